@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.21)
+project(inloop VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "ONNX models, once per event, inside multithreaded event loops")
+
+option(INLOOP_BUILD_CLI "Build the inloop command" OFF)
+option(INLOOP_BUILD_PYTHON "Build the Python module" OFF)
+option(INLOOP_BUILD_TESTS "Build the tests" OFF)
+option(INLOOP_BUILD_EXAMPLES "Build the examples" OFF)
+option(INLOOP_BUILD_BENCH "Build the benchmark" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+add_subdirectory(src)
+
+foreach(part IN ITEMS cli python examples bench tests)
+  string(TOUPPER ${part} upper)
+  if(INLOOP_BUILD_${upper} AND EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()

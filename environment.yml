@@ -1,0 +1,43 @@
+name: inloop
+channels:
+  - conda-forge
+dependencies:
+  # Building
+  - gxx=14
+  - cmake
+  - ninja
+  - ccache
+  - pkg-config
+  # The library
+  - onnxruntime-cpp=1.24.2=*cpu*
+  - libhwy
+  # The command line
+  - cli11
+  - nlohmann_json
+  - indicators
+  - miniz
+  # Python
+  - python=3.12
+  - nanobind
+  - scikit-build-core
+  - numpy
+  - awkward
+  - pip
+  # Adapters
+  - eigen
+  - root_base=6.38
+  - dask-core
+  - distributed
+  # Tests, examples and benchmarks
+  - gtest
+  - tbb-devel
+  - pytest
+  - pytest-xdist
+  - onnx
+  - onnxruntime=1.24.2=*cpu*
+  - matplotlib-base
+  # Checks
+  - clang-format=22
+  - clang-tools=22
+  - ruff
+  - mypy

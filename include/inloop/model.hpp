@@ -1,0 +1,113 @@
+// A loaded ONNX model.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "inloop/context.hpp"
+#include "inloop/error.hpp"
+#include "inloop/options.hpp"
+#include "inloop/tensor.hpp"
+#include "inloop/tensor_ref.hpp"
+#include "inloop/value_info.hpp"
+
+namespace inloop {
+
+namespace detail {
+
+class ModelState;
+
+/// Calls `use(inputs, outputs)` with the descriptions of two tuples of tensors.
+template <class Inputs, class Outputs, class Use>
+void with_refs(const Inputs& inputs, Outputs& outputs, const Use& use) {
+  using List = std::initializer_list<TensorRef*>;
+  const auto use_lists = [&](List in, List out) {
+    use(TensorRefs(in.begin(), in.size()), TensorRefs(out.begin(), out.size()));
+  };
+  std::apply(
+      [&](auto&... in) {
+        std::apply([&](auto&... out) { use_lists({Input<decltype(in)>(in).ref()...}, {Output<decltype(out)>(out).ref()...}); },
+                   outputs);
+      },
+      inputs);
+}
+
+}  // namespace detail
+
+/// One step of the native engine's plan.
+struct PlanStep {
+  std::string description;          ///< "dense 16x32 + bias + relu -> float32[batch, 32]"
+  std::vector<std::string> nodes;   ///< The ONNX nodes that it stands for.
+  std::vector<std::size_t> after;   ///< The steps whose results it reads.
+  std::vector<std::size_t> inputs;  ///< The model's inputs that it reads.
+};
+
+/// Immutable, cheap to copy, and safe to call from any thread.
+class INLOOP_API Model {
+ public:
+  explicit Model(const std::string& path, const Options& options = {});
+  /// Loads the contents of an ONNX file, which are copied. `name` stands for the file in errors.
+  static Model from_bytes(std::string_view bytes, const Options& options = {}, const std::string& name = "model");
+
+  // A model is never empty, so moving one copies it.
+  Model(const Model&) = default;
+  Model& operator=(const Model&) = default;
+  ~Model() = default;
+
+  /// The file's name, as errors give it.
+  const std::string& name() const;
+  const Options& options() const;
+  /// Engine::native or Engine::ort.
+  Engine engine() const;
+  /// Why the model is not on the native engine; empty if it is.
+  const std::string& engine_reason() const;
+  /// The fused steps that a call runs; empty on the ort engine.
+  std::vector<PlanStep> plan() const;
+
+  const std::vector<ValueInfo>& inputs() const;
+  const std::vector<ValueInfo>& outputs() const;
+  std::size_t input_index(std::string_view name) const;
+  std::size_t output_index(std::string_view name) const;
+
+  /// Scores one event: `model(std::tie(x, mask), std::tie(scores))`. Tensors come in the model's order, or through
+  /// named(). Only the named outputs are computed. Outputs that can be resized take the result's shape.
+  template <class... In, class... Out>
+  void operator()(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs) const {
+    detail::with_refs(inputs, outputs, [this](TensorRefs in, TensorRefs out) { run(in, out); });
+  }
+  void run(TensorRefs inputs, TensorRefs outputs) const;
+
+  /// Scores a table whose rows are independent events, with the same bits as one call per row. Each tensor has the
+  /// rows as its first axis: in place of the model's batch axis, or before its axes if it has none.
+  template <class... In, class... Out>
+  void run_rows(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs, unsigned threads = 1) const {
+    detail::with_refs(inputs, outputs, [&](TensorRefs in, TensorRefs out) { run_rows(in, out, threads); });
+  }
+  void run_rows(TensorRefs inputs, TensorRefs outputs, unsigned threads = 1) const;
+
+  /// Prepares `contexts` pooled contexts and runs the caller's sample on each, so that the loop meets no slow first
+  /// call. Give the largest event, and later calls will not allocate.
+  template <class... In>
+  void warm_up(const std::tuple<In...>& sample, unsigned contexts = 1) const {
+    const std::tuple<> none;
+    detail::with_refs(sample, none, [&](TensorRefs in, TensorRefs) { warm_up(in, contexts); });
+  }
+  void warm_up(TensorRefs sample, unsigned contexts = 1) const;
+
+  /// A new context of the caller's own.
+  Context context() const;
+  /// A context from the pool, for the length of one call.
+  Lease lease() const;
+
+ private:
+  explicit Model(std::shared_ptr<const detail::ModelState> state);
+
+  std::shared_ptr<const detail::ModelState> state_;
+};
+
+}  // namespace inloop

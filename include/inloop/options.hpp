@@ -1,0 +1,55 @@
+// How a model is loaded.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+struct OrtCustomOpDomain;
+
+namespace inloop {
+
+enum class Engine : std::uint8_t {
+  automatic,  ///< native if it can run the model and no option asks for ONNX Runtime; else ort.
+  native,
+  ort,
+};
+
+/// The native engine's kernels, from the narrowest to the widest.
+enum class InstructionSet : std::uint8_t { portable, neon, avx2, avx512 };
+
+/// An execution provider of ONNX Runtime.
+struct Provider {
+  std::string name;
+  std::map<std::string, std::string> options = {};
+  std::string library = {};  ///< The path of a plugin provider; empty for a built-in one.
+};
+
+enum class Optimization : std::uint8_t { none, basic, extended, all };
+
+/// Settings of the ort engine.
+struct OrtOptions {
+  int intra_op_threads = 1;
+  int inter_op_threads = 1;
+  Optimization optimization = Optimization::all;
+  std::vector<Provider> providers;  ///< In order of preference.
+  std::vector<std::string> custom_op_libraries;
+  std::vector<OrtCustomOpDomain*> custom_op_domains;  ///< Must outlive the model.
+  std::string profile_prefix;                         ///< If set, ONNX Runtime writes its profile there.
+  std::map<std::string, std::string> config;          ///< ONNX Runtime's session configuration keys.
+};
+
+struct Options {
+  Engine engine = Engine::automatic;
+  /// Pins named axes to a length.
+  std::map<std::string, std::int64_t> dimensions = {};
+  /// The native engine uses the widest instruction set that the CPU has, up to this one.
+  InstructionSet max_instruction_set = InstructionSet::avx512;
+  /// A call is refused if one context's inputs, or its native intermediate values, would need more.
+  std::size_t max_workspace_bytes = std::size_t{1} << 30;
+  OrtOptions ort = {};
+};
+
+}  // namespace inloop

@@ -1,0 +1,24 @@
+find_package(hwy CONFIG REQUIRED)
+find_package(OnnxRuntime REQUIRED)
+find_package(Threads REQUIRED)
+
+# The objects are a target of their own so that tests and fuzzers can reach what the library does not export.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(inloop_objects OBJECT ${sources})
+set_target_properties(inloop_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(inloop_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(inloop_objects SYSTEM PRIVATE "${OnnxRuntime_INCLUDE_DIR}")
+target_link_libraries(inloop_objects PUBLIC hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+# Contraction and fast-math would make results depend on the compiler and the instruction set.
+target_compile_options(inloop_objects PRIVATE
+  -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+target_compile_definitions(inloop_objects PRIVATE
+  INLOOP_VERSION="${PROJECT_VERSION}" INLOOP_BUILD_TIME_ORT="${OnnxRuntime_LIBRARY}")
+
+add_library(inloop SHARED)
+add_library(inloop::inloop ALIAS inloop)
+target_link_libraries(inloop PRIVATE inloop_objects)
+target_include_directories(inloop PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(inloop PUBLIC cxx_std_17)
+set_target_properties(inloop PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

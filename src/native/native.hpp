@@ -1,0 +1,25 @@
+// The native engine.
+#pragma once
+
+#include <memory>
+
+#include "core/engine.hpp"
+#include "onnx/graph.hpp"
+
+namespace inloop::native {
+
+/// Throws an Error that says why, if the engine cannot run the model. The program keeps no pointer into `model`.
+std::unique_ptr<Program> compile(const onnx::Model& model, const Signature& signature, const Options& options);
+
+/// Where a table's rows go in the model's inputs and outputs.
+enum class RowAxis : std::uint8_t {
+  first,  ///< In the first axis, which is dynamic or has length 1.
+  added,  ///< In a new axis before the model's own.
+};
+
+/// A program that takes any number of rows at once and gives each the bits that `single`, a result of compile(), gives
+/// it alone. Null unless that can be proved. May be `single` itself.
+std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>& single, const onnx::Model& model,
+                                            const Signature& signature, const Options& options, RowAxis axis);
+
+}  // namespace inloop::native

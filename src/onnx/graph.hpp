@@ -1,0 +1,85 @@
+// An ONNX model as its file gives it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "inloop/value_info.hpp"
+
+namespace inloop::onnx {
+
+/// A constant. A sparse one has been made dense.
+struct Tensor {
+  std::string name;
+  /// May be a number that ElementType does not list (float8, int4, ...); `bytes` is then empty.
+  ElementType type = ElementType::undefined;
+  Shape shape;
+  /// Exactly shape.count() elements, row-major and perhaps unaligned; empty for strings. Points into the Source or
+  /// into `decoded`.
+  std::string_view bytes;
+  std::shared_ptr<const std::string> decoded;
+  std::vector<std::string> strings;
+};
+
+struct Graph;
+
+/// Single values are held as lists of one.
+struct Attribute {
+  enum class Kind : std::uint8_t { other, real, integer, string, tensor, graph, reals, integers, strings };
+
+  std::string name;
+  Kind kind = Kind::other;
+  std::vector<float> reals;
+  std::vector<std::int64_t> integers;
+  std::vector<std::string_view> strings;  ///< Point into the Source.
+  std::shared_ptr<const Tensor> tensor;
+  std::shared_ptr<const Graph> graph;
+  std::string reference;  ///< In a function's body: the caller's attribute that gives the value.
+};
+
+struct Node {
+  std::string name;
+  std::string op_type;
+  std::string domain;  ///< Empty for "ai.onnx".
+  std::string overload;
+  std::vector<std::string> inputs;  ///< An empty name is an omitted input.
+  std::vector<std::string> outputs;
+  std::vector<Attribute> attributes;
+};
+
+struct Graph {
+  /// Sorted: each comes after the nodes whose results it, or a subgraph of it, reads.
+  std::vector<Node> nodes;
+  std::vector<Tensor> initializers;
+  std::vector<ValueInfo> inputs;  ///< Without those that have an initializer.
+  std::vector<ValueInfo> outputs;
+};
+
+/// The version of each domain; "ai.onnx" is under the empty name.
+using Opsets = std::map<std::string, std::int64_t>;
+
+struct Function {
+  std::string name;
+  std::string domain;
+  std::string overload;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<Attribute> defaults;
+  std::vector<Node> nodes;  ///< Sorted, as a graph's.
+  Opsets opsets;
+};
+
+/// Points into the Source that it was parsed from.
+struct Model {
+  std::int64_t ir_version = 0;
+  Opsets opsets;
+  Graph graph;
+  std::vector<Function> functions;
+};
+
+}  // namespace inloop::onnx

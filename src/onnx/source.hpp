@@ -1,0 +1,32 @@
+// Reading a model's files.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "onnx/graph.hpp"
+
+namespace inloop::onnx {
+
+/// Everything that a model was loaded from, so that it can be compiled again or sent elsewhere without its files.
+struct Source {
+  std::string name;   ///< The file's name, for errors.
+  std::string bytes;  ///< The ONNX file.
+  /// Where external weights are looked for; empty for a model that came as bytes.
+  std::string folder;
+  /// The contents of the external weight files, by the location that the model gives.
+  std::map<std::string, std::string> external;
+};
+
+// Errors are thrown without the model's name, which the caller adds.
+
+/// Reads the ONNX file alone.
+Source read_source(const std::string& path);
+
+/// Parses and checks the model. Reads into `source.external` the weight files that it lacks.
+Model parse(Source& source);
+
+/// Parses again a source that has been parsed before.
+Model reparse(const Source& source);
+
+}  // namespace inloop::onnx
