@@ -31,8 +31,9 @@ void with_refs(const Inputs& inputs, Outputs& outputs, const Use& use) {
   };
   std::apply(
       [&](auto&... in) {
-        std::apply([&](auto&... out) { use_lists({Input<decltype(in)>(in).ref()...}, {Output<decltype(out)>(out).ref()...}); },
-                   outputs);
+        std::apply(
+            [&](auto&... out) { use_lists({Input<decltype(in)>(in).ref()...}, {Output<decltype(out)>(out).ref()...}); },
+            outputs);
       },
       inputs);
 }

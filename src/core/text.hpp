@@ -30,7 +30,9 @@ template <class... Parts>
   throw Error(text(parts...));
 }
 
-/// A user's name in quotes, with bytes that are not printable UTF-8 escaped.
+/// A user's name, with bytes that are not printable UTF-8 escaped.
+std::string printable(std::string_view name);
+/// The same, in quotes.
 std::string quote(std::string_view name);
 
 /// `show(item)` for each item, with commas between.

@@ -1,0 +1,54 @@
+// What the copies of a Model share.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "core/engine.hpp"
+#include "core/text.hpp"
+#include "model/pool.hpp"
+#include "onnx/source.hpp"
+
+namespace inloop::detail {
+
+class ModelState {
+ public:
+  ModelState(onnx::Source from, Options with);
+
+  std::size_t input_index(std::string_view name) const { return find(input_names_, name, "input", signature.inputs); }
+  std::size_t output_index(std::string_view name) const {
+    return find(output_names_, name, "output", signature.outputs);
+  }
+
+  /// Throws an Error that starts with the model's name.
+  template <class... Parts>
+  [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) const {
+    inloop::fail(printable(source.name), ": ", parts...);
+  }
+
+  onnx::Source source;
+  Options options;
+  Signature signature;
+  Engine engine = Engine::ort;
+  std::string engine_reason;
+  std::shared_ptr<const Program> program;
+  /// After the program, which its contexts use until they are destroyed.
+  mutable Pool pool;
+
+ private:
+  using Names = std::unordered_map<std::string_view, std::size_t>;
+
+  void choose_engine(const onnx::Model& model);
+  std::size_t find(const Names& names, std::string_view name, const char* what,
+                   const std::vector<ValueInfo>& all) const;
+
+  Names input_names_;
+  Names output_names_;
+};
+
+/// `"x", "mask"`
+std::string names_of(const std::vector<ValueInfo>& values);
+
+}  // namespace inloop::detail
