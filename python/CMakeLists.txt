@@ -1,0 +1,20 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+if(NOT nanobind_ROOT)
+  execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+find_package(nanobind CONFIG REQUIRED)
+
+# The package is assembled here, so that this directory's build folder on PYTHONPATH is enough to import it.
+set(package "${CMAKE_CURRENT_BINARY_DIR}/inloop")
+file(MAKE_DIRECTORY "${package}")
+file(GLOB package_files CONFIGURE_DEPENDS inloop/*.py inloop/*.pyi inloop/py.typed)
+foreach(file IN LISTS package_files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(inloop_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN inloop ${sources})
+target_link_libraries(inloop_python PRIVATE inloop::inloop)
+set_target_properties(inloop_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}")

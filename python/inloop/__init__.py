@@ -1,0 +1,5 @@
+"""ONNX models, once per event, inside multithreaded event loops."""
+
+from ._core import Error, Model, PlanStep, ValueInfo, __version__, instruction_sets, native_operators
+
+__all__ = ["Error", "Model", "PlanStep", "ValueInfo", "__version__", "instruction_sets", "native_operators"]

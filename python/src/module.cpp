@@ -1,0 +1,123 @@
+// The extension module inloop._core. Its types and documentation are in _core.pyi.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "call.hpp"
+#include "inloop/system.hpp"
+#include "options.hpp"
+
+namespace inloop::python {
+namespace {
+
+using namespace nb::literals;
+
+nb::list to_strs(const std::vector<std::string>& texts) {
+  nb::list result;
+  for (const std::string& text : texts) result.append(to_str(text));
+  return result;
+}
+
+nb::object shape_of(const ValueInfo& info) {
+  if (!info.has_shape) return nb::none();
+  nb::list axes;
+  for (const Dimension& axis : info.shape) {
+    if (axis.is_fixed()) {
+      axes.append(axis.length);
+    } else if (axis.name.empty()) {
+      axes.append(nb::none());
+    } else {
+      axes.append(to_str(axis.name));
+    }
+  }
+  return nb::tuple(axes);
+}
+
+void bind_descriptions(nb::module_& module) {
+  static constexpr const char* kinds[] = {"tensor", "sparse_tensor", "sequence", "map"};
+  nb::class_<ValueInfo>(module, "ValueInfo", "An input or an output of a model.")
+      .def_prop_ro("name", [](const ValueInfo& info) { return to_str(info.name); })
+      .def_prop_ro("kind", [](const ValueInfo& info) { return kinds[static_cast<std::size_t>(info.kind)]; })
+      .def_ro("optional", &ValueInfo::optional)
+      .def_prop_ro("dtype", [](const ValueInfo& info) { return to_string(info.type); })
+      .def_prop_ro("shape", &shape_of)
+      .def_prop_ro("labels", [](const ValueInfo& info) { return to_strs(info.labels); })
+      .def("__repr__", [](const ValueInfo& info) { return to_str("<" + info.name + ": " + to_string(info) + ">"); });
+
+  nb::class_<PlanStep>(module, "PlanStep", "One step of the native engine's plan.")
+      .def_prop_ro("description", [](const PlanStep& step) { return to_str(step.description); })
+      .def_prop_ro("nodes", [](const PlanStep& step) { return to_strs(step.nodes); })
+      .def_ro("after", &PlanStep::after)
+      .def_ro("inputs", &PlanStep::inputs)
+      .def("__repr__", [](const PlanStep& step) { return to_str("<" + step.description + ">"); });
+}
+
+Model load(nb::handle source, const Options& options) {
+  const bool is_path = PyObject_CheckBuffer(source.ptr()) == 0;
+  const std::string text = utf8(is_path ? nb::module_::import_("os").attr("fsencode")(source) : nb::bytes(source));
+  const nb::gil_scoped_release released;
+  return is_path ? Model(text, options) : Model::from_bytes(text, options);
+}
+
+std::vector<std::pair<PlanStep, double>> profile(const PyModel& self, nb::handle values, int repeats) {
+  Inputs inputs(self.model(), values);
+  const nb::gil_scoped_release released;
+  Context context = self.model().context();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    context.set_input(self.model().input_index(inputs[i].name), static_cast<const TensorRef&>(inputs[i]));
+  }
+  const std::vector<PlanStep> plan = self.model().plan();
+  std::vector<std::pair<PlanStep, double>> result;
+  for (const StepTime& time : context.profile(repeats)) result.emplace_back(plan.at(time.step), time.seconds);
+  return result;
+}
+
+void bind_model(nb::module_& module) {
+  nb::class_<PyModel>(module, "Model", "A loaded ONNX model. Immutable, and safe to call from any thread.",
+                      nb::is_weak_referenceable())
+      .def(
+          "__init__",
+          [](PyModel* self, nb::handle source, nb::handle engine, const nb::kwargs& options) {
+            new (self) PyModel(load(source, read_options(engine, options)));
+          },
+          "path"_a, "engine"_a = "auto", "options"_a, "Loads a file, or its contents given as bytes.")
+      .def_prop_ro("name", [](const PyModel& self) { return to_str(self.model().name()); })
+      .def_prop_ro("engine", [](const PyModel& self) { return to_string(self.model().engine()); })
+      .def_prop_ro("engine_reason", [](const PyModel& self) { return to_str(self.model().engine_reason()); })
+      .def_prop_ro("inputs", [](const PyModel& self) { return std::vector(self.model().inputs()); })
+      .def_prop_ro("outputs", [](const PyModel& self) { return std::vector(self.model().outputs()); })
+      .def("run", &PyModel::run, "inputs"_a, "outputs"_a = nb::none(),
+           "Scores one event: {name: array} in, and {name: new array} out.")
+      .def(
+          "plan", [](const PyModel& self) { return self.model().plan(); },
+          "The fused steps that a call runs; empty on the ort engine.")
+      .def("profile", &profile, "inputs"_a, "repeats"_a = 100, "Each step of the native plan, with its seconds.")
+      .def("__repr__", [](const PyModel& self) {
+        return to_str("<inloop.Model " + self.model().name() + " on " + to_string(self.model().engine()) + ">");
+      });
+}
+
+}  // namespace
+}  // namespace inloop::python
+
+NB_MODULE(_core, module) {
+  using namespace inloop;
+  // Users' globals, and ROOT's, often outlive the interpreter.
+  nanobind::set_leak_warnings(false);
+  module.attr("__version__") = version();
+  nanobind::exception<Error>(module, "Error", PyExc_RuntimeError);
+  python::bind_descriptions(module);
+  python::bind_model(module);
+  for (const char* name : {"Error", "Model", "PlanStep", "ValueInfo"}) module.attr(name).attr("__module__") = "inloop";
+
+  module.def("native_operators", &native_operators, "The operators of the native engine, sorted.");
+  module.def(
+      "instruction_sets",
+      [] {
+        std::vector<std::string> names;
+        for (const InstructionSet set : instruction_sets()) names.push_back(to_string(set));
+        return names;
+      },
+      "The instruction sets that both this build and this CPU have, from the narrowest to the widest.");
+}
