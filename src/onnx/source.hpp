@@ -16,6 +16,8 @@ struct Source {
   std::string folder;
   /// The contents of the external weight files, by the location that the model gives.
   std::map<std::string, std::string> external;
+  /// Where they are looked for next: the folder of the path as it was given, which may be a link to the file.
+  std::string link_folder;
 };
 
 // Errors are thrown without the model's name, which the caller adds.

@@ -1,0 +1,113 @@
+#include "onnx/files.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <new>
+#include <system_error>
+
+#include "core/text.hpp"
+#include "onnx/foreign.hpp"
+#include "onnx/limits.hpp"
+
+namespace inloop::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+class File {
+ public:
+  /// `what` stands for the file in errors.
+  File(const fs::path& path, std::string what) : what_(std::move(what)), file_(std::fopen(path.c_str(), "rbe")) {
+    if (!file_) fail_with_errno("open");
+    std::error_code unknown;
+    size_ = fs::file_size(path, unknown);
+    if (unknown) size_ = 0;
+  }
+
+  /// Zero for a pipe.
+  std::size_t size() const { return size_; }
+
+  /// Appends up to `count` bytes, and returns whether there were that many.
+  bool read(std::string& bytes, std::size_t count) {
+    const std::size_t before = bytes.size();
+    try {
+      bytes.resize(before + count);
+    } catch (const std::bad_alloc&) {
+      fail("not enough memory to read ", before + count, " bytes of ", what_);
+    }
+    const std::size_t got = std::fread(bytes.data() + before, 1, count, file_.get());
+    if (std::ferror(file_.get()) != 0) fail_with_errno("read");
+    bytes.resize(before + got);
+    return got == count;
+  }
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+  [[noreturn]] void fail_with_errno(const char* action) const {
+    if (errno == ENOENT) fail(what_, " does not exist (no such file)");
+    fail("cannot ", action, " ", what_, ": ", std::generic_category().message(errno));
+  }
+
+  std::string what_;
+  std::unique_ptr<std::FILE, Close> file_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace
+
+Source read_source(const std::string& path) {
+  if (path.find('\0') != std::string::npos) fail("the path holds a zero byte; load a model's contents with from_bytes");
+  std::error_code error;
+  if (fs::is_directory(path, error)) {
+    const bool saved_model = fs::exists(fs::path(path) / "saved_model.pb", error);
+    fail(quote(path), saved_model ? " is a TensorFlow or Keras SavedModel, not an ONNX model; convert it with tf2onnx"
+                                  : " is a directory, not an ONNX file");
+  }
+  File file(path, "the file " + quote(path));
+
+  Source source;
+  source.name = fs::path(path).filename();
+  source.link_folder = fs::absolute(path, error).parent_path();
+  source.folder = fs::canonical(path, error).parent_path();
+  if (error) source.folder = source.link_folder;
+
+  // A large file of another kind is refused on its first page.
+  bool more = file.read(source.bytes, 4096);
+  refuse_foreign_file(source.bytes);
+  while (more) {
+    const std::size_t known = std::max(file.size(), source.bytes.size());
+    if (known > max_file_bytes) fail("the file is larger than the limit of 2 GiB; store the weights as external data");
+    // One byte more than is expected finds the end without another round.
+    more = file.read(source.bytes, known > source.bytes.size() ? known - source.bytes.size() + 1 : 1 << 16);
+  }
+  return source;
+}
+
+std::string read_weights(const Source& source, const std::string& location) {
+  const std::string what = "the external weight file " + quote(location);
+  // The name is judged, not where links lead: model caches are folders of links into a common store.
+  const fs::path relative = fs::path(location).lexically_normal();
+  if (relative.empty() || location.find('\0') != std::string::npos) fail(what, " has no valid name");
+  if (relative.is_absolute() || *relative.begin() == "..") fail(what, " is outside the model's folder");
+  if (source.folder.empty()) fail("the model needs ", what, ", so it must be loaded from its path, not from bytes");
+
+  std::error_code error;
+  fs::path path = source.folder / relative;
+  if (!fs::exists(path, error) && !source.link_folder.empty()) path = source.link_folder / relative;
+  if (!fs::exists(path, error) && !error) fail(what, " is missing from ", quote(source.folder));
+  if (!fs::is_regular_file(path, error) && !error) fail(what, " is not a regular file");
+  File file(path, what);
+  std::string bytes;
+  file.read(bytes, file.size());
+  if (bytes.starts_with("version https://git-lfs")) {
+    fail(what, " is a Git LFS pointer; fetch the real file with `git lfs pull`");
+  }
+  return bytes;
+}
+
+}  // namespace inloop::onnx

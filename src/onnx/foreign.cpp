@@ -1,0 +1,79 @@
+// The files that are given in place of an ONNX model by mistake.
+#include "onnx/foreign.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.hpp"
+
+namespace inloop::onnx {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Format {
+  std::size_t offset;
+  std::string_view magic;
+  std::string_view contains;
+  std::string_view what;
+  std::string_view remedy;
+};
+
+constexpr auto from_torch = "export it with torch.onnx.export"sv;
+constexpr auto from_keras = "export it with model.export(path, format=\"onnx\") or tf2onnx"sv;
+constexpr auto convert = "convert the model to ONNX"sv;
+constexpr auto unpack = "unpack it first"sv;
+constexpr auto order = "check the order of the arguments"sv;
+constexpr auto zip = "PK\3\4"sv;
+
+// The first match counts.
+constexpr auto formats = std::to_array<Format>({
+    {0, "version https://git-lfs", "", "a Git LFS pointer", "fetch the real file with `git lfs pull`"},
+    {0, "/annex/objects/", "", "a git-annex pointer", "fetch the real file with `git annex get`"},
+    {0, zip, ".pkl", "a PyTorch file", from_torch},
+    {0, zip, "/data/", "a PyTorch file", from_torch},
+    {0, zip, ".npy", "a NumPy archive", order},
+    {0, zip, "metadata.json", "a Keras file", from_keras},
+    {0, zip, "config.json", "a Keras file", from_keras},
+    {0, zip, ".h5", "a Keras file", from_keras},
+    {0, zip, "", "a zip archive, as PyTorch and Keras files are", "unpack it, or export the model to ONNX"},
+    {0, "\x89HDF", "", "a Keras or other HDF5 file", from_keras},
+    {0, "\x80", "torch", "a PyTorch file", from_torch},
+    {0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "", "a PyTorch file", from_torch},
+    {0, "\x80", "", "a Python pickle, as PyTorch and scikit-learn write", convert},
+    {0, "\x93NUMPY", "", "a NumPy array", order},
+    {0, "root\0"sv, "", "a ROOT file", order},
+    {0, "\x1f\x8b", "", "a gzip archive", unpack},
+    {0, "\3757zXZ", "", "an xz archive", unpack},
+    {257, "ustar", "", "a tar archive", unpack},
+    {4, "TFL3", "", "a TensorFlow Lite file", "convert it with tf2onnx"},
+    {4, "ORTM", "", "a model in ONNX Runtime's own format", "give the .onnx file that it was made from"},
+    {8, "{\"", "data_offsets", "a safetensors file", from_torch},
+    {0, "<", "MethodSetup", "a TMVA weight file", convert},
+    {0, "<", "", "an HTML or XML page", "if it was downloaded, use the link to the raw file"},
+    {0, "{", "", "a JSON file, as XGBoost and lwtnn write", convert},
+    {0, "tree\n", "", "a LightGBM text model", "convert it with onnxmltools"},
+});
+
+bool is_text(std::string_view start) {
+  return std::ranges::all_of(start, [](char c) { return (c >= ' ' && c <= '~') || (c >= '\t' && c <= '\r'); });
+}
+
+}  // namespace
+
+void refuse_foreign_file(std::string_view start) {
+  if (start.empty()) fail("the file is empty");
+  // Writers put the IR version first, and this is its key.
+  if (start[0] == '\x08') return;
+  start = start.substr(0, 4096);
+  for (const Format& format : formats) {
+    if (start.size() > format.offset && start.substr(format.offset).starts_with(format.magic) &&
+        start.find(format.contains) != std::string_view::npos) {
+      fail("this is ", format.what, ", not an ONNX model; ", format.remedy);
+    }
+  }
+  if (is_text(start)) fail("this is a text file, not an ONNX model");
+  if (start[0] == '\0') fail("this is not an ONNX model: it starts with a zero byte");
+}
+
+}  // namespace inloop::onnx

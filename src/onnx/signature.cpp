@@ -1,0 +1,76 @@
+#include "onnx/signature.hpp"
+
+#include <set>
+#include <string_view>
+#include <unordered_map>
+
+#include "core/text.hpp"
+
+namespace inloop::onnx {
+namespace {
+
+std::vector<std::string> labels_of(const Node& zip_map) {
+  std::vector<std::string> labels;
+  for (const Attribute& attribute : zip_map.attributes) {
+    if (attribute.name == "classlabels_strings") {
+      labels.insert(labels.end(), attribute.strings.begin(), attribute.strings.end());
+    } else if (attribute.name == "classlabels_int64s") {
+      for (const std::int64_t label : attribute.integers) labels.push_back(std::to_string(label));
+    }
+  }
+  return labels;
+}
+
+void describe_zip_maps(const Graph& graph, std::vector<ValueInfo>& outputs) {
+  std::unordered_map<std::string_view, const Node*> zip_maps;
+  for (const Node& node : graph.nodes) {
+    if (node.inputs.size() != 1 || node.outputs.size() != 1) continue;
+    if (node.op_type == "ZipMap" && node.domain == "ai.onnx.ml") {
+      zip_maps[node.outputs[0]] = &node;
+    } else if (node.op_type == "Identity" && node.domain.empty() && zip_maps.contains(node.inputs[0])) {
+      zip_maps[node.outputs[0]] = zip_maps[node.inputs[0]];
+    }
+  }
+  for (ValueInfo& output : outputs) {
+    const auto found = zip_maps.find(output.name);
+    if (found == zip_maps.end()) continue;
+    output = {.name = output.name, .type = ElementType::float32, .labels = labels_of(*found->second)};
+    output.shape = {{}, {.length = static_cast<std::int64_t>(output.labels.size())}};
+  }
+}
+
+void check_pins(const std::vector<ValueInfo>& inputs, const std::map<std::string, std::int64_t>& pinned) {
+  std::set<std::string> names;
+  for (const ValueInfo& input : inputs) {
+    for (const Dimension& axis : input.shape) {
+      if (!axis.name.empty()) names.insert(axis.name);
+    }
+  }
+  for (const auto& [name, length] : pinned) {
+    if (!names.contains(name)) {
+      fail("no dimension is named ", quote(name), "; the inputs have ", names.empty() ? "none" : join(names, quote));
+    }
+    if (length < 0) fail("dimension ", quote(name), " cannot have the length ", length);
+  }
+}
+
+void pin(std::vector<ValueInfo>& values, const std::map<std::string, std::int64_t>& pinned) {
+  for (ValueInfo& value : values) {
+    for (Dimension& axis : value.shape) {
+      if (const auto found = pinned.find(axis.name); found != pinned.end()) axis.length = found->second;
+    }
+  }
+}
+
+}  // namespace
+
+Signature signature(const Model& model, const std::map<std::string, std::int64_t>& pinned) {
+  Signature result{.inputs = model.graph.inputs, .outputs = model.graph.outputs};
+  describe_zip_maps(model.graph, result.outputs);
+  check_pins(result.inputs, pinned);
+  pin(result.inputs, pinned);
+  pin(result.outputs, pinned);
+  return result;
+}
+
+}  // namespace inloop::onnx

@@ -1,0 +1,258 @@
+#include "onnx/tensor_reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <optional>
+
+#include "core/text.hpp"
+#include "onnx/limits.hpp"
+#include "onnx/wire.hpp"
+
+namespace inloop::onnx {
+namespace {
+
+// Field numbers, as in onnx.proto.
+namespace tensor_proto {
+enum : std::uint8_t {
+  dims = 1,
+  data_type = 2,
+  float_data = 4,
+  int32_data = 5,
+  string_data = 6,
+  int64_data = 7,
+  name = 8,
+  raw_data = 9,
+  double_data = 10,
+  uint64_data = 11,
+  external_data = 13,
+  data_location = 14,
+};
+}
+namespace sparse_proto {
+enum : std::uint8_t { values = 1, indices = 2, dims = 3 };
+}
+namespace entry_proto {
+enum : std::uint8_t { key = 1, value = 2 };
+}
+
+/// The field that holds values of this type when they are not raw; 0 for a type that ElementType does not list.
+std::uint32_t typed_field(ElementType type) {
+  using enum ElementType;
+  switch (type) {
+    case float32:
+      return tensor_proto::float_data;
+    case float64:
+      return tensor_proto::double_data;
+    case int64:
+      return tensor_proto::int64_data;
+    case uint32:
+    case uint64:
+      return tensor_proto::uint64_data;
+    case string:
+      return tensor_proto::string_data;
+    case int8:
+    case uint8:
+    case int16:
+    case uint16:
+    case int32:
+    case boolean:
+    case float16:
+    case bfloat16:
+      return tensor_proto::int32_data;
+    default:
+      return 0;
+  }
+}
+
+Shape checked_shape(const std::vector<std::int64_t>& lengths, const std::string& name) {
+  if (lengths.size() > Shape::max_rank) {
+    fail("constant ", quote(name), " has rank ", lengths.size(), "; the limit is ", Shape::max_rank);
+  }
+  const Shape shape(lengths.begin(), lengths.end());
+  std::size_t count = 1;
+  for (const std::int64_t length : shape) {
+    if (length < 0 || __builtin_mul_overflow(count, std::max<std::int64_t>(length, 1), &count) ||
+        count > max_elements) {
+      fail("the file is corrupt: constant ", quote(name), " has the impossible shape ", shape);
+    }
+  }
+  return shape;
+}
+
+void own(Tensor& tensor, std::string bytes) {
+  tensor.decoded = std::make_shared<const std::string>(std::move(bytes));
+  tensor.bytes = *tensor.decoded;
+}
+
+void read_typed(Tensor& tensor, std::string_view message) {
+  const std::uint32_t number = typed_field(tensor.type);
+  const std::size_t width = element_size(tensor.type);
+  std::string bytes;
+  for (const Field& field : Fields(message)) {
+    if (field.number != number) continue;
+    if (number == tensor_proto::string_data) {
+      tensor.strings.emplace_back(field.bytes());
+    } else if (number == tensor_proto::float_data || number == tensor_proto::double_data) {
+      // One packed run, which is the rule, is used in place.
+      if (tensor.bytes.empty()) {
+        tensor.bytes = field.fixed(width);
+      } else {
+        bytes += field.fixed(width);
+      }
+    } else {
+      std::vector<std::int64_t> values;
+      field.append_to(values);
+      for (std::int64_t value : values) {
+        if (tensor.type == ElementType::boolean) value = value != 0 ? 1 : 0;
+        bytes.append(reinterpret_cast<const char*>(&value), width);
+      }
+    }
+  }
+  if (!bytes.empty()) own(tensor, std::move(bytes.insert(0, tensor.bytes)));
+}
+
+/// Where a tensor lies in an external weight file.
+struct External {
+  std::string location;
+  std::size_t offset = 0;
+  std::size_t length = 0;  ///< 0 if not given.
+
+  void read_entry(std::string_view message) {
+    std::string_view key;
+    std::string_view value;
+    for (const Field& field : Fields(message)) {
+      if (field.number == entry_proto::key) key = field.bytes();
+      if (field.number == entry_proto::value) value = field.bytes();
+    }
+    if (key == "location") location = value;
+    if ((key != "offset" && key != "length") || value.empty()) return;
+    const char* last = value.data() + value.size();
+    const auto [end, error] = std::from_chars(value.data(), last, key == "offset" ? offset : length);
+    if (error != std::errc() || end != last)
+      fail("the file is corrupt: external data has the ", key, " ", quote(value));
+  }
+
+  std::string_view cut(std::string_view file, const Tensor& tensor, std::size_t expected) const {
+    const std::size_t size = length != 0 ? length : expected;
+    if (offset > file.size() || size > file.size() - offset) {
+      fail("the external weight file ", quote(location), " is cut short: it has ", file.size(), " bytes, and constant ",
+           quote(tensor.name), " needs ", size, " from byte ", offset);
+    }
+    return file.substr(offset, size);
+  }
+};
+
+std::int64_t signed_element(const Tensor& tensor, std::size_t position) {
+  const std::size_t width = element_size(tensor.type);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, tensor.bytes.data() + position * width, width);
+  const std::size_t unused = 64 - 8 * width;
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
+/// The row-major position of a sparse tensor's value `i`. Its indices are positions, or rows of coordinates.
+std::size_t dense_position(const Tensor& indices, std::size_t i, const Tensor& dense) {
+  const Shape shape = indices.shape.size() == 1 ? Shape{dense.shape.count()} : dense.shape;
+  std::int64_t position = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t index = signed_element(indices, i * shape.size() + axis);
+    if (index < 0 || index >= shape[axis]) {
+      fail("sparse constant ", quote(dense.name), " has the index ", index, ", outside its shape ", dense.shape);
+    }
+    position = position * shape[axis] + index;
+  }
+  return static_cast<std::size_t>(position);
+}
+
+}  // namespace
+
+ElementType element_type(std::int64_t number) {
+  if (number < 0 || number > UINT8_MAX) fail("the file is corrupt: there is no element type ", number);
+  return static_cast<ElementType>(number);
+}
+
+Tensor TensorReader::dense(std::string_view message) const {
+  Tensor tensor;
+  std::vector<std::int64_t> lengths;
+  std::optional<std::string_view> raw;
+  External external;
+  bool is_external = false;
+  for (const Field& field : Fields(message)) {
+    if (field.number == tensor_proto::dims) field.append_to(lengths);
+    if (field.number == tensor_proto::data_type) tensor.type = element_type(field.integer());
+    if (field.number == tensor_proto::name) tensor.name = field.bytes();
+    if (field.number == tensor_proto::raw_data) raw = field.bytes();
+    if (field.number == tensor_proto::external_data) external.read_entry(field.bytes());
+    if (field.number == tensor_proto::data_location) is_external = field.integer() == 1;
+  }
+  tensor.shape = checked_shape(lengths, tensor.name);
+  if (tensor.type == ElementType::undefined) fail("the file is corrupt: constant ", quote(tensor.name), " has no type");
+
+  const bool is_listed = typed_field(tensor.type) != 0;
+  const bool is_string = tensor.type == ElementType::string;
+  const std::size_t expected = is_listed ? tensor.shape.count() * (is_string ? 1 : element_size(tensor.type)) : 0;
+  if (is_external) raw = external.cut(weights_(external.location), tensor, expected);
+  if (!is_listed) return tensor;
+  if (raw && !is_string) {
+    tensor.bytes = *raw;
+  } else {
+    read_typed(tensor, message);
+  }
+
+  const std::size_t found = is_string ? tensor.strings.size() : tensor.bytes.size();
+  if (found != expected) {
+    fail("the file is corrupt: constant ", quote(tensor.name), " is ", tensor.type, tensor.shape, " but holds ", found,
+         is_string ? " strings" : " bytes");
+  }
+  if (tensor.type == ElementType::boolean && raw) {
+    // A C++ bool may only be 0 or 1.
+    std::string bools(tensor.bytes);
+    for (char& value : bools) value = value != 0 ? 1 : 0;
+    own(tensor, std::move(bools));
+  }
+  return tensor;
+}
+
+Tensor TensorReader::sparse(std::string_view message) {
+  Tensor values;
+  Tensor indices;
+  std::vector<std::int64_t> lengths;
+  for (const Field& field : Fields(message)) {
+    if (field.number == sparse_proto::values) values = dense(field.bytes());
+    if (field.number == sparse_proto::indices) indices = dense(field.bytes());
+    if (field.number == sparse_proto::dims) field.append_to(lengths);
+  }
+  Tensor tensor{.name = values.name, .type = values.type, .shape = checked_shape(lengths, values.name)};
+  if (tensor.type == ElementType::undefined) fail("the file is corrupt: a sparse constant has no values");
+  if (typed_field(tensor.type) == 0) return tensor;
+
+  using enum ElementType;
+  const std::size_t count = values.shape.count();
+  const bool is_signed =
+      indices.type == int8 || indices.type == int16 || indices.type == int32 || indices.type == int64;
+  if (count != 0 && (!is_signed || (indices.shape != Shape{count} && indices.shape != Shape{count, lengths.size()}))) {
+    fail("sparse constant ", quote(tensor.name), " has ", count, " values, but the indices ", indices.type,
+         indices.shape);
+  }
+  const std::size_t width = element_size(tensor.type);
+  densified_bytes_ += tensor.shape.count() * width;
+  if (densified_bytes_ > max_densified_bytes) {
+    fail("sparse constant ", quote(tensor.name), " of shape ", tensor.shape, " takes the model past the limit of ",
+         max_densified_bytes >> 20U, " MiB for sparse constants made dense");
+  }
+
+  if (tensor.type == string) {
+    tensor.strings.resize(tensor.shape.count());
+    for (std::size_t i = 0; i < count; ++i) tensor.strings[dense_position(indices, i, tensor)] = values.strings[i];
+    return tensor;
+  }
+  std::string bytes(tensor.shape.count() * width, '\0');
+  for (std::size_t i = 0; i < count; ++i) {
+    values.bytes.copy(&bytes[dense_position(indices, i, tensor) * width], width, i * width);
+  }
+  own(tensor, std::move(bytes));
+  return tensor;
+}
+
+}  // namespace inloop::onnx
