@@ -20,6 +20,10 @@ struct Port {
   AnyTensor tensor;
   /// An input: it has been set. An output: it is wanted, which an engine may ignore.
   bool active = false;
+  bool absent = false;  ///< An optional output that has no value.
+  /// A sequence's tensors; a map's keys and values; or the indices and values of a sparse input, whose dense shape is
+  /// in `tensor`.
+  std::vector<AnyTensor> parts;
 };
 
 /// Where a context and its executor meet. The context owns the inputs' memory, which is a core Storage and so aligned

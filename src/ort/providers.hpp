@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "inloop/options.hpp"
+#include "ort/library.hpp"
+
+namespace inloop::ort {
+
+/// Adds the providers in order. One that is absent is an error that lists those present. Returns whether any is not
+/// ONNX Runtime's own CPU provider.
+bool add_providers(Ort::SessionOptions& session, const std::vector<Provider>& providers);
+
+}  // namespace inloop::ort

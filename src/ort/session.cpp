@@ -1,0 +1,143 @@
+#include "ort/session.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <string>
+
+#include "core/text.hpp"
+#include "ort/float_mode.hpp"
+#include "ort/ort.hpp"
+#include "ort/providers.hpp"
+#include "ort/rewrite.hpp"
+
+namespace inloop::ort {
+namespace {
+
+GraphOptimizationLevel level_of(Optimization optimization) {
+  switch (optimization) {
+    case Optimization::none:
+      return ORT_DISABLE_ALL;
+    case Optimization::basic:
+      return ORT_ENABLE_BASIC;
+    case Optimization::extended:
+      return ORT_ENABLE_EXTENDED;
+    case Optimization::all:
+      break;
+  }
+  return ORT_ENABLE_ALL;
+}
+
+Ort::SessionOptions session_options(const Options& options) {
+  const OrtOptions& ort = options.ort;
+  if (ort.intra_op_threads < 0 || ort.inter_op_threads < 0) fail("a number of threads cannot be negative");
+  Ort::SessionOptions session;
+  session.SetIntraOpNumThreads(ort.intra_op_threads).SetInterOpNumThreads(ort.inter_op_threads);
+  session.SetExecutionMode(ort.inter_op_threads == 1 ? ORT_SEQUENTIAL : ORT_PARALLEL);
+  session.SetGraphOptimizationLevel(level_of(ort.optimization));
+  // Each takes a lock that all threads share, and a memory pattern is kept for every shape ever seen.
+  session.DisableCpuMemArena().DisableMemPattern();
+  // Failures reach the caller as exceptions, and some are only our own probing of an output's shape.
+  session.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
+  for (const auto& [name, length] : options.dimensions) {
+    Ort::ThrowOnError(Ort::GetApi().AddFreeDimensionOverrideByName(session, name.c_str(), length));
+  }
+  for (const auto& [key, value] : ort.config) session.AddConfigEntry(key.c_str(), value.c_str());
+  for (const std::string& path : ort.custom_op_libraries) session.RegisterCustomOpsLibrary(path.c_str());
+  for (OrtCustomOpDomain* domain : ort.custom_op_domains) {
+    if (!domain) fail("a custom operator domain is null");
+    session.Add(domain);
+  }
+  if (!ort.profile_prefix.empty()) session.EnableProfiling(ort.profile_prefix.c_str());
+  return session;
+}
+
+/// ONNX Runtime's refusal of a model, with the remedy where it is a matter of versions.
+std::string explain(std::string_view refusal, const onnx::Model& model) {
+  const auto says = [&](std::string_view words) { return refusal.find(words) != std::string_view::npos; };
+  const std::string message = text("ONNX Runtime ", library_version(), " cannot load the model");
+  if (!says("IR version") && !says("official released onnx opset")) return text(message, ": ", refusal);
+  const std::string opsets = join(model.opsets, [](const auto& opset) {
+    return text(opset.first.empty() ? "ai.onnx" : quote(opset.first), " opset ", opset.second);
+  });
+  return text(message, ", which has IR version ", model.ir_version, " and ", opsets,
+              "; export it for an older version, or set INLOOP_ORT_LIBRARY to a newer libonnxruntime.so (", refusal,
+              ")");
+}
+
+std::optional<AxisRule> find_axis(const std::vector<ValueInfo>& inputs, std::string_view name) {
+  for (std::size_t input = 0; input < inputs.size() && !name.empty(); ++input) {
+    if (!is_plain_tensor(inputs[input])) continue;
+    const auto& shape = inputs[input].shape;
+    const auto found = std::ranges::find(shape, name, &Dimension::name);
+    if (found != shape.end()) return AxisRule{-1, input, static_cast<std::size_t>(found - shape.begin())};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Session::Session(const onnx::Source& source, const onnx::Model& model, const Signature& signature,
+                 const Options& options)
+    : signature_(signature), max_output_bytes_(options.max_workspace_bytes), process_(getpid()) {
+  const KeepFloatMode keep;
+  const Ort::Env& env = environment();
+  Ort::SessionOptions settings = session_options(options);
+  uses_provider_ = add_providers(settings, options.ort.providers);
+  has_threads_ = uses_provider_ || options.ort.intra_op_threads != 1 || options.ort.inter_op_threads != 1;
+
+  const std::optional<std::string> rewritten = rewrite(source, model, signature);
+  const std::string& bytes = rewritten ? *rewritten : source.bytes;
+  handle_ = Ort::Session(env, bytes.data(), bytes.size(), settings);
+  static std::atomic_flag loaded_before;
+  if (!loaded_before.test_and_set() || uses_provider_ || !options.ort.custom_op_libraries.empty()) watch_for_exit();
+
+  for (std::size_t output = 0; output < signature.outputs.size(); ++output) rules_.push_back(find_rule(output));
+}
+
+Session::~Session() {
+  // A forked child lacks the threads that the session would wait for.
+  if (is_exiting() || (has_threads_ && getpid() != process_)) handle_.release();
+}
+
+OutputRule Session::find_rule(std::size_t output) const {
+  const auto& [inputs, outputs] = signature_;
+  const ValueInfo& info = outputs[output];
+  OutputRule rule;
+  rule.first = static_cast<std::size_t>(std::ranges::find(outputs, info.name, &ValueInfo::name) - outputs.begin());
+  if (!is_plain_tensor(info)) return rule;
+  if (const auto same = std::ranges::find(inputs, info.name, &ValueInfo::name); same != inputs.end()) {
+    rule.input = static_cast<std::size_t>(same - inputs.begin());
+    return rule;
+  }
+
+  // What ONNX Runtime has inferred is more often right, and more often complete, than what the file declares.
+  const Ort::TypeInfo type = handle_.GetOutputTypeInfo(output);
+  if (type.GetONNXType() != ONNX_TYPE_TENSOR) return rule;
+  const auto tensor = type.GetTensorTypeAndShapeInfo();
+  const std::vector<std::int64_t> lengths = tensor.GetShape();
+  const bool rank_unknown = lengths.empty() && !(info.has_shape && info.shape.empty());
+  if (rank_unknown || lengths.size() > Shape::max_rank) return rule;
+  std::vector<const char*> names(lengths.size());
+  tensor.GetSymbolicDimensions(names.data(), names.size());
+  std::vector<AxisRule> axes;
+  for (std::size_t axis = 0; axis < lengths.size(); ++axis) {
+    const auto found = lengths[axis] >= 0 ? AxisRule{lengths[axis]} : find_axis(inputs, names[axis]);
+    if (!found) return rule;
+    axes.push_back(*found);
+  }
+  rule.axes = std::move(axes);
+  return rule;
+}
+
+std::unique_ptr<Program> compile(const onnx::Source& source, const onnx::Model& model, const Signature& signature,
+                                 const Options& options) {
+  try {
+    return std::make_unique<Session>(source, model, signature, options);
+  } catch (const Ort::Exception& error) {
+    fail(explain(error.what(), model));
+  }
+}
+
+}  // namespace inloop::ort
