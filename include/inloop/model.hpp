@@ -54,6 +54,10 @@ class INLOOP_API Model {
   explicit Model(const std::string& path, const Options& options = {});
   /// Loads the contents of an ONNX file, which are copied. `name` stands for the file in errors.
   static Model from_bytes(std::string_view bytes, const Options& options = {}, const std::string& name = "model");
+  /// The file, its external weights and the options, as one string that any later version can deserialize().
+  std::string serialize() const;
+  /// Options can name libraries to load, so give this only bytes that you trust.
+  static Model deserialize(std::string_view bytes);
 
   // A model is never empty, so moving one copies it.
   Model(const Model&) = default;
@@ -84,7 +88,8 @@ class INLOOP_API Model {
   void run(TensorRefs inputs, TensorRefs outputs) const;
 
   /// Scores a table whose rows are independent events, with the same bits as one call per row. Each tensor has the
-  /// rows as its first axis: in place of the model's batch axis, or before its axes if it has none.
+  /// rows as its first axis: in place of the model's batch axis, or before its axes if it has none. With
+  /// `threads` at 0, every core is used.
   template <class... In, class... Out>
   void run_rows(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs, unsigned threads = 1) const {
     detail::with_refs(inputs, outputs, [&](TensorRefs in, TensorRefs out) { run_rows(in, out, threads); });

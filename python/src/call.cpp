@@ -7,20 +7,6 @@
 namespace inloop::python {
 namespace {
 
-nb::dict by_name(const Model& model, nb::handle values) {
-  if (nb::isinstance<nb::dict>(values)) return nb::borrow<nb::dict>(values);
-  if (nb::isinstance(values, nb::module_::import_("collections.abc").attr("Mapping"))) {
-    return nb::borrow<nb::dict>(nb::handle(reinterpret_cast<PyObject*>(&PyDict_Type))(values));
-  }
-  if (model.inputs().size() != 1) {
-    throw Error(model.name() + ": the model has " + std::to_string(model.inputs().size()) +
-                " inputs, so give them as {name: array}");
-  }
-  nb::dict result;
-  result[to_str(model.inputs()[0].name)] = values;
-  return result;
-}
-
 std::string name_of(const Model& model, nb::handle name) {
   if (!nb::isinstance<nb::str>(name)) {
     throw Error(model.name() + ": inputs and outputs are named by strings, got " + nb::repr(name).c_str());
@@ -60,6 +46,20 @@ std::vector<nb::str> chosen_names(const Model& model, nb::handle names) {
 }
 
 }  // namespace
+
+nb::dict by_name(const Model& model, nb::handle values) {
+  if (nb::isinstance<nb::dict>(values)) return nb::borrow<nb::dict>(values);
+  if (nb::isinstance(values, nb::module_::import_("collections.abc").attr("Mapping"))) {
+    return nb::borrow<nb::dict>(nb::handle(reinterpret_cast<PyObject*>(&PyDict_Type))(values));
+  }
+  if (model.inputs().size() != 1) {
+    throw Error(model.name() + ": the model has " + std::to_string(model.inputs().size()) +
+                " inputs, so give them as {name: array}");
+  }
+  nb::dict result;
+  result[to_str(model.inputs()[0].name)] = values;
+  return result;
+}
 
 Inputs::Inputs(const Model& model, nb::handle values) : Inputs(model, by_name(model, values)) {}
 

@@ -57,7 +57,9 @@ class TensorList {
   std::vector<TensorRef*> many_refs_;
 };
 
-/// A caller's `{name: array}`, or the array of a model's only input.
+/// A caller's `{name: array}`, which may be given as just the array if the model has one input.
+nb::dict by_name(const Model& model, nb::handle values);
+
 class Inputs : public TensorList<InputArray> {
  public:
   Inputs(const Model& model, nb::handle values);

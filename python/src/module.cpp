@@ -73,6 +73,42 @@ std::vector<std::pair<PlanStep, double>> profile(const PyModel& self, nb::handle
   return result;
 }
 
+/// True for an Awkward array, and for a list that holds one.
+bool holds_awkward(nb::handle value) {
+  const auto modules = nb::borrow<nb::dict>(PyImport_GetModuleDict());
+  if (!modules.contains("awkward")) return false;
+  const nb::object array = nb::getattr(modules["awkward"], "Array", nb::tuple());
+  if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value)) return nb::isinstance(value, array);
+  for (const nb::handle item : value) {
+    if (nb::isinstance(item, array)) return true;
+  }
+  return false;
+}
+
+nb::object run_rows(const PyModel& self, nb::handle inputs, nb::handle outputs, unsigned threads) {
+  const nb::dict named = by_name(self.model(), inputs);
+  for (const auto& [name, value] : named) {
+    if (holds_awkward(value)) {
+      return nb::module_::import_("inloop._awkward").attr("run_rows")(nb::find(self), named, outputs, threads);
+    }
+  }
+  return self.run_rows(named, outputs, threads);
+}
+
+nb::bytes serialize(const PyModel& self) {
+  const std::string bytes = self.model().serialize();
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+void deserialize(PyModel* self, const nb::bytes& state) {
+  const std::string_view bytes(state.c_str(), state.size());
+  const Model model = [&] {
+    const nb::gil_scoped_release released;
+    return Model::deserialize(bytes);
+  }();
+  new (self) PyModel(model);
+}
+
 void bind_model(nb::module_& module) {
   nb::class_<PyModel>(module, "Model", "A loaded ONNX model. Immutable, and safe to call from any thread.",
                       nb::is_weak_referenceable())
@@ -89,6 +125,10 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("outputs", [](const PyModel& self) { return std::vector(self.model().outputs()); })
       .def("run", &PyModel::run, "inputs"_a, "outputs"_a = nb::none(),
            "Scores one event: {name: array} in, and {name: new array} out.")
+      .def("run_rows", &run_rows, "inputs"_a, "outputs"_a = nb::none(), "threads"_a = 1,
+           "Scores independent rows: the first axis of NumPy arrays, or the objects of Awkward arrays.")
+      .def("__getstate__", &serialize)
+      .def("__setstate__", &deserialize)
       .def(
           "plan", [](const PyModel& self) { return self.model().plan(); },
           "The fused steps that a call runs; empty on the ort engine.")

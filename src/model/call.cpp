@@ -1,24 +1,14 @@
 // The tuple call.
-#include <memory>
+#include "model/call.hpp"
+
 #include <vector>
 
 #include "inloop/model.hpp"
-#include "model/context_state.hpp"
 
 namespace inloop {
-namespace {
 
-using detail::ContextState;
-using detail::ModelState;
-using detail::PoolSlot;
-
-struct Release {
-  void operator()(PoolSlot* slot) const { slot->release(); }
-};
-using Claim = std::unique_ptr<PoolSlot, Release>;
-
-/// Checks that the tensors are all named, each once, or else are one for each of the model's.
-void check_list(const ModelState& model, TensorRefs tensors, const char* what, const std::vector<ValueInfo>& infos) {
+void detail::check_list(const ModelState& model, TensorRefs tensors, const char* what,
+                        const std::vector<ValueInfo>& infos) {
   std::size_t named = 0;
   for (std::size_t i = 0; i < tensors.size; ++i) named += tensors[i].name.empty() ? 0 : 1;
   if (named == 0 && tensors.size == infos.size()) [[likely]]
@@ -34,6 +24,12 @@ void check_list(const ModelState& model, TensorRefs tensors, const char* what, c
     }
   }
 }
+
+namespace {
+
+using detail::Claim;
+using detail::ContextState;
+using detail::ModelState;
 
 void set_inputs(const ModelState& model, ContextState& context, TensorRefs inputs) {
   check_list(model, inputs, "input", model.signature.inputs);

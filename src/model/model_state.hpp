@@ -9,6 +9,7 @@
 #include "core/engine.hpp"
 #include "core/text.hpp"
 #include "model/pool.hpp"
+#include "model/rows_models.hpp"
 #include "onnx/source.hpp"
 
 namespace inloop::detail {
@@ -16,6 +17,8 @@ namespace inloop::detail {
 class ModelState {
  public:
   ModelState(onnx::Source from, Options with);
+  /// A variant of `single` that takes many rows. Its inputs and outputs cannot be found by name.
+  ModelState(const ModelState& single, Signature rows, std::shared_ptr<const Program> compiled);
 
   std::size_t input_index(std::string_view name) const { return find(input_names_, name, "input", signature.inputs); }
   std::size_t output_index(std::string_view name) const {
@@ -36,6 +39,7 @@ class ModelState {
   std::shared_ptr<const Program> program;
   /// After the program, which its contexts use until they are destroyed.
   mutable Pool pool;
+  mutable RowModels row_models;
 
  private:
   using Names = std::unordered_map<std::string_view, std::size_t>;

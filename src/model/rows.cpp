@@ -1,0 +1,243 @@
+// Scoring a table of independent rows.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <exception>
+#include <memory_resource>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "core/convert.hpp"
+#include "inloop/model.hpp"
+#include "model/call.hpp"
+#include "model/rows_table.hpp"
+
+namespace inloop::detail {
+namespace {
+
+/// A chunk's inputs, and the intermediate values that they lead to, should stay in the L2 cache. Past a few hundred
+/// rows, the weights have been paid for and nothing more is gained.
+constexpr std::int64_t chunk_bytes = std::int64_t{32} << 10;
+constexpr std::int64_t max_chunk_rows = 256;
+
+/// One call of run_rows.
+class RowCall {
+ public:
+  RowCall(const ModelState& model, TensorRefs inputs, TensorRefs outputs) : model_(model), given_outputs_(outputs) {
+    check_list(model, inputs, "input", model.signature.inputs);
+    check_list(model, outputs, "output", model.signature.outputs);
+    outputs_.resize(outputs.size);
+    for (std::size_t i = 0; i < outputs.size; ++i) {
+      outputs_[i].index = outputs[i].name.empty() ? i : model.output_index(outputs[i].name);
+    }
+    view_inputs(inputs);
+    choose_chunks();
+  }
+
+  void run(unsigned threads) {
+    if (rows_ == 0) return shape_empty_outputs();
+    // The first chunk gives the outputs their shapes, so it runs before any other.
+    run_chunk(0);
+    const std::int64_t others = (rows_ - 1) / chunk_;
+    if (threads != 1 && others > 1) {
+      run_in_threads(std::min<std::int64_t>(threads == 0 ? std::thread::hardware_concurrency() : threads, others));
+    } else {
+      for (std::int64_t first = chunk_; first < rows_; first += chunk_) run_chunk(first);
+    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const TensorRef& given = given_outputs_[i];
+      if (given.copy_bits) given.copy_bits(given, static_cast<bool*>(outputs_[i].tensor.data), true);
+    }
+  }
+
+ private:
+  void view_inputs(TensorRefs inputs) {
+    inputs_.resize(inputs.size);
+    std::optional<std::int64_t> rows;
+    for (std::size_t i = 0; i < inputs.size; ++i) {
+      inputs_[i].index = inputs[i].name.empty() ? i : model_.input_index(inputs[i].name);
+      if (!rows) rows = count_rows(inputs[i], model_.signature.inputs[inputs_[i].index]);
+    }
+    if (inputs.size == 0) model_.fail("run_rows needs at least one input");
+    if (!rows) {
+      const ValueInfo& info = model_.signature.inputs[inputs_[0].index];
+      model_.fail("input ", quote(info.name), " expects a table of rows of ", info, ", got ", inputs[0],
+                  ", which does not tell the number of rows");
+    }
+    rows_ = *rows;
+    for (std::size_t i = 0; i < inputs.size; ++i) {
+      view_input(model_, needs_copy(inputs[i]) ? copy_of(inputs[i]) : inputs[i], rows_, inputs_[i]);
+    }
+  }
+
+  /// Packed bools cannot be sliced, and an input that is also an output would be overwritten before it is read.
+  bool needs_copy(const TensorRef& input) const {
+    for (std::size_t i = 0; i < given_outputs_.size; ++i) {
+      if (input.data && input.data == given_outputs_[i].data) return true;
+    }
+    return input.copy_bits != nullptr;
+  }
+
+  TensorRef copy_of(const TensorRef& input) {
+    if (input.type == ElementType::string) model_.fail("strings cannot be both an input and an output of run_rows");
+    TensorRef copy{.type = input.type, .flat = input.flat, .shape = input.shape};
+    copy.data = memory_.allocate(input.shape.count() * element_size(input.type));
+    copy_in(input, copy.data, copy.type);
+    return copy;
+  }
+
+  void choose_chunks() {
+    std::size_t bytes = 0;
+    std::size_t added = 0;
+    for (const Table& input : inputs_) {
+      bytes += input.tensor.shape.count() * sizeof(float);
+      added += input.axis_added ? 1 : 0;
+    }
+    all_added_ = added == inputs_.size();
+    if (rows_ < 2) return;
+    const std::int64_t row_bytes = std::max<std::int64_t>(static_cast<std::int64_t>(bytes) / rows_, 1);
+    chunk_ = std::clamp<std::int64_t>(chunk_bytes / row_bytes, 1, max_chunk_rows);
+    if (chunk_ > 1 && (all_added_ || added == 0)) {
+      batched_ = model_.row_models.find(model_, all_added_ ? native::RowAxis::added : native::RowAxis::first);
+    }
+    // Row by row a chunk is only the unit of work of a thread, and a slow model should get many.
+    if (!batched_) chunk_ = std::min(chunk_, 1 + rows_ / 1024);
+  }
+
+  void run_chunk(std::int64_t first) {
+    const std::int64_t count = std::min(chunk_, rows_ - first);
+    if (batched_ && count > 1 && run_together(first, count)) return;
+    const Claim slot(&model_.pool.claim(model_));
+    for (std::int64_t row = first; row < first + count; ++row) run_alone(slot->state, row);
+  }
+
+  /// Returns false if the rows fail together. Alone, they may fit the workspace, or else show which is at fault.
+  bool run_together(std::int64_t first, std::int64_t count) {
+    const Claim slot(&batched_->pool.claim(*batched_));
+    ContextState& context = slot->state;
+    try {
+      context.begin_lease();
+      for (const Table& input : inputs_) context.set_input(input.index, input.slice(first, count));
+      context.run();
+    } catch (const Error&) {
+      return false;
+    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i) store(context, i, context.output(outputs_[i].index).shape, first);
+    return true;
+  }
+
+  void run_alone(ContextState& context, std::int64_t row) {
+    try {
+      context.begin_lease();
+      for (const Table& input : inputs_) context.set_input(input.index, input.row(row));
+      context.run();
+    } catch (const Error& error) {
+      fail(error.what(), " (in row ", row, ")");
+    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const Shape& result = context.output(outputs_[i].index).shape;
+      const bool has_batch_axis = !all_added_ && !result.empty() && result[0] == 1;
+      Shape part{1};
+      for (std::size_t axis = has_batch_axis ? 1 : 0; axis < result.size(); ++axis) part.push_back(result[axis]);
+      store(context, i, part, row);
+    }
+  }
+
+  /// `part` is the shape of the context's result, with its rows as the first axis.
+  void store(const ContextState& context, std::size_t i, const Shape& part, std::int64_t first) {
+    Table& output = outputs_[i];
+    Shape whole = part;
+    whole[0] = rows_;
+    if (first == 0) {
+      shape_output(i, whole);
+    } else if (whole != output.tensor.shape) {
+      model_.fail("output ", quote(model_.signature.outputs[output.index].name), " has the shape ",
+                  output.slice(0, 1).shape, " in row 0 and another in row ", first, ", so it is not a table");
+    }
+    context.copy_output(output.index, output.slice(first, part[0]));
+  }
+
+  void shape_output(std::size_t i, const Shape& whole) {
+    Table& output = outputs_[i];
+    view_output(model_, given_outputs_[i], whole, output);
+    if (!output.tensor.copy_bits) return;
+    output.tensor.copy_bits = nullptr;
+    output.tensor.data = memory_.allocate(whole.count());
+  }
+
+  /// With no row to run, the shapes come from the model's description.
+  void shape_empty_outputs() {
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const std::vector<Dimension>& axes = model_.signature.outputs[outputs_[i].index].shape;
+      const bool has_batch_axis = !all_added_ && !axes.empty() && (!axes[0].is_fixed() || axes[0].length == 1);
+      Shape whole{0};
+      for (std::size_t axis = has_batch_axis ? 1 : 0; axis < axes.size(); ++axis) {
+        whole.push_back(axes[axis].is_fixed() ? axes[axis].length : length_in_inputs(axes[axis].name));
+      }
+      view_output(model_, given_outputs_[i], whole, outputs_[i]);
+    }
+  }
+
+  std::int64_t length_in_inputs(const std::string& name) const {
+    for (const Table& input : inputs_) {
+      const std::vector<Dimension>& axes = model_.signature.inputs[input.index].shape;
+      for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        if (!name.empty() && axes[axis].name == name) return input.tensor.shape[axis + (input.axis_added ? 1 : 0)];
+      }
+    }
+    return 0;
+  }
+
+  void run_in_threads(std::int64_t threads) {
+    std::atomic<std::int64_t> next = chunk_;
+    std::mutex mutex;
+    std::exception_ptr failure;
+    std::int64_t failed_at = rows_;
+    const auto work = [&] {
+      for (std::int64_t first = next.fetch_add(chunk_); first < rows_; first = next.fetch_add(chunk_)) {
+        try {
+          run_chunk(first);
+        } catch (...) {
+          // Chunks are taken in order, so keeping the earliest failure gives the one that a single thread would meet.
+          const std::scoped_lock lock(mutex);
+          if (first < failed_at) failure = std::current_exception();
+          failed_at = std::min(failed_at, first);
+          next = rows_;
+        }
+      }
+    };
+    {
+      std::vector<std::jthread> helpers;
+      while (std::ssize(helpers) + 1 < threads) {
+        try {
+          helpers.emplace_back(work);
+        } catch (const std::system_error&) {
+          break;  // The system allows no more, and these can do it all.
+        }
+      }
+      work();
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  const ModelState& model_;
+  TensorRefs given_outputs_;
+  /// Room for some sixty tensors, so that an event's call does not allocate.
+  std::array<std::byte, 16384> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
+  std::pmr::vector<Table> inputs_{&memory_};
+  std::pmr::vector<Table> outputs_{&memory_};
+  std::int64_t rows_ = 0;
+  std::int64_t chunk_ = 1;
+  bool all_added_ = false;
+  const ModelState* batched_ = nullptr;
+};
+
+}  // namespace
+}  // namespace inloop::detail
+
+void inloop::Model::run_rows(TensorRefs inputs, TensorRefs outputs, unsigned threads) const {
+  detail::RowCall(*state_, inputs, outputs).run(threads);
+}

@@ -1,0 +1,54 @@
+#include "model/rows_models.hpp"
+
+#include "model/model_state.hpp"
+
+namespace inloop::detail {
+namespace {
+
+void open_row_axis(std::vector<ValueInfo>& values, native::RowAxis axis) {
+  for (ValueInfo& value : values) {
+    if (!value.has_shape) continue;
+    if (axis == native::RowAxis::added) {
+      value.shape.emplace(value.shape.begin());
+    } else if (!value.shape.empty()) {
+      value.shape[0] = {};
+    }
+  }
+}
+
+std::unique_ptr<const ModelState> compile(const ModelState& single, native::RowAxis axis) {
+  if (single.engine != Engine::native) return nullptr;
+  auto program =
+      native::compile_rows(single.program, onnx::reparse(single.source), single.signature, single.options, axis);
+  if (!program) return nullptr;
+  Signature signature = single.signature;
+  open_row_axis(signature.inputs, axis);
+  open_row_axis(signature.outputs, axis);
+  return std::make_unique<ModelState>(single, std::move(signature), std::move(program));
+}
+
+}  // namespace
+
+ModelState::ModelState(const ModelState& single, Signature rows, std::shared_ptr<const Program> compiled)
+    : source{.name = single.source.name},
+      options(single.options),
+      signature(std::move(rows)),
+      engine(single.engine),
+      program(std::move(compiled)) {}
+
+RowModels::RowModels() = default;
+RowModels::~RowModels() = default;
+
+const ModelState* RowModels::find(const ModelState& single, native::RowAxis axis) {
+  Entry& entry = entries_[static_cast<std::size_t>(axis)];
+  std::call_once(entry.compiled, [&] {
+    try {
+      entry.model = compile(single, axis);
+    } catch (const std::exception&) {
+      entry.model = nullptr;  // Row by row gives the same answers.
+    }
+  });
+  return entry.model.get();
+}
+
+}  // namespace inloop::detail

@@ -1,0 +1,127 @@
+#include "model/rows_table.hpp"
+
+#include <algorithm>
+
+#include "core/convert.hpp"
+#include "model/shapes.hpp"
+
+namespace inloop::detail {
+namespace {
+
+bool may_have_batch_axis(const ValueInfo& info) {
+  return !info.has_shape || (!info.shape.empty() && (!info.shape[0].is_fixed() || info.shape[0].length == 1));
+}
+
+/// The number of values in one row, if the model fixes it.
+std::optional<std::int64_t> row_size(const ValueInfo& info) {
+  if (!info.has_shape) return std::nullopt;
+  std::int64_t size = 1;
+  for (std::size_t axis = may_have_batch_axis(info) ? 1 : 0; axis < info.shape.size(); ++axis) {
+    if (!info.shape[axis].is_fixed() || __builtin_mul_overflow(size, info.shape[axis].length, &size)) {
+      return std::nullopt;
+    }
+  }
+  return size;
+}
+
+/// Gives flat values, or a column of single values, the axes of a table. Returns false if there are none that fit.
+bool add_axes(const ValueInfo& info, std::int64_t rows, Table& table) {
+  TensorRef& tensor = table.tensor;
+  const std::int64_t count = tensor.shape[0];
+  if (rows == 0 ? count != 0 : count % rows != 0) return false;
+  table.axis_added = !may_have_batch_axis(info);
+  const std::int64_t size = rows == 0 ? row_size(info).value_or(0) : count / rows;
+  const std::optional<Shape> row = info.has_shape ? shape_of_flat(size, info) : Shape{1, size};
+  if (!row || (!table.axis_added && (*row)[0] != 1)) return false;
+  tensor.flat = false;
+  tensor.shape[0] = rows;
+  for (std::size_t axis = table.axis_added ? 0 : 1; axis < row->size(); ++axis) {
+    tensor.shape.push_back((*row)[axis]);
+    tensor.strides[tensor.shape.size() - 1] = 0;  // Read only for a strided column, where these axes have length 1.
+  }
+  return true;
+}
+
+Shape shape_of_row(const Table& table) {
+  Shape shape(table.tensor.shape.begin() + (table.axis_added ? 1 : 0), table.tensor.shape.end());
+  if (!table.axis_added) shape[0] = 1;
+  return shape;
+}
+
+void drop_first_axis(TensorRef& tensor) {
+  if (tensor.strided) std::copy(tensor.strides + 1, tensor.strides + tensor.shape.size(), tensor.strides);
+  tensor.shape = Shape(tensor.shape.begin() + 1, tensor.shape.end());
+}
+
+void set_row_step(Table& table) {
+  const TensorRef& tensor = table.tensor;
+  std::int64_t elements = 1;
+  for (std::size_t axis = 1; axis < tensor.shape.size(); ++axis) elements *= tensor.shape[axis];
+  if (tensor.strided && elements != 0) elements = tensor.strides[0];
+  table.row_step = elements * static_cast<std::int64_t>(element_size(tensor.type));
+}
+
+}  // namespace
+
+TensorRef Table::row(std::int64_t number) const {
+  TensorRef part = slice(number, 1);
+  if (axis_added) drop_first_axis(part);
+  return part;
+}
+
+std::optional<std::int64_t> count_rows(const TensorRef& given, const ValueInfo& info) {
+  if (given.shape.empty()) return std::nullopt;
+  if (!given.flat) return given.shape[0];
+  const std::int64_t size = row_size(info).value_or(0);
+  if (size == 0 || given.shape[0] % size != 0) return std::nullopt;
+  return given.shape[0] / size;
+}
+
+void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table) {
+  const ValueInfo& info = model.signature.inputs[table.index];
+  table.tensor = given;
+  bool suits = !given.shape.empty() && convertible(given.type, info.type);
+  if (suits && (given.flat || (given.shape.size() == 1 && row_size(info) == 1))) {
+    suits = add_axes(info, rows, table);
+  } else {
+    table.axis_added = info.has_shape && given.shape.size() > info.shape.size();
+  }
+  if (!suits || table.tensor.shape[0] != rows || !fits(shape_of_row(table), info)) {
+    model.fail("input ", quote(info.name), " expects a table of ", rows, rows == 1 ? " row" : " rows", " of ", info,
+               ", got ", given);
+  }
+  set_row_step(table);
+}
+
+void view_output(const ModelState& model, TensorRef& given, const Shape& result, Table& table) {
+  const ValueInfo& info = model.signature.outputs[table.index];
+  const bool suits = convertible(info.type, given.type);
+  if (suits && given.resize && (given.flat || given.shape != result)) given.resize(given, result);
+  if (!suits || !(holds(given, result) || (result[0] == 0 && given.shape.count() == 0))) {
+    model.fail("output ", quote(info.name), " is ", info.type, result, ", which cannot be stored in ", given);
+  }
+  table.tensor = given;
+  TensorRef& tensor = table.tensor;
+  tensor.flat = false;
+  if (!given.strided || result.count() == 0) {
+    tensor.strided = false;
+    tensor.shape = result;
+  } else {
+    // The caller's axes are the result's, but for those of length 1; a flat tensor has one for them all.
+    tensor.shape = result;
+    std::size_t next = given.shape.size();
+    std::int64_t inner = 1;
+    for (std::size_t axis = result.size(); axis-- > 0; inner *= result[axis]) {
+      if (given.flat || result[axis] == 1) {
+        tensor.strides[axis] = given.flat ? given.strides[0] * inner : 0;
+        continue;
+      }
+      while (given.shape[--next] == 1) {
+      }
+      tensor.strides[axis] = given.strides[next];
+    }
+  }
+  set_row_step(table);
+}
+
+}  // namespace inloop::detail
