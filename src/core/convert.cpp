@@ -35,10 +35,6 @@ To convert(From value) {
   }
 }
 
-/// Steps are in bytes. Neither side need be aligned.
-using CopyRow = void (*)(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step,
-                         std::int64_t count);
-
 template <class From, class To>
 void copy_row(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i) {
@@ -55,20 +51,6 @@ void copy_row(const std::byte* from, std::int64_t from_step, std::byte* to, std:
       std::memcpy(to + i * to_step, &result, sizeof result);
     }
   }
-}
-
-CopyRow row_copier(ElementType from, ElementType to) {
-  if (!convertible(from, to)) fail("cannot convert ", from, " to ", to);
-  if (from == ElementType::string) return copy_row<std::string, std::string>;
-  return with_numeric_type(from, [&]<class From>(From) {
-    return with_numeric_type(to, []<class To>(To) -> CopyRow {
-      if constexpr (std::is_integral_v<To> && !std::is_integral_v<From>) {
-        return nullptr;
-      } else {
-        return copy_row<From, To>;
-      }
-    });
-  });
 }
 
 /// Calls `use(first, step, count)`, in bytes, for each run of the tensor's elements in row-major order.
@@ -116,6 +98,20 @@ void copy_packed(const TensorRef& bits, void* elements, ElementType type, bool s
 bool convertible(ElementType from, ElementType to) {
   if (from == ElementType::string || to == ElementType::string) return from == to;
   return is_floating(to) || !is_floating(from);
+}
+
+CopyRow row_copier(ElementType from, ElementType to) {
+  if (!convertible(from, to)) fail("cannot convert ", from, " to ", to);
+  if (from == ElementType::string) return copy_row<std::string, std::string>;
+  return with_numeric_type(from, [&]<class From>(From) {
+    return with_numeric_type(to, []<class To>(To) -> CopyRow {
+      if constexpr (std::is_integral_v<To> && !std::is_integral_v<From>) {
+        return nullptr;
+      } else {
+        return copy_row<From, To>;
+      }
+    });
+  });
 }
 
 void copy_in(const TensorRef& from, void* to, ElementType type) {
