@@ -1,0 +1,38 @@
+# Installs the library, and describes it to find_package and pkg-config. The build folder is such a prefix too.
+include(CMakePackageConfigHelpers)
+
+# For code that says #include "onnxutils.hpp".
+add_library(inloop_narf INTERFACE)
+add_library(inloop::narf ALIAS inloop_narf)
+set_target_properties(inloop_narf PROPERTIES EXPORT_NAME narf)
+target_link_libraries(inloop_narf INTERFACE inloop)
+target_include_directories(inloop_narf INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/inloop/narf>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/inloop/narf>")
+
+# A wheel cannot hold links, so it gets the library under its soname alone.
+if(SKBUILD)
+  set_target_properties(inloop PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  set(namelink NAMELINK_SKIP)
+endif()
+install(TARGETS inloop inloop_narf EXPORT inloop LIBRARY ${namelink} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY include/inloop TYPE INCLUDE)
+
+set(built "${PROJECT_BINARY_DIR}/lib/cmake/inloop")
+set(installed "${CMAKE_INSTALL_LIBDIR}/cmake/inloop")
+write_basic_package_version_file("${built}/inloopConfigVersion.cmake" COMPATIBILITY SameMajorVersion)
+export(EXPORT inloop NAMESPACE inloop:: FILE "${built}/inloopConfig.cmake")
+install(EXPORT inloop NAMESPACE inloop:: FILE inloopConfig.cmake DESTINATION "${installed}")
+install(FILES "${built}/inloopConfigVersion.cmake" DESTINATION "${installed}")
+
+function(inloop_write_pkg_config folder libdir includedir)
+  configure_file(cmake/inloop.pc.in "${folder}/inloop.pc" @ONLY)
+  configure_file(cmake/inloop-narf.pc.in "${folder}/inloop-narf.pc" @ONLY)
+endfunction()
+inloop_write_pkg_config("${PROJECT_BINARY_DIR}/lib/pkgconfig" "\${pcfiledir}/.." "${PROJECT_SOURCE_DIR}/include")
+if(NOT SKBUILD)
+  # Paths start from the file's own place, so that the install can be moved.
+  file(RELATIVE_PATH to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  inloop_write_pkg_config("${PROJECT_BINARY_DIR}/to-install/pkgconfig" "\${pcfiledir}/.." "\${libdir}/${to_include}")
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/to-install/pkgconfig" TYPE LIB)
+endif()
