@@ -7,6 +7,7 @@
 #include "call.hpp"
 #include "inloop/system.hpp"
 #include "options.hpp"
+#include "rdf.hpp"
 
 namespace inloop::python {
 namespace {
@@ -149,6 +150,7 @@ NB_MODULE(_core, module) {
   nanobind::exception<Error>(module, "Error", PyExc_RuntimeError);
   python::bind_descriptions(module);
   python::bind_model(module);
+  python::bind_rdf(module);
   for (const char* name : {"Error", "Model", "PlanStep", "ValueInfo"}) module.attr(name).attr("__module__") = "inloop";
 
   module.def("native_operators", &native_operators, "The operators of the native engine, sorted.");

@@ -8,21 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "arrays.hpp"
-
 namespace inloop::python {
 namespace {
-
-/// The enumerator at the position of `value` in `names`.
-template <class Enum>
-Enum choose(const std::string& option, nb::handle value, std::initializer_list<std::string> names) {
-  std::string listed;
-  for (const std::string& name : names) {
-    if (to_str(name).equal(value)) return static_cast<Enum>(&name - names.begin());
-    listed += (listed.empty() ? "'" : ", '") + name + "'";
-  }
-  throw Error(option + " must be one of " + listed + ", got " + nb::repr(value).c_str());
-}
 
 std::string path(nb::handle value) { return utf8(nb::module_::import_("os").attr("fsencode")(value)); }
 
