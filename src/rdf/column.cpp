@@ -71,6 +71,12 @@ std::optional<ColumnType> parse_column_type(std::string_view name) {
   name.remove_suffix(1);
   if (remove_prefix(name, "RVec<")) return parse_collection("ROOT::RVec", name);
   if (remove_prefix(name, "vector<")) return parse_collection("std::vector", name);
+  if (remove_prefix(name, "RNTupleCardinality<")) {
+    // A collection's size. The wrapper's only member is the number.
+    std::optional<ColumnType> size = parse_number(name);
+    if (size) size->spelling = text("ROOT::RNTupleCardinality<", size->spelling, ">");
+    return size;
+  }
   const std::size_t comma = name.rfind(',');
   if (!name.starts_with("array<") || comma == std::string_view::npos) return std::nullopt;
   const std::string_view length = bare(name.substr(comma + 1));
