@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "ort/float_mode.hpp"
+#include "ort/scratch.hpp"
 #include "ort/session.hpp"
 #include "ort/values.hpp"
 
@@ -54,6 +55,7 @@ class BoundExecutor final : public Executor {
   }
 
   void run(bool changed) override try {
+    const Scratch::Use use(scratch_);
     if (!changed && settled_) {
       if (try_run()) return;
     } else if (session_.uses_provider()) {
@@ -194,6 +196,7 @@ class BoundExecutor final : public Executor {
   const Session& session_;
   const Signature& signature_;
   Ports& ports_;
+  Scratch scratch_;
   Ort::RunOptions run_options_;
   Ort::IoBinding binding_;
   /// True if running the binding as it stands is all that an unchanged call needs.

@@ -15,8 +15,6 @@
 namespace inloop::ort {
 namespace {
 
-/// ONNX Runtime 1.N has API version N.
-constexpr int oldest_api = 16;
 constexpr const char* entry_point = "OrtGetApiBase";
 constexpr const char* remedy = "; set INLOOP_ORT_LIBRARY to the path of a newer libonnxruntime.so";
 

@@ -4,9 +4,13 @@
 #define ORT_API_MANUAL_INIT
 #include <onnxruntime_cxx_api.h>
 
+#include <string>
 #include <string_view>
 
 namespace inloop::ort {
+
+/// ONNX Runtime 1.N has API version N.
+inline constexpr int oldest_api = 16;
 
 /// Opens ONNX Runtime on first use, which must come before any other Ort:: call. Never destroyed, so that a model may
 /// be destroyed at any time.

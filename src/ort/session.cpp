@@ -11,6 +11,7 @@
 #include "ort/ort.hpp"
 #include "ort/providers.hpp"
 #include "ort/rewrite.hpp"
+#include "ort/scratch.hpp"
 
 namespace inloop::ort {
 namespace {
@@ -89,6 +90,8 @@ Session::Session(const onnx::Source& source, const onnx::Model& model, const Sig
 
   const std::optional<std::string> rewritten = rewrite(source, model, signature);
   const std::string& bytes = rewritten ? *rewritten : source.bytes;
+  std::optional<Scratch::Offer> offer;
+  if (!uses_provider_) offer.emplace(settings);
   handle_ = Ort::Session(env, bytes.data(), bytes.size(), settings);
   static std::atomic_flag loaded_before;
   if (!loaded_before.test_and_set() || uses_provider_ || !options.ort.custom_op_libraries.empty()) watch_for_exit();
