@@ -14,9 +14,38 @@ struct Hint {
   PoolSlot* slot;
 };
 
-// Plain data: it needs no destructor, so models may be used while a thread or the process ends.
+/// Stands for a live thread. When that ends, the next new thread inherits the seat and so its slots, which keeps
+/// short-lived threads from growing the pools. Never freed.
+struct Seat {
+  std::atomic<bool> taken = true;
+  Seat* next = nullptr;
+};
+
+// Plain data: they need no destructor, so models may be used while a thread or the process ends.
 constinit thread_local std::array<Hint, 128> hints = {};
+constinit thread_local Seat* own_seat = nullptr;
+constinit std::atomic<Seat*> seats = nullptr;
 constinit std::atomic<std::uint64_t> next_id = 1;
+
+template <class Node>
+Node* push_front(std::atomic<Node*>& first, Node* node) {
+  node->next = first.load(std::memory_order_acquire);
+  while (!first.compare_exchange_weak(node->next, node, std::memory_order_acq_rel, std::memory_order_acquire)) {
+  }
+  return node;
+}
+
+const Seat* seat_of_this_thread() {
+  if (own_seat) return own_seat;
+  Seat* seat = seats.load(std::memory_order_acquire);
+  while (seat && seat->taken.exchange(true)) seat = seat->next;
+  own_seat = seat ? seat : push_front(seats, new Seat);
+  struct Leaver {
+    ~Leaver() { own_seat->taken = false; }
+  };
+  thread_local const Leaver leaver;
+  return own_seat;
+}
 
 }  // namespace
 
@@ -29,22 +58,44 @@ Pool::~Pool() {
 }
 
 PoolSlot& Pool::claim(const ModelState& model) {
-  Hint& hint = hints[id_ % hints.size()];
-  if (hint.pool != id_ || !hint.slot->try_claim()) [[unlikely]] {
-    hint = {id_, &find_or_add(model)};
+  const Hint& hint = hints[id_ % hints.size()];
+  if (hint.pool == id_ && hint.slot->try_claim()) [[likely]] {
+    return *hint.slot;
   }
-  return *hint.slot;
+  return claim_own(model);
 }
 
-PoolSlot& Pool::find_or_add(const ModelState& model) {
-  for (PoolSlot* slot = first_.load(std::memory_order_acquire); slot; slot = slot->next) {
-    if (!slot->busy.load(std::memory_order_relaxed) && slot->try_claim()) return *slot;
+[[gnu::noinline]] PoolSlot& Pool::claim_own(const ModelState& model) {
+  const void* const seat = seat_of_this_thread();
+  PoolSlot* const first = first_.load(std::memory_order_acquire);
+  PoolSlot* slot = first;
+  while (slot && slot->owner.load(std::memory_order_relaxed) != seat) slot = slot->next;
+  for (PoolSlot* spare = first; spare && !slot; spare = spare->next) {
+    const void* nobody = nullptr;
+    if (!spare->owner.load(std::memory_order_relaxed) && spare->owner.compare_exchange_strong(nobody, seat))
+      slot = spare;
   }
+  const bool is_new = slot == nullptr;
+  if (is_new) slot = &add(model, seat);
+  hints[id_ % hints.size()] = {id_, slot};
+  return is_new || slot->try_claim() ? *slot : claim_any(model);
+}
+
+PoolSlot& Pool::claim_any(const ModelState& model) {
+  // Those that nobody owns come first, so as to disturb no other thread.
+  for (const bool owned : {false, true}) {
+    for (PoolSlot* slot = first_.load(std::memory_order_acquire); slot; slot = slot->next) {
+      if ((slot->owner.load(std::memory_order_relaxed) != nullptr) != owned) continue;
+      if (!slot->busy.load(std::memory_order_relaxed) && slot->try_claim()) return *slot;
+    }
+  }
+  return add(model, nullptr);
+}
+
+PoolSlot& Pool::add(const ModelState& model, const void* owner) {
   auto* slot = new PoolSlot(model);
-  slot->next = first_.load(std::memory_order_acquire);
-  while (!first_.compare_exchange_weak(slot->next, slot, std::memory_order_acq_rel, std::memory_order_acquire)) {
-  }
-  return *slot;
+  slot->owner = owner;
+  return *push_front(first_, slot);
 }
 
 }  // namespace inloop::detail

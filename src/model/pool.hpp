@@ -20,10 +20,13 @@ struct alignas(128) PoolSlot {
   std::atomic<bool> busy = true;
   Context context;
   ContextState& state;
+  /// Stands for the thread that calls this slot its own. A preference only: `busy` is what excludes.
+  alignas(64) std::atomic<const void*> owner = nullptr;
   PoolSlot* next = nullptr;
 };
 
-/// A list that only grows. Each thread remembers the slot that it had last, and normally touches no other.
+/// A list that only grows. Each thread has a slot of its own, and touches no other unless that one is busy. Taking any
+/// free slot would be correct too, but threads that are seldom in a call at once would share its cache lines for good.
 class Pool {
  public:
   Pool();
@@ -33,9 +36,12 @@ class Pool {
 
   /// A slot for the caller alone, until it calls release().
   PoolSlot& claim(const ModelState& model);
+  /// The same, but the slot does not become this thread's own.
+  PoolSlot& claim_any(const ModelState& model);
 
  private:
-  PoolSlot& find_or_add(const ModelState& model);
+  PoolSlot& claim_own(const ModelState& model);
+  PoolSlot& add(const ModelState& model, const void* owner);
 
   /// Never reused, unlike the pool's address, so that a thread's hint cannot outlive its meaning.
   std::uint64_t id_;
