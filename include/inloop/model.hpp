@@ -9,12 +9,12 @@
 #include <tuple>
 #include <vector>
 
-#include "inloop/context.hpp"
-#include "inloop/error.hpp"
-#include "inloop/options.hpp"
-#include "inloop/tensor.hpp"
-#include "inloop/tensor_ref.hpp"
-#include "inloop/value_info.hpp"
+#include "context.hpp"
+#include "error.hpp"
+#include "options.hpp"
+#include "tensor.hpp"
+#include "tensor_ref.hpp"
+#include "value_info.hpp"
 
 namespace inloop {
 
@@ -80,7 +80,8 @@ class INLOOP_API Model {
   std::size_t output_index(std::string_view name) const;
 
   /// Scores one event: `model(std::tie(x, mask), std::tie(scores))`. Tensors come in the model's order, or through
-  /// named(). Only the named outputs are computed. Outputs that can be resized take the result's shape.
+  /// named(). By name, outputs and optional inputs may be left out. Outputs that can be resized take the result's
+  /// shape.
   template <class... In, class... Out>
   void operator()(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs) const {
     detail::with_refs(inputs, outputs, [this](TensorRefs in, TensorRefs out) { run(in, out); });
@@ -104,6 +105,9 @@ class INLOOP_API Model {
     detail::with_refs(sample, none, [&](TensorRefs in, TensorRefs) { warm_up(in, contexts); });
   }
   void warm_up(TensorRefs sample, unsigned contexts = 1) const;
+
+  /// Prepares `contexts` pooled contexts without running them: for these shapes of the inputs, if given.
+  void reserve(unsigned contexts, const std::vector<Shape>& input_shapes = {}) const;
 
   /// A new context of the caller's own.
   Context context() const;

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "inloop/error.hpp"
-#include "inloop/options.hpp"
+#include "error.hpp"
+#include "options.hpp"
 
 namespace inloop {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include "inloop/error.hpp"
+#include "error.hpp"
 
 namespace inloop {
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "inloop/tensor.hpp"
+#include "tensor.hpp"
 
 namespace inloop {
 
@@ -20,6 +20,8 @@ struct TensorRef {
   ElementType type = ElementType::undefined;
   /// A flat tensor has one axis in `shape`, its count, and takes its real shape from the model.
   bool flat = false;
+  /// A vector has two axes, one of length 1. It may stand for any tensor whose only long axis is as long as its own.
+  bool vector = false;
   bool strided = false;  ///< If false, the layout is row-major and `strides` is not read.
   Shape shape;
   std::int64_t strides[Shape::max_rank];  ///< In elements.
@@ -49,7 +51,7 @@ Named<T> named(std::string_view name, T&& tensor) {
 namespace detail {
 
 /// Describes a T, which is const for an input, for the length of one call. Derives from TensorRef.
-template <class T, class = void>
+template <class T, bool Output, class = void>
 struct Adapter {
   static_assert(sizeof(T) == 0, "inloop cannot use this type as a tensor; Eigen types need <inloop/eigen.hpp>");
 };
@@ -84,8 +86,8 @@ inline void make_flat(TensorRef& ref, std::size_t count) {
 }
 
 /// A scalar.
-template <class T>
-struct Adapter<T, std::enable_if_t<element_type_of<T> != ElementType::undefined>> : TensorRef {
+template <class T, bool Output>
+struct Adapter<T, Output, std::enable_if_t<element_type_of<T> != ElementType::undefined>> : TensorRef {
   static constexpr bool writable = !std::is_const_v<T>;
   explicit Adapter(T& value) {
     point_at(*this, &value);
@@ -94,13 +96,13 @@ struct Adapter<T, std::enable_if_t<element_type_of<T> != ElementType::undefined>
 };
 
 /// Arrays, std::vector, std::span, RVec.
-template <class T>
-struct Adapter<T, std::enable_if_t<!HasOwnAdapter<std::remove_const_t<T>>::value, std::void_t<ElementOf<T>>>>
+template <class T, bool Output>
+struct Adapter<T, Output, std::enable_if_t<!HasOwnAdapter<std::remove_const_t<T>>::value, std::void_t<ElementOf<T>>>>
     : TensorRef {
   static constexpr bool writable = !std::is_const_v<ElementOf<T>>;
   explicit Adapter(T& values) {
     describe(*this, values);
-    if constexpr (is_resizable<T>) {
+    if constexpr (Output && is_resizable<T>) {
       object = &values;
       resize = [](TensorRef& self, const Shape& result) {
         T& target = *static_cast<T*>(self.object);
@@ -115,8 +117,8 @@ struct Adapter<T, std::enable_if_t<!HasOwnAdapter<std::remove_const_t<T>>::value
   }
 };
 
-template <class T>
-struct Adapter<T, std::enable_if_t<std::is_same_v<const T, const std::vector<bool>>>> : TensorRef {
+template <class T, bool Output>
+struct Adapter<T, Output, std::enable_if_t<std::is_same_v<const T, const std::vector<bool>>>> : TensorRef {
   static constexpr bool writable = !std::is_const_v<T>;
   explicit Adapter(T& bits) {
     type = ElementType::boolean;
@@ -139,23 +141,23 @@ struct Adapter<T, std::enable_if_t<std::is_same_v<const T, const std::vector<boo
   }
 };
 
-template <class T>
-struct Adapter<const TensorView<T>> : TensorRef {
+template <class T, bool Output>
+struct Adapter<const TensorView<T>, Output> : TensorRef {
   static constexpr bool writable = !std::is_const_v<T>;
   explicit Adapter(const TensorView<T>& view) {
     point_at(*this, view.data());
     shape = view.shape();
   }
 };
-template <class T>
-struct Adapter<TensorView<T>> : Adapter<const TensorView<T>> {
-  using Adapter<const TensorView<T>>::Adapter;
+template <class T, bool Output>
+struct Adapter<TensorView<T>, Output> : Adapter<const TensorView<T>, Output> {
+  using Adapter<const TensorView<T>, Output>::Adapter;
 };
 
 /// The adapter of an argument, named or not. `Output` keeps its constness; an input is always const.
 template <class T, bool Output>
-struct Argument : Adapter<std::conditional_t<Output, T, const T>> {
-  using Base = Adapter<std::conditional_t<Output, T, const T>>;
+struct Argument : Adapter<std::conditional_t<Output, T, const T>, Output> {
+  using Base = Adapter<std::conditional_t<Output, T, const T>, Output>;
   static_assert(!Output || Base::writable, "an output must be writable: pass it through std::tie");
   explicit Argument(T& tensor) : Base(tensor) {}
   TensorRef* ref() { return this; }
@@ -177,6 +179,16 @@ template <class T>
 using Input = Argument<std::remove_reference_t<T>, false>;
 template <class T>
 using Output = Argument<std::remove_reference_t<T>, true>;
+
+/// The description of a tensor that is only read.
+template <class T>
+decltype(auto) describe(const T& tensor) {
+  if constexpr (std::is_base_of_v<TensorRef, T>) {
+    return static_cast<const TensorRef&>(tensor);
+  } else {
+    return Input<const T>(tensor);
+  }
+}
 
 }  // namespace detail
 

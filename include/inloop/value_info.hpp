@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "inloop/tensor.hpp"
+#include "tensor.hpp"
 
 namespace inloop {
 

@@ -1,5 +1,6 @@
 #include "core/convert.hpp"
 
+#include <array>
 #include <cstring>
 #include <limits>
 #include <memory>
@@ -36,40 +37,59 @@ To convert(From value) {
 }
 
 template <class From, class To>
-void copy_row(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; ++i) {
-    if constexpr (std::is_same_v<From, std::string>) {
-      *reinterpret_cast<std::string*>(to + i * to_step) = *reinterpret_cast<const std::string*>(from + i * from_step);
-    } else {
-      From value;
-      if constexpr (std::is_same_v<From, bool>) {
-        value = from[i * from_step] != std::byte{0};
-      } else {
-        std::memcpy(&value, from + i * from_step, sizeof value);
-      }
-      const To result = convert<To>(value);
-      std::memcpy(to + i * to_step, &result, sizeof result);
-    }
+void copy_element(const std::byte* from, std::byte* to) {
+  if constexpr (std::is_same_v<From, std::string>) {
+    *reinterpret_cast<std::string*>(to) = *reinterpret_cast<const std::string*>(from);
+  } else {
+    std::conditional_t<std::is_same_v<From, bool>, std::uint8_t, From> stored;
+    std::memcpy(&stored, from, sizeof stored);
+    const To result = convert<To>(static_cast<From>(stored));
+    std::memcpy(to, &result, sizeof result);
   }
 }
 
-/// Calls `use(first, step, count)`, in bytes, for each run of the tensor's elements in row-major order.
+template <class From, class To>
+void copy_row(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step, std::int64_t count) {
+  // With constant steps the loop is vectorised.
+  if (std::is_floating_point_v<To> && from_step == sizeof(From) && to_step == sizeof(To)) {
+    for (std::int64_t i = 0; i < count; ++i) copy_element<From, To>(from + i * sizeof(From), to + i * sizeof(To));
+  } else {
+    for (std::int64_t i = 0; i < count; ++i) copy_element<From, To>(from + i * from_step, to + i * to_step);
+  }
+}
+
+/// Cuts a tensor into rows along one axis, and calls `use(own, own_step, packed, packed_step, count)` for each. `own`
+/// is where the row starts in the tensor, and `packed` is its offset in a row-major copy of `type`. Steps are in bytes.
 template <class Use>
-void for_each_row(const TensorRef& tensor, const Use& use) {
-  const auto size = static_cast<std::int64_t>(element_size(tensor.type));
+void for_each_row(const TensorRef& tensor, ElementType type, const Use& use) {
+  const auto own_size = static_cast<std::int64_t>(element_size(tensor.type));
+  const auto packed_size = static_cast<std::int64_t>(element_size(type));
   const auto count = static_cast<std::int64_t>(tensor.shape.count());
-  auto* const data = static_cast<std::byte*>(tensor.data);
+  auto* own = static_cast<std::byte*>(tensor.data);
   if (count == 0) return;
-  if (!tensor.strided || count == 1) return use(data, size, count);
-  std::size_t last = tensor.shape.size() - 1;
-  while (tensor.shape[last] == 1) --last;
-  for (std::int64_t row = 0; row < count / tensor.shape[last]; ++row) {
-    std::int64_t offset = 0;
-    std::int64_t rest = row;
-    for (std::size_t axis = last; rest != 0 && axis-- > 0; rest /= tensor.shape[axis]) {
-      offset += rest % tensor.shape[axis] * tensor.strides[axis];
+  if (!tensor.strided || count == 1) return use(own, own_size, 0, packed_size, count);
+  const Shape& shape = tensor.shape;
+  std::array<std::int64_t, Shape::max_rank> packed_steps{};
+  std::array<std::int64_t, Shape::max_rank> index{};
+  // A row costs a call, so a short last axis gives way to a longer one.
+  constexpr std::int64_t long_enough = 16;
+  std::size_t along = shape.size() - 1;
+  std::int64_t step = packed_size;
+  for (std::size_t axis = shape.size(); axis-- > 0; step *= shape[axis]) {
+    packed_steps[axis] = step;
+    if (shape[along] < long_enough && shape[axis] > shape[along]) along = axis;
+  }
+  std::int64_t packed = 0;
+  for (std::int64_t done = 0; done < count; done += shape[along]) {
+    use(own, tensor.strides[along] * own_size, packed, packed_steps[along], shape[along]);
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (axis == along) continue;
+      const std::int64_t move = index[axis] + 1 < shape[axis] ? 1 : -index[axis];
+      index[axis] += move;
+      own += move * tensor.strides[axis] * own_size;
+      packed += move * packed_steps[axis];
+      if (move == 1) break;
     }
-    use(data + offset * size, tensor.strides[last] * size, tensor.shape[last]);
   }
 }
 
@@ -116,23 +136,19 @@ CopyRow row_copier(ElementType from, ElementType to) {
 
 void copy_in(const TensorRef& from, void* to, ElementType type) {
   if (from.copy_bits) return copy_packed(from, to, type, false);
+  if (is_plain(from, type)) return copy_bytes(to, from.data, from.shape.count() * element_size(type));
   const CopyRow copy = row_copier(from.type, type);
-  const auto size = static_cast<std::int64_t>(element_size(type));
-  auto* next = static_cast<std::byte*>(to);
-  for_each_row(from, [&](const std::byte* first, std::int64_t step, std::int64_t count) {
-    copy(first, step, next, size, count);
-    next += count * size;
+  for_each_row(from, type, [&](auto* own, auto own_step, auto packed, auto packed_step, auto count) {
+    copy(own, own_step, static_cast<std::byte*>(to) + packed, packed_step, count);
   });
 }
 
 void copy_out(const void* from, ElementType type, const TensorRef& to) {
   if (to.copy_bits) return copy_packed(to, const_cast<void*>(from), type, true);
+  if (is_plain(to, type)) return copy_bytes(to.data, from, to.shape.count() * element_size(type));
   const CopyRow copy = row_copier(type, to.type);
-  const auto size = static_cast<std::int64_t>(element_size(type));
-  const auto* next = static_cast<const std::byte*>(from);
-  for_each_row(to, [&](std::byte* first, std::int64_t step, std::int64_t count) {
-    copy(next, size, first, step, count);
-    next += count * size;
+  for_each_row(to, type, [&](auto* own, auto own_step, auto packed, auto packed_step, auto count) {
+    copy(static_cast<const std::byte*>(from) + packed, packed_step, own, own_step, count);
   });
 }
 

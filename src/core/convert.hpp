@@ -1,6 +1,8 @@
 // Copies between a caller's tensors and row-major memory.
 #pragma once
 
+#include <cstring>
+
 #include "inloop/tensor_ref.hpp"
 
 namespace inloop {
@@ -20,5 +22,21 @@ void copy_in(const TensorRef& from, void* to, ElementType type);
 
 /// The reverse: fills all of `to`.
 void copy_out(const void* from, ElementType type, const TensorRef& to);
+
+/// Whether the tensor's bytes are those of row-major elements of `type`. A caller's bool may be any byte.
+inline bool is_plain(const TensorRef& tensor, ElementType type) {
+  return tensor.type == type && !tensor.strided && type != ElementType::string && type != ElementType::boolean;
+}
+
+/// memmove, but scalars are common enough to be spared the call, and an empty tensor may have no address.
+inline void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 4) {
+    std::memmove(to, from, 4);
+  } else if (bytes == 8) {
+    std::memmove(to, from, 8);
+  } else if (bytes != 0) {
+    std::memmove(to, from, bytes);
+  }
+}
 
 }  // namespace inloop

@@ -14,6 +14,11 @@ inline bool is_floating(ElementType type) {
   return type == float32 || type == float64 || type == float16 || type == bfloat16;
 }
 
+/// False for the types of ONNX that ElementType does not name: the complex, the 8-bit floating and the 4-bit ones.
+inline bool is_listed(ElementType type) {
+  return (type > ElementType::undefined && type <= ElementType::uint64) || type == ElementType::bfloat16;
+}
+
 /// Returns `use(T{})` for the C++ type T of any element type but string.
 template <class Use>
 auto with_numeric_type(ElementType type, const Use& use) {

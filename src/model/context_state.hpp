@@ -1,18 +1,17 @@
 // A context's inputs, and the checks between the caller and the engine.
 #pragma once
 
-#include <cstring>
 #include <memory>
 #include <vector>
 
-#include "core/storage.hpp"
+#include "core/buffer.hpp"
+#include "core/convert.hpp"
 #include "model/model_state.hpp"
 #include "model/shapes.hpp"
 
 namespace inloop::detail {
 
-/// The methods defined here are the hot path: each handles a call like the last, and leaves the rest to the source
-/// file.
+/// The methods defined here are the hot path: each handles a call like the last, and leaves the rest to context_*.cpp.
 class alignas(64) ContextState {
  public:
   /// `owner` is empty in the model's own pool.
@@ -20,18 +19,23 @@ class alignas(64) ContextState {
 
   const ModelState& model() const { return model_; }
 
-  /// Forgets which inputs were set, so that a borrower never runs on the last one's event.
+  /// Forgets what the last borrower set, so that the next never runs on its event.
   void begin_lease() {
     ++lease_;
     given_ = 0;
     has_results_ = false;
+    if (special_) [[unlikely]] {
+      states_.clear();
+      want_outputs(true);
+    }
   }
 
   void* input(std::size_t index, ElementType type, const Shape& shape) {
     check_input_index(index);
     const AnyTensor& tensor = ports_.inputs[index].tensor;
-    if (type != tensor.type) [[unlikely]]
+    if (type != tensor.type) [[unlikely]] {
       reject_input(index, text(type, shape));
+    }
     if (!tensor.data || shape != tensor.shape) reshape(index, shape);
     mark_given(index);
     return tensor.data;
@@ -41,19 +45,109 @@ class alignas(64) ContextState {
     check_input_index(index);
     const Input& input = inputs_[index];
     const AnyTensor& tensor = ports_.inputs[index].tensor;
-    const bool same_shape = from.flat ? from.shape[0] == input.flat_count : tensor.data && from.shape == tensor.shape;
-    if (!same_shape) reshape_for(index, from);
+    const bool same_shape = from.flat ? from.shape[0] == input.flat_count : from.shape == tensor.shape;
+    if (!same_shape || !tensor.data) reshape_for(index, from);
     if (is_plain(from, tensor.type)) {
       copy_bytes(tensor.data, from.data, input.bytes);
     } else {
-      convert_input(index, from);
+      convert_input(index, from, tensor);
     }
     mark_given(index);
   }
 
+  void clear_input(std::size_t index);
+
+  // Inputs that are not dense tensors. One is unset from begin_parts() to end_parts().
+  void begin_parts(std::size_t index, ValueKind kind);
+  void append_tensor(std::size_t index, const TensorRef& from);
+  void end_parts(std::size_t index);
+  void set_sparse(std::size_t index, const Shape& shape, const TensorRef& indices, const TensorRef& values);
+  void set_map(std::size_t index, const TensorRef& keys, const TensorRef& values);
+
+  /// Selects all outputs, or none.
+  void want_outputs(bool all);
+  /// Adds to a selection that began with want_outputs().
+  void want_output(std::size_t index) { wanted_[index] = true; }
+
+  void feed_back(std::size_t output, std::size_t input);
+  void reset_state();
+
+  /// Allocates and binds for one shape of each input.
+  void prepare(const std::vector<Shape>& shapes);
+
   void run() {
     has_results_ = false;
+    if (special_) [[unlikely]] {
+      return run_special();
+    }
     if (given_ != inputs_.size() || changed_) check_inputs();
+    execute();
+  }
+
+  /// A result that is a dense tensor.
+  const AnyTensor& output(std::size_t index) const {
+    if (index >= wanted_.size() || !has_results_ || special_) [[unlikely]] {
+      check_dense_output(index);
+    }
+    return ports_.outputs[index].tensor;
+  }
+  /// A result of any kind.
+  const Port& result(std::size_t index) const;
+  /// The tensors of a sequence or a map. Checks that they are of `type`, unless that is undefined.
+  const std::vector<AnyTensor>& output_parts(std::size_t index, ElementType type) const;
+  [[noreturn]] void reject_output_type(std::size_t index, ElementType asked) const;
+
+  /// Resizes `to` if it can be, and checks that it can take an output.
+  void fit_output(std::size_t index, TensorRef& to) const {
+    const AnyTensor& from = output(index);
+    if (to.type != from.type || !holds(to, from.shape)) refit_output(index, to);
+  }
+  /// Copies an output to a tensor that has been fitted.
+  void copy_output(std::size_t index, const TensorRef& to) const {
+    const AnyTensor& from = ports_.outputs[index].tensor;
+    if (from.type != ElementType::float32 || !is_plain(to, from.type)) return convert_output(index, to);
+    copy_bytes(to.data, from.data, to.shape.count() * sizeof(float));
+  }
+
+  std::vector<StepTime> profile(int repeats);
+
+ private:
+  struct alignas(64) Input {
+    std::size_t bytes = 0;
+    std::int64_t flat_count = -1;  ///< The count of the flat tensor that gave the present shape, if one did.
+    std::uint64_t lease = 0;       ///< The lease in which it was last set.
+    Buffer buffer;
+    std::vector<Buffer> parts;
+  };
+
+  /// A copy of a tensor. Empty while `tensor.data` is null.
+  struct Snapshot {
+    void take(const AnyTensor& from);
+    AnyTensor tensor;
+    Buffer buffer;
+  };
+
+  /// An output that is fed back into an input.
+  struct State {
+    std::size_t output;
+    std::size_t input;
+    bool started = false;
+    Snapshot start;  ///< Empty if it is zeros.
+    Snapshot next;   ///< Empty at the start.
+  };
+
+  void check_input_index(std::size_t index) const {
+    if (index >= inputs_.size()) [[unlikely]] {
+      model_.fail("there is no input ", index, "; the inputs are ", names_of(model_.signature.inputs));
+    }
+  }
+  bool is_given(std::size_t index) const { return inputs_[index].lease == lease_; }
+  void mark_given(std::size_t index) {
+    if (is_given(index)) return;
+    inputs_[index].lease = lease_;
+    ++given_;
+  }
+  void execute() {
     try {
       executor_->run(changed_);
     } catch (...) {
@@ -63,62 +157,32 @@ class alignas(64) ContextState {
     has_results_ = true;
   }
 
-  const AnyTensor& output(std::size_t index) const {
-    if (index >= ports_.outputs.size() || !has_results_) [[unlikely]]
-      reject_output(index);
-    return ports_.outputs[index].tensor;
-  }
-
-  /// Resizes `to` if it can be, and checks that it can take an output.
-  void fit_output(std::size_t index, TensorRef& to) const;
-  /// Copies an output to a tensor that has been fitted.
-  void copy_output(std::size_t index, const TensorRef& to) const;
-
-  std::vector<StepTime> profile(int repeats);
-
- private:
-  struct alignas(64) Input {
-    Storage storage;
-    std::size_t bytes = 0;
-    std::int64_t flat_count = -1;  ///< The count of the flat tensor that gave the present shape, if one did.
-    std::uint64_t lease = 0;       ///< The lease in which it was last set.
-    std::vector<std::string> strings;
-  };
-
-  static bool is_plain(const TensorRef& tensor, ElementType type) {
-    return tensor.type == type && !tensor.strided && !tensor.copy_bits && type != ElementType::string;
-  }
-  /// Scalars are common enough to be spared the call.
-  static void copy_bytes(void* to, const void* from, std::size_t bytes) {
-    if (bytes == 4) {
-      std::memmove(to, from, 4);
-    } else if (bytes == 8) {
-      std::memmove(to, from, 8);
-    } else if (bytes != 0) {
-      std::memmove(to, from, bytes);
-    }
-  }
-
-  void check_input_index(std::size_t index) const {
-    if (index >= inputs_.size()) [[unlikely]] {
-      model_.fail("there is no input ", index, "; the inputs are ", names_of(model_.signature.inputs));
-    }
-  }
-  void mark_given(std::size_t index) {
-    if (inputs_[index].lease == lease_) return;
-    inputs_[index].lease = lease_;
-    ++given_;
-  }
-  void unset(std::size_t index);
-
+  // context_state.cpp
   void prepare_known_shapes();
+  void run_special();
+  void check_inputs() const;
+  [[noreturn]] void rethrow_from_engine();
+
+  // context_inputs.cpp
+  void unset(std::size_t index);
+  void claim_bytes(std::size_t index, std::size_t kept, ElementType type, const Shape& shape);
   void reshape(std::size_t index, const Shape& shape);
   void reshape_for(std::size_t index, const TensorRef& from);
-  void convert_input(std::size_t index, const TensorRef& from);
-  void check_inputs() const;
+  void convert_input(std::size_t index, const TensorRef& from, const AnyTensor& to);
+  AnyTensor add_part(std::size_t index, ElementType type, const Shape& shape);
   [[noreturn]] void reject_input(std::size_t index, const std::string& got);
-  [[noreturn]] void reject_output(std::size_t index) const;
-  [[noreturn]] void rethrow_from_engine();
+
+  // context_outputs.cpp
+  void check_output_index(std::size_t index) const;
+  const Port& present_result(std::size_t index) const;
+  void check_dense_output(std::size_t index) const;
+  void refit_output(std::size_t index, TensorRef& to) const;
+  void convert_output(std::size_t index, const TensorRef& to) const;
+
+  // context_feedback.cpp
+  void load_states();
+  void load_zeros(std::size_t index);
+  void save_states();
 
   std::shared_ptr<const ModelState> owner_;
   const ModelState& model_;
@@ -129,8 +193,13 @@ class alignas(64) ContextState {
   std::size_t given_ = 0;
   bool changed_ = true;
   bool has_results_ = false;
+  /// All that the hot path knows of the rare features: optional values, sequences, a selection of outputs, state.
+  bool special_ = false;
+  bool special_signature_ = false;
+  std::vector<char> wanted_;
   std::size_t input_bytes_ = 0;
   std::vector<SharedAxis> shared_axes_;
+  std::vector<State> states_;
 };
 
 }  // namespace inloop::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,11 +23,25 @@ inline bool fits(const Shape& shape, const ValueInfo& info) {
 /// the first axis, that is a batch of one.
 std::optional<Shape> shape_of_flat(std::size_t count, const ValueInfo& info);
 
-/// `shape`, with leading axes of length 1 added up to the model's rank.
-Shape with_leading_ones(const Shape& shape, const ValueInfo& info);
+/// The shape that a caller's tensor has as this input, if it suits. One of too low a rank gains leading axes of
+/// length 1.
+std::optional<Shape> shape_for(const TensorRef& tensor, const ValueInfo& info);
+
+/// Whether two shapes are the same but for axes of length 1.
+bool equal_but_for_ones(const Shape& a, const Shape& b);
 
 /// Whether a caller's output can hold the result. One of another rank may differ in axes of length 1.
-bool holds(const TensorRef& output, const Shape& result);
+inline bool holds(const TensorRef& output, const Shape& result) {
+  if (output.flat) return static_cast<std::size_t>(output.shape[0]) == result.count();
+  if (output.shape.size() == result.size() && !output.vector) return output.shape == result;
+  return equal_but_for_ones(output.shape, result);
+}
+
+/// False if what the model declares rules out that the two ever have one shape.
+bool may_agree(const ValueInfo& a, const ValueInfo& b);
+
+/// The row-major position of an element; none if it is out of range.
+std::optional<std::int64_t> position_in(const Shape& shape, std::span<const std::int64_t> coordinates);
 
 /// "float32[1, 25, 23]" or "7 float32 values"
 std::string to_string(const TensorRef& tensor);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "core/storage.hpp"
+#include "inloop/tensor.hpp"
+
+namespace inloop {
+
+/// Room for elements of any type, strings included. It only grows.
+class Buffer {
+ public:
+  /// Never null. `count` elements must not overflow a size in bytes.
+  void* reserve(ElementType type, std::size_t count) {
+    if (type == ElementType::string) {
+      strings_.resize(std::max({count, strings_.size(), std::size_t{1}}));
+      return strings_.data();
+    }
+    numbers_.reserve(count * element_size(type));
+    return numbers_.data();
+  }
+
+ private:
+  Storage numbers_;
+  std::vector<std::string> strings_;
+};
+
+}  // namespace inloop

@@ -1,0 +1,159 @@
+// Setting a context's inputs. One that is refused is left unset: the caller meant to replace it, so its last contents
+// must not be scored.
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "core/element.hpp"
+#include "model/context_state.hpp"
+
+namespace inloop::detail {
+
+void ContextState::unset(std::size_t index) {
+  if (is_given(index)) --given_;
+  inputs_[index].lease = 0;
+}
+
+void ContextState::clear_input(std::size_t index) {
+  check_input_index(index);
+  unset(index);
+}
+
+void ContextState::reject_input(std::size_t index, const std::string& got) {
+  unset(index);
+  const ValueInfo& info = model_.signature.inputs[index];
+  model_.fail("input ", quote(info.name), " expects ", info, ", got ", got);
+}
+
+/// Counts an input as `kept` bytes and one more tensor, if the context's limit allows.
+void ContextState::claim_bytes(std::size_t index, std::size_t kept, ElementType type, const Shape& shape) {
+  Input& input = inputs_[index];
+  const std::size_t others = input_bytes_ - input.bytes;
+  const std::size_t limit = model_.options.max_workspace_bytes;
+  if (!is_listed(type)) reject_input(index, text(type, shape, "; that element type is not supported"));
+  // Empty axes count as 1 here, so that no product of lengths can overflow later.
+  std::size_t extent = element_size(type);
+  bool overflow = false;
+  for (const std::int64_t length : shape) {
+    overflow |= __builtin_mul_overflow(extent, std::max<std::int64_t>(length, 1), &extent);
+  }
+  if (overflow || extent > limit - others - kept) {
+    unset(index);
+    model_.fail("input ", quote(model_.signature.inputs[index].name), " of shape ", shape,
+                " would take the context past its limit of ", limit, " bytes; raise Options::max_workspace_bytes");
+  }
+  input.bytes = kept + (shape.count() == 0 ? 0 : extent);
+  input_bytes_ = others + input.bytes;
+}
+
+void ContextState::reshape(std::size_t index, const Shape& shape) {
+  const ValueInfo& info = model_.signature.inputs[index];
+  if (info.kind != ValueKind::tensor || !fits(shape, info)) reject_input(index, text(info.type, shape));
+  claim_bytes(index, 0, info.type, shape);
+  Port& port = ports_.inputs[index];
+  has_results_ = false;
+  changed_ = true;
+  inputs_[index].flat_count = -1;
+  port.active = true;
+  port.tensor.shape = shape;
+  try {
+    port.tensor.data = inputs_[index].buffer.reserve(info.type, shape.count());
+  } catch (...) {
+    port.tensor.data = nullptr;
+    unset(index);
+    rethrow_from_engine();
+  }
+}
+
+void ContextState::reshape_for(std::size_t index, const TensorRef& from) {
+  const std::optional<Shape> shape = shape_for(from, model_.signature.inputs[index]);
+  if (!shape) reject_input(index, to_string(from));
+  const AnyTensor& tensor = ports_.inputs[index].tensor;
+  if (!tensor.data || *shape != tensor.shape) reshape(index, *shape);
+  if (from.flat) inputs_[index].flat_count = from.shape[0];
+}
+
+void ContextState::convert_input(std::size_t index, const TensorRef& from, const AnyTensor& to) {
+  if (!convertible(from.type, to.type)) reject_input(index, to_string(from));
+  try {
+    copy_in(from, to.data, to.type);
+  } catch (const Error& error) {
+    unset(index);
+    model_.fail("input ", quote(model_.signature.inputs[index].name), ": ", error.what());
+  }
+}
+
+void ContextState::begin_parts(std::size_t index, ValueKind kind) {
+  clear_input(index);
+  if (model_.signature.inputs[index].kind != kind) {
+    reject_input(index, kind == ValueKind::sequence ? "a sequence"
+                        : kind == ValueKind::map    ? "a map"
+                                                    : "a sparse tensor");
+  }
+  input_bytes_ -= std::exchange(inputs_[index].bytes, 0);
+  ports_.inputs[index].parts.clear();
+  has_results_ = false;
+  changed_ = true;
+}
+
+AnyTensor ContextState::add_part(std::size_t index, ElementType type, const Shape& shape) {
+  Input& input = inputs_[index];
+  std::vector<AnyTensor>& parts = ports_.inputs[index].parts;
+  claim_bytes(index, input.bytes, type, shape);
+  if (input.parts.size() == parts.size()) input.parts.emplace_back();
+  return parts.emplace_back(AnyTensor{input.parts[parts.size()].reserve(type, shape.count()), type, shape});
+}
+
+void ContextState::end_parts(std::size_t index) {
+  ports_.inputs[index].active = true;
+  mark_given(index);
+}
+
+void ContextState::append_tensor(std::size_t index, const TensorRef& from) {
+  const ValueInfo& info = model_.signature.inputs[index];
+  const std::optional<Shape> shape = shape_for(from, info);
+  if (!shape) reject_input(index, text(from, " as element ", ports_.inputs[index].parts.size()));
+  convert_input(index, from, add_part(index, info.type, *shape));
+}
+
+void ContextState::set_map(std::size_t index, const TensorRef& keys, const TensorRef& values) {
+  begin_parts(index, ValueKind::map);
+  const std::size_t count = keys.shape.count();
+  if (count != values.shape.count()) reject_input(index, text(count, " keys and ", values.shape.count(), " values"));
+  convert_input(index, keys,
+                add_part(index, keys.type == ElementType::string ? keys.type : ElementType::int64, {count}));
+  convert_input(index, values, add_part(index, model_.signature.inputs[index].type, {count}));
+  end_parts(index);
+}
+
+void ContextState::set_sparse(std::size_t index, const Shape& shape, const TensorRef& indices,
+                              const TensorRef& values) {
+  begin_parts(index, ValueKind::sparse_tensor);
+  const ValueInfo& info = model_.signature.inputs[index];
+  if (!fits(shape, info)) reject_input(index, text("a sparse tensor of shape ", shape));
+  const std::size_t count = values.shape.count();
+  const bool positions = indices.shape.count() == count && (indices.shape.size() == 1 || shape.size() == 1);
+  if (!positions && indices.shape != Shape{count, shape.size()} && indices.shape != Shape{count * shape.size()}) {
+    reject_input(index, text(count, " values with the indices ", indices));
+  }
+  // A matrix gets rows and columns, which ONNX Runtime's operators insist on; any other rank can only have positions.
+  const std::size_t width = shape.size() == 2 ? 2 : 1;
+  const AnyTensor stored = add_part(index, ElementType::int64, {count * width});
+  std::vector<std::int64_t> given(indices.shape.count());
+  convert_input(index, indices, {given.data(), ElementType::int64, {}});
+  const Shape bounds = positions ? Shape{shape.count()} : shape;
+  std::int64_t previous = -1;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto position = position_in(bounds, std::span(given).subspan(i * bounds.size(), bounds.size()));
+    if (!position) reject_input(index, text("an index outside ", shape, " for value ", i));
+    if (std::exchange(previous, *position) >= *position) reject_input(index, text("indices out of order at value ", i));
+    auto* const to = static_cast<std::int64_t*>(stored.data) + i * width;
+    to[0] = width == 2 ? *position / shape[1] : *position;
+    if (width == 2) to[1] = *position % shape[1];
+  }
+  convert_input(index, values, add_part(index, info.type, {count}));
+  ports_.inputs[index].tensor.shape = shape;
+  end_parts(index);
+}
+
+}  // namespace inloop::detail
