@@ -1,0 +1,72 @@
+// A replacement for narf's onnx_helper. With this folder on the include path, `#include "onnxutils.hpp"` finds it.
+#pragma once
+
+#ifdef __CLING__
+// cling looks for a library on its include path too, so an installation is found from its headers.
+#if __has_include(<inloop/../../lib/libinloop.so>)
+#pragma cling load("inloop/../../lib/libinloop.so")
+#elif __has_include(<inloop/../../lib64/libinloop.so>)
+#pragma cling load("inloop/../../lib64/libinloop.so")
+#elif __has_include(<../narf/../../../lib/libinloop.so>)
+#pragma cling load("../narf/../../../lib/libinloop.so")
+#else
+#pragma cling load("libinloop.so")
+#endif
+#endif
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "../eigen.hpp"
+#include "../model.hpp"
+#include "pinned_model.hpp"
+
+namespace narf {
+
+/// A model whose inputs and outputs have the same shapes in every call. Safe to copy, and to call from any thread.
+class onnx_helper {
+ public:
+  /// Takes the shapes from the model, and throws if an axis is dynamic. `nslots` contexts are prepared; any number of
+  /// threads may call.
+  onnx_helper(const std::string& path, unsigned nslots = 1) : pinned_(inloop::Model(path), nslots) {}
+
+  /// Pins the shapes. Throws std::invalid_argument unless there is one for each input and each output.
+  onnx_helper(const std::string& path, const std::vector<std::vector<std::int64_t>>& input_shapes,
+              const std::vector<std::vector<std::int64_t>>& output_shapes, unsigned nslots = 1)
+      : pinned_(inloop::Model(path), input_shapes, output_shapes, nslots) {}
+
+  /// `helper(std::tie(x, mask), std::tie(scores))`, in the model's order.
+  template <class... In, class... Out>
+  void operator()(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs) const {
+    inloop::detail::with_refs(inputs, outputs,
+                              [this](inloop::TensorRefs in, inloop::TensorRefs out) { pinned_.run(in, out); });
+  }
+
+  const inloop::Model& model() const { return pinned_.model(); }
+
+ private:
+  inloop::detail::PinnedModel pinned_;
+};
+
+/// The older form, whose shapes come from the tensors of each call.
+class onnx_helper_alloc {
+ public:
+  onnx_helper_alloc(const std::string& path, unsigned nslots = 1) : model_(path) { model_.reserve(nslots); }
+
+  template <class... In, class... Out>
+  void operator()(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs) const {
+    model_(inputs, outputs);
+  }
+
+  const inloop::Model& model() const { return model_; }
+
+ private:
+  inloop::Model model_;
+};
+
+}  // namespace narf
