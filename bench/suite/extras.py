@@ -1,0 +1,100 @@
+"""The measurements besides one event's latency. Each gives figures."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+from .case import Case, Json
+from .generated import forest, perceptron
+from .harness import Harness, HarnessError
+from .limits import work_of
+from .targets import figure
+
+BENCH = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Extras:
+    harness: Harness
+    cases: list[Case]
+    machine: Json
+
+    def all(self) -> dict[str, Callable[[], Iterator[Json]]]:
+        own = [self.call, self.ragged, self.batch, self.threads, self.loading, self.growth, self.contexts]
+        scripts = {"rdf": "rdf_bench.py", "python": "python_call.py", "apply": "apply_bench.py"}
+        return {measure.__name__: measure for measure in own} | {k: self._script(v) for k, v in scripts.items()}
+
+    def _perceptron(self, name: str, *widths: int) -> Case:
+        return perceptron(*widths).case(self.harness.folder("models"), name, "dense")
+
+    def call(self) -> Iterator[Json]:
+        times = self.harness.measure("call_overhead", self._perceptron("call", 16, 32, 32, 1), seconds=0.5)
+        yield figure("tuple call, beyond a context call", 1e9 * (times["tuple"] - times["context"]), "ns", at_most=40)
+
+    def ragged(self) -> Iterator[Json]:
+        for case in self.cases:
+            if case.name in ("deepsets", "sets"):
+                times = self.harness.measure("ragged_overhead", case, seconds=0.5)
+                extra = 100 * (times["changing"] / times["steady"] - 1)
+                yield figure(f"a new length on every call ({case.name})", extra, "% more", at_most=15)
+
+    def batch(self) -> Iterator[Json]:
+        shares = []
+        for case in self.cases:
+            if case.family == "dense-medium":
+                seconds = self.harness.measure("batch", case, events=256, seconds=0.3)["row"]
+                shares.append(100 * work_of(case, 1)[1] / seconds / self.machine["peak_multiply_adds"])
+                yield figure(f"256 rows of {case.name}", shares[-1], "% of FMA peak")
+        yield figure("256 rows of a dense-medium model", geometric_mean(shares), "% of FMA peak", at_least=60)
+
+    def threads(self) -> Iterator[Json]:
+        rates = self.harness.measure("thread_scaling", self._perceptron("call", 16, 32, 32, 1), seconds=2)
+        yield figure("two threads over one", rates["two"] / rates["one"], at_least=1.9)
+
+    def loading(self) -> Iterator[Json]:
+        ratios = {}
+        for case in {case.model: case for case in self.cases}.values():
+            times = self.harness.measure("load_times", case, events=1, seconds=0.1)
+            ratios[case.name] = times["native"] / times["ort"]
+        name, worst = "native load time over an ONNX Runtime session's", max(ratios, key=ratios.__getitem__)
+        yield figure(name, geometric_mean(ratios.values()), at_most=1)
+        yield figure(f"{name}, worst case ({worst})", ratios[worst], at_most=1)
+
+    def growth(self) -> Iterator[Json]:
+        """Linear growth gives 10, and quadratic 100. The margin is for caches, which a larger model outgrows."""
+        networks = {
+            "nodes": lambda scale: perceptron(*[8] * (300 * scale)),
+            "trees": lambda scale: forest(300 * scale, 31, balanced=False),
+            "weights": lambda scale: perceptron(512, 1024 * scale, 512),
+        }
+        for kind, network in networks.items():
+            costs = []
+            for scale in (1, 10):
+                case = network(scale).case(self.harness.folder("models"), f"{kind}_{scale}", "growth")
+                seconds = self.harness.measure("load_times", case, events=1, seconds=0.2)["native"]
+                memory = self.harness.measure("footprint", case, events=1, engine="native", contexts=1)["peak"]
+                costs.append({"time": seconds, "memory": memory})
+            for cost in costs[0]:
+                yield figure(f"{cost} to load ten times the {kind}", costs[1][cost] / costs[0][cost], at_most=15)
+
+    def contexts(self) -> Iterator[Json]:
+        case = self._perceptron("weights_16_mib", *[1024] * 5)
+        for engine in ("native", "ort"):
+            one, many = (self.harness.measure("footprint", case, events=1, engine=engine, contexts=n) for n in (1, 128))
+            name = f"memory of 128 contexts over one, 16 MiB of weights, {engine}"
+            yield figure(name, many["resident"] / one["resident"], at_most=2)
+
+    def _script(self, name: str) -> Callable[[], Iterator[Json]]:
+        def measure() -> Iterator[Json]:
+            output = self.harness.folder() / "figures.json"
+            output.unlink(missing_ok=True)
+            command = [sys.executable, str(BENCH / name), "--json", str(output)]
+            if subprocess.run(command, stdout=sys.stderr, check=False).returncode != 0:
+                raise HarnessError(f"{name} failed")
+            yield from json.loads(output.read_text()) if output.exists() else []
+
+        return measure

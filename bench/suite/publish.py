@@ -1,0 +1,56 @@
+"""The chart, and the tables of docs/performance.md."""
+
+import re
+from pathlib import Path
+
+from . import tables
+from .case import Json
+from .targets import best, speedup
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+PEER_MARKERS = {"sofie": "s", "tl2cgen": "^", "openvino": "o"}
+
+
+def draw_chart(results: list[Json], path: Path) -> None:
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8.5, 1.3 + 0.24 * len(results)), layout="constrained")
+    axes = figure.subplots()
+    for family in dict.fromkeys(result["family"] for result in results):
+        rows = [row for row, result in enumerate(results) if result["family"] == family]
+        axes.barh(rows, [speedup(results[row]) - 1 for row in rows], left=1, height=0.72, label=f"inloop: {family}")
+    for peer, marker in PEER_MARKERS.items():
+        points = [(best(r, "ort") / best(r, peer), row) for row, r in enumerate(results) if peer in r["contenders"]]
+        if points:
+            x, y = zip(*points, strict=True)
+            axes.scatter(x, y, 22, "white", marker=marker, edgecolors="black", zorder=3, label=tables.LABELS[peer])
+    for row, result in enumerate(results):
+        label = f"{speedup(result):.1f}x, {tables.micro(best(result, 'inloop'))} µs"
+        axes.annotate(label, (max(speedup(result), 1), row), (7, 0), textcoords="offset points", va="center", size=8)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set_xscale("log")
+    axes.set_xlim(right=3 * max(map(speedup, results)))
+    axes.set_ylim(len(results) - 0.4, -0.6)
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.set_yticks(range(len(results)), [result["name"] for result in results], size=8)
+    axes.set_xlabel("speed over ONNX Runtime at its best: one thread, one event per call")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower right", fontsize=8, frameon=False)
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "inloop"}):
+        figure.savefig(path, metadata={"Date": None})
+
+
+def update_docs(report: Json) -> None:
+    """Rewrites what stands between the page's <!-- name --> and <!-- end --> marks."""
+    parts = {
+        "machine": tables.machine(report["machine"]),
+        "targets": tables.figures(report["targets"]),
+        "times": tables.times(report["cases"]),
+        "spread": tables.spread(report["cases"]),
+        "extras": tables.figures(report["extras"]),
+    }
+    page = DOCS / "performance.md"
+    marked = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
+    page.write_text(marked.sub(lambda mark: f"<!-- {mark[1]} -->\n{parts[mark[1]]}\n<!-- end -->", page.read_text()))
+    draw_chart(report["cases"], DOCS / "speed.svg")
