@@ -15,6 +15,7 @@
 #include "tensor.hpp"
 #include "tensor_ref.hpp"
 #include "value_info.hpp"
+#include "verify.hpp"
 
 namespace inloop {
 
@@ -109,6 +110,21 @@ class INLOOP_API Model {
   /// Prepares `contexts` pooled contexts without running them: for these shapes of the inputs, if given.
   void reserve(unsigned contexts, const std::vector<Shape>& input_shapes = {}) const;
 
+  /// Random events that the model accepts, for tests and benchmarks. They are not physical.
+  std::vector<Event> generate(const Sampling& sampling = {}) const;
+
+  /// Compares the native engine with ONNX Runtime on generated events. Throws if either cannot run the model.
+  Verification verify(const Sampling& sampling = {}) const;
+  /// The same, on the caller's own event: `model.verify(std::tie(x, mask))`.
+  template <class... In>
+  Verification verify(const std::tuple<In...>& inputs) const {
+    const std::tuple<> none;
+    Verification result;
+    detail::with_refs(inputs, none, [&](TensorRefs in, TensorRefs) { result = verify(in); });
+    return result;
+  }
+  Verification verify(TensorRefs inputs) const;
+
   /// A new context of the caller's own.
   Context context() const;
   /// A context from the pool, for the length of one call.
@@ -116,6 +132,8 @@ class INLOOP_API Model {
 
  private:
   explicit Model(std::shared_ptr<const detail::ModelState> state);
+  /// This model, compiled again for the other engine if need be.
+  Model on(Engine wanted) const;
 
   std::shared_ptr<const detail::ModelState> state_;
 };

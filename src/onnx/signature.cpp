@@ -39,21 +39,6 @@ void describe_zip_maps(const Graph& graph, std::vector<ValueInfo>& outputs) {
   }
 }
 
-void check_pins(const std::vector<ValueInfo>& inputs, const std::map<std::string, std::int64_t>& pinned) {
-  std::set<std::string> names;
-  for (const ValueInfo& input : inputs) {
-    for (const Dimension& axis : input.shape) {
-      if (!axis.name.empty()) names.insert(axis.name);
-    }
-  }
-  for (const auto& [name, length] : pinned) {
-    if (!names.contains(name)) {
-      fail("no dimension is named ", quote(name), "; the inputs have ", names.empty() ? "none" : join(names, quote));
-    }
-    if (length < 0) fail("dimension ", quote(name), " cannot have the length ", length);
-  }
-}
-
 void pin(std::vector<ValueInfo>& values, const std::map<std::string, std::int64_t>& pinned) {
   for (ValueInfo& value : values) {
     for (Dimension& axis : value.shape) {
@@ -64,10 +49,25 @@ void pin(std::vector<ValueInfo>& values, const std::map<std::string, std::int64_
 
 }  // namespace
 
+void check_dimensions(const std::vector<ValueInfo>& inputs, const std::map<std::string, std::int64_t>& lengths) {
+  std::set<std::string> names;
+  for (const ValueInfo& input : inputs) {
+    for (const Dimension& axis : input.shape) {
+      if (!axis.name.empty()) names.insert(axis.name);
+    }
+  }
+  for (const auto& [name, length] : lengths) {
+    if (!names.contains(name)) {
+      fail("no dimension is named ", quote(name), "; the inputs have ", names.empty() ? "none" : join(names, quote));
+    }
+    if (length < 0) fail("dimension ", quote(name), " cannot have the length ", length);
+  }
+}
+
 Signature signature(const Model& model, const std::map<std::string, std::int64_t>& pinned) {
   Signature result{.inputs = model.graph.inputs, .outputs = model.graph.outputs};
   describe_zip_maps(model.graph, result.outputs);
-  check_pins(result.inputs, pinned);
+  check_dimensions(result.inputs, pinned);
   pin(result.inputs, pinned);
   pin(result.outputs, pinned);
   return result;

@@ -9,4 +9,7 @@ namespace inloop::onnx {
 /// axes named in `pinned` are fixed. A pinned name that no input has is an error.
 Signature signature(const Model& model, const std::map<std::string, std::int64_t>& pinned);
 
+/// Throws unless each of `lengths` is a valid length of an axis that one of the inputs names.
+void check_dimensions(const std::vector<ValueInfo>& inputs, const std::map<std::string, std::int64_t>& lengths);
+
 }  // namespace inloop::onnx
