@@ -14,32 +14,30 @@ from ._core import Error, Model, ValueInfo
 
 @dataclass
 class _Part:
-    """An array taken apart: a table with a row per object, and the objects' nesting, which holds row numbers."""
+    """An array taken apart: its objects in one flat array, and their nesting, which holds their positions there."""
 
-    table: NDArray[Any]
+    objects: Any
     nesting: Any
 
 
 def run_rows(model: Model, inputs: dict[str, Any], outputs: str | Iterable[str] | None, threads: int) -> dict[str, Any]:
     infos = {info.name: info for info in model.inputs}
-    parts: dict[str, list[_Part]] = {}
-    for name, value in inputs.items():
-        if name not in infos:
-            raise Error(f"{model.name}: there is no input {name!r}; the inputs are {list(infos)}")
-        try:
-            parts[name] = _take_apart(value, infos[name])
-        except (TypeError, ValueError) as error:
-            raise Error(f'{model.name}: input "{name}" cannot be read as rows of {infos[name]}: {error}') from error
-
+    for name in inputs.keys() - infos.keys():
+        raise Error(f"{model.name}: there is no input {name!r}; the inputs are {list(infos)}")
     try:
+        parts = {name: _take_apart(value, infos[name]) for name, value in inputs.items()}
+        # This also makes an object that is missing from one array missing from all.
         nestings = ak.broadcast_arrays(*(p.nesting for group in parts.values() for p in group), right_broadcast=False)
-    except ValueError as error:
-        raise Error(f"{model.name}: the arrays given for {list(inputs)} do not have the same objects: {error}") from error
-    # Broadcasting has made an object that is missing from one array missing from all.
-    numbers = (ak.to_numpy(ak.flatten(nesting, axis=None)) for nesting in nestings)
-    tables = {name: _join([p.table[next(numbers)] for p in group], infos[name]) for name, group in parts.items()}
-    results = model.run_rows(tables, outputs, threads)
-    return {name: _nest(scores, nestings[0]) for name, scores in results.items()}
+        positions = map(_flat, nestings)
+        tables = {
+            name: _join([ak.to_numpy(p.objects[next(positions)], allow_missing=False) for p in group], infos[name])
+            for name, group in parts.items()
+        }
+    except (TypeError, ValueError) as error:
+        expected = ", ".join(str(infos[name]) for name in inputs)
+        raise Error(f"{model.name}: the arrays are not one set of objects with rows of {expected}: {error}") from error
+    places = _split(nestings[0], 0)
+    return {name: _nest(scores, places) for name, scores in model.run_rows(tables, outputs, threads).items()}
 
 
 def _row_shape(info: ValueInfo) -> tuple[int | str | None, ...]:
@@ -56,49 +54,61 @@ def _take_apart(value: Any, info: ValueInfo) -> list[_Part]:
         return [_split(ak.Array([column] if np.isscalar(column) else column), 0) for column in value]
     array = ak.Array(value)
     row = _row_shape(info)
-    is_one_value = all(length == 1 for length in row) and not _ends_in_unit_axis(array)
+    is_one_value = all(length == 1 for length in row) and _last_regular_length(array) != 1
     return [_split(array, 0 if is_one_value else len(row))]
 
 
-def _ends_in_unit_axis(array: Any) -> bool:
-    size, kind = None, array.type.content
+def _last_regular_length(array: Any) -> int | None:
+    length, kind = None, array.type.content
     while hasattr(kind, "content"):
-        size, kind = size if isinstance(kind, ak.types.OptionType) else getattr(kind, "size", None), kind.content
-    return size == 1
+        if not isinstance(kind, ak.types.OptionType):
+            length = getattr(kind, "size", None)
+        kind = kind.content
+    return length
 
 
 def _split(array: Any, row_rank: int) -> _Part:
-    if array.ndim <= row_rank:
-        raise ValueError(f"{array.type} has too few axes")
-    tables = []
+    if array.ndim <= row_rank or array.fields:
+        raise ValueError(f"{array.type} has too few axes, or records where numbers should be")
+    found = []
 
     def number(layout: Any, depth: int, **_: Any) -> Any:
         if depth != array.ndim - row_rank or layout.is_option:
             return None
-        tables.append(ak.to_numpy(layout, allow_missing=False))
+        found.append(ak.Array(layout))
         return ak.contents.NumpyArray(np.arange(layout.length))
 
-    nesting = ak.transform(number, ak.to_packed(array), numpy_to_regular=True)
-    if tables[0].dtype.names:
-        raise ValueError(f"{array.type} holds records where numbers should be")
-    return _Part(tables[0], nesting)
+    nesting = ak.transform(number, array, numpy_to_regular=True)
+    if len(found) != 1:
+        raise ValueError(f"{array.type} mixes several types")
+    return _Part(found[0], nesting)
+
+
+def _flat(nesting: Any) -> NDArray[np.int64]:
+    return np.asarray(ak.to_numpy(ak.flatten(nesting, axis=None)), np.int64)
 
 
 def _join(columns: list[NDArray[Any]], info: ValueInfo) -> NDArray[Any]:
     table = columns[0] if len(columns) == 1 else np.stack(columns, axis=1)
     row = _row_shape(info)
     fixed = [length for length in row if isinstance(length, int)]
-    # With no objects there may be no telling the array's type, or the length of its rows.
-    if len(table) == 0 and len(fixed) == len(row) and table.shape[1:] in ((), (0,) * len(row)):
-        return np.empty((0, *fixed), np.bool_)
-    if len(columns) > 1 and len(fixed) == len(row) and math.prod(fixed) == len(columns):
-        return table.reshape(len(table), *fixed)
+    if len(fixed) != len(row):
+        return table
+    if len(columns) > 1 and math.prod(fixed) == len(columns):
+        table = table.reshape(len(table), *fixed)
+    # With no objects, Awkward may know neither their type nor the length of their rows. Bool converts to any type.
+    if len(table) == 0:
+        return np.empty((0, *fixed) if 0 in table.shape[1:] else table.shape, np.bool_)
     return table
 
 
-def _nest(scores: NDArray[Any], nesting: Any) -> Any:
+def _nest(scores: NDArray[Any], places: _Part) -> Any:
     """Puts the rows of `scores` in the places of the objects. A row of one value becomes that value."""
     if math.prod(scores.shape[1:]) == 1:
         scores = scores.reshape(len(scores))
-    rows = ak.to_layout(scores.astype(str) if scores.dtype == object else scores)
-    return ak.transform(lambda layout, **_: rows if layout.is_numpy else None, ak.to_packed(nesting))
+    if scores.dtype == object:
+        scores = scores.astype(str)
+    # A slice keeps objects that it no longer shows, and those have no score.
+    rows = np.zeros((len(places.objects), *scores.shape[1:]), scores.dtype)
+    rows[_flat(places.nesting)] = scores
+    return ak.transform(lambda layout, **_: ak.to_layout(rows) if layout.is_numpy else None, places.nesting)

@@ -50,8 +50,8 @@ void define(std::uintptr_t node, const decltype(rdf::detail::Frame::column_type)
   std::vector<rdf::detail::InputSpec> input_specs;
   for (const auto& [name, given] : inputs) input_specs.push_back(input_spec(name, given));
   // NOLINTNEXTLINE(performance-no-int-to-ptr): PyROOT gives addresses as integers.
-  rdf::detail::define({reinterpret_cast<void*>(node), column_type, interpret}, output_specs, model.model(), input_specs,
-                      choose<rdf::Per>("per", per, {"auto", "event", "object"}));
+  rdf::detail::define({reinterpret_cast<void*>(node), column_type, interpret, true}, output_specs, model.model(),
+                      input_specs, choose<rdf::Per>("per", per, {"auto", "event", "object"}));
 }
 
 }  // namespace

@@ -33,6 +33,14 @@ void score(const void* scorer, const Values* columns, const Sink* sinks) {
   static_cast<const Scorer*>(scorer)->score(columns, sinks);
 }
 
+void score_with_plain_errors(const void* scorer, const Values* columns, const Sink* sinks) {
+  try {
+    score(scorer, columns, sinks);
+  } catch (const Error& error) {
+    throw std::runtime_error(error.what());
+  }
+}
+
 }  // namespace
 
 void detail::define(const Frame& frame, const std::vector<OutputSpec>& outputs, const Model& model,
@@ -48,7 +56,8 @@ void detail::define(const Frame& frame, const std::vector<OutputSpec>& outputs, 
     for (const Column& column : feeds.columns) columns.push_back(column.name);
 
     const Book book = compile_glue(frame, feeds.columns, picks);
-    book(frame.node, std::make_shared<Scorer>(model, std::move(feeds), std::move(picks)), score, columns, names);
+    book(frame.node, std::make_shared<Scorer>(model, std::move(feeds), std::move(picks)),
+         frame.plain_errors ? score_with_plain_errors : score, columns, names);
   } catch (const std::runtime_error& error) {
     fail(printable(model.name()), ": ", error.what());
   }

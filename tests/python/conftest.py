@@ -12,3 +12,20 @@ def shared():
     if not (folder / "models" / "cases.json").exists():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture(params=["auto", "ort"])
+def either_engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def root():
+    return pytest.importorskip("ROOT")
+
+
+@pytest.fixture
+def threaded_root(root):
+    root.EnableImplicitMT(4)
+    yield root
+    root.DisableImplicitMT()

@@ -51,6 +51,8 @@ struct Frame {
   std::function<std::string(const std::string& column)> column_type;
   /// Declares `code` to the interpreter, and returns the value of `expression`; 0 on failure.
   std::function<std::uintptr_t(const std::string& code, const std::string& expression)> interpret;
+  /// Makes the loop throw a plain std::runtime_error: PyROOT drops the message of a type that it does not know.
+  bool plain_errors = false;
 };
 
 /// A single input with no name stands for a plain list of columns.

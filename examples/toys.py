@@ -1,0 +1,55 @@
+"""Made-up events and untrained models, so that the examples run with no download."""
+
+import numpy as np
+import onnx
+import ROOT
+
+
+def events(count: int = 1000) -> ROOT.RDataFrame:
+    """Each event has up to six jets."""
+    return (
+        ROOT.RDataFrame(count)
+        .Define("MET_pt", "float(gRandom->Exp(40))")
+        .Define("Jet_pt", "ROOT::RVecF v(gRandom->Integer(7)); for (auto& x : v) x = 25 + gRandom->Exp(50); return v;")
+        .Define("Jet_eta", "Map(Jet_pt, [](float) -> float { return gRandom->Gaus(0, 1.5); })")
+        .Define("Jet_mass", "Jet_pt * 0.1f")
+    )
+
+
+def _with_weights(graph: str, **shapes: tuple[int, ...]) -> bytes:
+    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph)
+    rng = np.random.default_rng(1)
+    for name, shape in shapes.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(rng.normal(0, 0.05, shape).astype("f4"), name))
+    return bytes(model.SerializeToString())
+
+
+def jet_tagger() -> bytes:
+    """Four features in, and the probabilities of three classes out. Exported with a batch of one."""
+    return _with_weights(
+        """tagger (float[1, 4] jet) => (float[1, 3] flavour) {
+            sum = MatMul(jet, w1)
+            hidden = Tanh(sum)
+            logits = MatMul(hidden, w2)
+            flavour = Softmax(logits)
+        }""",
+        w1=(4, 16),
+        w2=(16, 3),
+    )
+
+
+def deep_set() -> bytes:
+    """Any number of jets with three features each, and their mask, in; one score for the event out."""
+    return _with_weights(
+        """deep_set (float[batch, n, 3] jets, float[batch, n, 1] mask) => (float[batch, 1] score) {
+            sum = MatMul(jets, w1)
+            hidden = Tanh(sum)
+            real = Mul(hidden, mask)
+            axis = Constant<value_ints = [1]>()
+            pooled = ReduceSum<keepdims = 0>(real, axis)
+            logit = MatMul(pooled, w2)
+            score = Sigmoid(logit)
+        }""",
+        w1=(3, 16),
+        w2=(16, 1),
+    )

@@ -1,0 +1,110 @@
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict, final
+
+from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Unpack
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Settings: TypeAlias = dict[str, str | int | float | bool]
+_Inputs: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
+_Names: TypeAlias = str | Iterable[str] | None
+_InstructionSet: TypeAlias = Literal["portable", "neon", "avx2", "avx512"]
+
+class _Options(TypedDict, total=False):
+    dimensions: Mapping[str, int]
+    max_instruction_set: _InstructionSet
+    max_workspace_bytes: int
+    intra_op_threads: int
+    inter_op_threads: int
+    optimization: Literal["none", "basic", "extended", "all"]
+    providers: Sequence[str | tuple[str, _Settings] | tuple[str, _Settings, _Path]]
+    custom_op_libraries: Sequence[_Path]
+    profile_prefix: _Path
+    config: _Settings
+
+__version__: str
+
+class Error(RuntimeError):
+    """Every failure of the library. The model stays usable after one."""
+
+@final
+class ValueInfo:
+    """An input or an output of a model."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def kind(self) -> Literal["tensor", "sparse_tensor", "sequence", "map"]: ...
+    @property
+    def optional(self) -> bool: ...
+    @property
+    def dtype(self) -> str:
+        """NumPy's name for the elements, or "bfloat16" or "string"."""
+    @property
+    def shape(self) -> tuple[int | str | None, ...] | None:
+        """A dynamic axis is its name, or None. The whole is None if even the rank is unknown."""
+    @property
+    def labels(self) -> list[str]:
+        """The classes of a ZipMap output, which is given as a float32[N, classes] array."""
+
+@final
+class PlanStep:
+    """One step of the native engine's plan."""
+
+    @property
+    def description(self) -> str: ...
+    @property
+    def nodes(self) -> list[str]:
+        """The ONNX nodes that it stands for."""
+    @property
+    def after(self) -> list[int]:
+        """The steps whose results it reads."""
+    @property
+    def inputs(self) -> list[int]:
+        """The model's inputs that it reads."""
+
+class Model:
+    """A loaded ONNX model. Immutable, and safe to call from any thread."""
+
+    def __init__(
+        self, path: _Path | bytes, engine: Literal["auto", "native", "ort"] = "auto", **options: Unpack[_Options]
+    ) -> None:
+        """Loads a file, or its contents given as bytes."""
+    @property
+    def name(self) -> str: ...
+    @property
+    def engine(self) -> Literal["native", "ort"]: ...
+    @property
+    def engine_reason(self) -> str:
+        """Why the model is not on the native engine; empty if it is."""
+    @property
+    def inputs(self) -> list[ValueInfo]: ...
+    @property
+    def outputs(self) -> list[ValueInfo]: ...
+    def run(self, inputs: _Inputs, outputs: _Names = None) -> dict[str, NDArray[Any]]:
+        """Scores one event: {name: array} in, and {name: new array} out."""
+    def run_rows(self, inputs: _Inputs, outputs: _Names = None, threads: int = 1) -> dict[str, Any]:
+        """Scores independent rows: the first axis of NumPy arrays, or the objects of Awkward arrays."""
+    def plan(self) -> list[PlanStep]:
+        """The fused steps that a call runs; empty on the ort engine."""
+    def profile(self, inputs: _Inputs, repeats: int = 100) -> list[tuple[PlanStep, float]]:
+        """Each step of the native plan, with its seconds."""
+    def __getstate__(self) -> bytes: ...
+    def __setstate__(self, state: bytes, /) -> None: ...
+
+def native_operators() -> list[str]:
+    """The operators of the native engine, sorted."""
+
+def instruction_sets() -> list[_InstructionSet]:
+    """The instruction sets that both this build and this CPU have, from the narrowest to the widest."""
+
+def _define(
+    node: int,
+    column_type: Callable[[str], str],
+    interpret: Callable[[str, str], int],
+    outputs: Mapping[str, object],
+    model: Model,
+    inputs: Mapping[str, object],
+    per: str,
+) -> None: ...
