@@ -12,10 +12,8 @@ set_source_files_properties(harness/limits.cpp PROPERTIES COMPILE_OPTIONS -ffp-c
 # Nothing in it is timed, and JSON is slow to optimise.
 set_source_files_properties(harness/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/rdf/CMakeLists.txt")
-  add_subdirectory(rdf)
-endif()
-
 # Everything that run.py calls.
 add_custom_target(inloop_bench_all)
 add_dependencies(inloop_bench_all inloop_runtime inloop_bench)
+
+add_subdirectory(rdf)

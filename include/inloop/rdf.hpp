@@ -8,8 +8,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "inloop/model.hpp"
-#include "inloop/rdf/columns.hpp"
+#include "cling.hpp"
+#include "model.hpp"
+#include "rdf/columns.hpp"
 
 namespace inloop::rdf {
 

@@ -7,7 +7,7 @@ from typing_extensions import Unpack
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Settings: TypeAlias = dict[str, str | int | float | bool]
-_Inputs: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
+_Inputs: TypeAlias = Mapping[str, Any] | ArrayLike
 _Names: TypeAlias = str | Iterable[str] | None
 _InstructionSet: TypeAlias = Literal["portable", "neon", "avx2", "avx512"]
 
@@ -64,6 +64,46 @@ class PlanStep:
     def inputs(self) -> list[int]:
         """The model's inputs that it reads."""
 
+@final
+class Difference:
+    """How far the engines are apart on one output."""
+
+    @property
+    def worst(self) -> float:
+        """The largest absolute difference; infinite if shapes or NaNs differ."""
+    @property
+    def tolerance(self) -> float:
+        """What was allowed in that event: 1e-5 + 1e-4 times ONNX Runtime's largest value."""
+    @property
+    def disagreements(self) -> int:
+        """The number of events that do not agree."""
+
+@final
+class Verification:
+    """The result of Model.verify. True if the engines agree."""
+
+    @property
+    def outputs(self) -> dict[str, Difference]: ...
+    @property
+    def events(self) -> int: ...
+    @property
+    def unstable(self) -> int:
+        """Generated events left out because ONNX Runtime's own answer jumps when their last bits change."""
+    @property
+    def agrees(self) -> bool: ...
+    def __bool__(self) -> bool: ...
+
+@final
+class Context:
+    """The state of one stream of calls. It belongs to one thread at a time."""
+
+    def run(self, inputs: _Inputs, outputs: _Names = None) -> dict[str, Any]:
+        """As Model.run, but states may be left out."""
+    def feed_back(self, output: str, input: str) -> None:
+        """Makes each run's output the next run's input, unless that is given."""
+    def reset_state(self) -> None:
+        """Returns every state to its first value, or to zeros."""
+
 class Model:
     """A loaded ONNX model. Immutable, and safe to call from any thread."""
 
@@ -82,10 +122,23 @@ class Model:
     def inputs(self) -> list[ValueInfo]: ...
     @property
     def outputs(self) -> list[ValueInfo]: ...
-    def run(self, inputs: _Inputs, outputs: _Names = None) -> dict[str, NDArray[Any]]:
-        """Scores one event: {name: array} in, and {name: new array} out."""
+    def run(self, inputs: _Inputs, outputs: _Names = None) -> dict[str, Any]:
+        """Scores one event: {name: array} in, and {name: new array} out.
+
+        A sequence is a list of arrays, a map is a dict, and an optional that has no value is None.
+        """
     def run_rows(self, inputs: _Inputs, outputs: _Names = None, threads: int = 1) -> dict[str, Any]:
         """Scores independent rows: the first axis of NumPy arrays, or the objects of Awkward arrays."""
+    def context(self) -> Context:
+        """A new context, to carry state from call to call."""
+    def verify(
+        self, inputs: _Inputs | None = None, *, events: int = 100, seed: int = 0, dimensions: Mapping[str, int] = {}
+    ) -> Verification:
+        """Compares the two engines, on the given event or else on generated ones."""
+    def generate(
+        self, *, events: int = 100, seed: int = 0, dimensions: Mapping[str, int] = {}
+    ) -> list[dict[str, NDArray[Any]]]:
+        """Random events that the model accepts. They are not physical."""
     def plan(self) -> list[PlanStep]:
         """The fused steps that a call runs; empty on the ort engine."""
     def profile(self, inputs: _Inputs, repeats: int = 100) -> list[tuple[PlanStep, float]]:

@@ -1,7 +1,10 @@
 #include "arrays.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace inloop::python {
 namespace {
@@ -88,10 +91,31 @@ std::string utf8(nb::handle text) {
   return {bytes.c_str(), bytes.size()};
 }
 
-void InputArray::read(std::string_view input_name, nb::handle value) {
+nb::str input_label(const Model& model, std::string_view name) {
+  return to_str(model.name() + ": input \"" + std::string(name) + '"');
+}
+
+nb::object to_array(const AnyTensor& tensor) {
+  OutputArray array;
+  array.expect({}, tensor.type);
+  array.resize(array, tensor.shape);
+  const std::size_t count = tensor.shape.count();
+  if (tensor.type == ElementType::string) {
+    std::copy_n(static_cast<const std::string*>(tensor.data), count, static_cast<std::string*>(array.data));
+  } else if (tensor.type == ElementType::bfloat16) {
+    const auto* const halves = static_cast<const BFloat16*>(tensor.data);
+    std::transform(halves, halves + count, static_cast<float*>(array.data),
+                   [](BFloat16 half) { return std::bit_cast<float>(std::uint32_t{half.bits} << 16); });
+  } else if (count != 0) {
+    std::memcpy(array.data, tensor.data, count * element_size(tensor.type));
+  }
+  return array.take();
+}
+
+void InputArray::read(const Model& model, std::string_view input_name, nb::handle value) {
   name = input_name;
   if (value.type().is(numpy().ndarray) && borrow(value)) return;
-  const nb::object array = nb::module_::import_("inloop._arrays").attr("plain")(to_str(name), value);
+  const nb::object array = nb::module_::import_("inloop._arrays").attr("plain")(input_label(model, name), value);
   if (!borrow(array)) read_strings(array);
 }
 
@@ -114,13 +138,7 @@ bool InputArray::borrow(nb::handle array) {
 }
 
 void InputArray::read_strings(nb::handle array) {
-  for (const nb::handle item : array.attr("flat")) {
-    if (!nb::isinstance<nb::str>(item) && !nb::isinstance<nb::bytes>(item)) {
-      throw Error("input \"" + std::string(name) + "\" holds an object of type " + nb::inst_name(item).c_str() +
-                  ", but an array of objects may hold only strings");
-    }
-    strings_.push_back(utf8(item));
-  }
+  for (const nb::handle item : array.attr("flat")) strings_.push_back(utf8(item));
   data = strings_.data();
   type = ElementType::string;
   strided = false;

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "inloop/tensor_ref.hpp"
+#include "inloop/model.hpp"
 
 namespace inloop::python {
 
@@ -17,6 +17,12 @@ namespace nb = nanobind;
 nb::str to_str(std::string_view text);
 std::string utf8(nb::handle text);
 
+/// `model.onnx: input "x"`
+nb::str input_label(const Model& model, std::string_view name);
+
+/// A new NumPy array with a copy of the elements.
+nb::object to_array(const AnyTensor& tensor);
+
 /// The elements of anything that NumPy can read as an array. They are used in place if the library can read them so.
 class InputArray : public TensorRef {
  public:
@@ -25,7 +31,7 @@ class InputArray : public TensorRef {
   InputArray& operator=(const InputArray&) = delete;
   ~InputArray() { release(); }
 
-  void read(std::string_view input_name, nb::handle value);
+  void read(const Model& model, std::string_view input_name, nb::handle value);
 
  private:
   bool borrow(nb::handle array);

@@ -4,18 +4,12 @@
 #include <chrono>
 #include <optional>
 
+#include "context.hpp"
+
 namespace inloop::python {
 namespace {
 
-std::string name_of(const Model& model, nb::handle name) {
-  if (!nb::isinstance<nb::str>(name)) {
-    throw Error(model.name() + ": inputs and outputs are named by strings, got " + nb::repr(name).c_str());
-  }
-  Py_ssize_t size = 0;
-  if (const char* text = PyUnicode_AsUTF8AndSize(name.ptr(), &size)) return {text, static_cast<std::size_t>(size)};
-  PyErr_Clear();
-  return utf8(name);
-}
+bool is_dense(const ValueInfo& info) { return info.kind == ValueKind::tensor && !info.optional; }
 
 /// The results that a caller asks for.
 class Outputs : public TensorList<OutputArray> {
@@ -37,6 +31,18 @@ class Outputs : public TensorList<OutputArray> {
   const std::vector<nb::str>& names_;
 };
 
+}  // namespace
+
+std::string name_of(const Model& model, nb::handle name) {
+  if (!nb::isinstance<nb::str>(name)) {
+    throw Error(model.name() + ": inputs and outputs are named by strings, got " + nb::repr(name).c_str());
+  }
+  Py_ssize_t size = 0;
+  if (const char* text = PyUnicode_AsUTF8AndSize(name.ptr(), &size)) return {text, static_cast<std::size_t>(size)};
+  PyErr_Clear();
+  return utf8(name);
+}
+
 std::vector<nb::str> chosen_names(const Model& model, nb::handle names) {
   std::vector<nb::str> result;
   if (names.is_none()) return result;
@@ -44,8 +50,6 @@ std::vector<nb::str> chosen_names(const Model& model, nb::handle names) {
   for (const nb::handle name : names) result.push_back(to_str(name_of(model, name)));
   return result;
 }
-
-}  // namespace
 
 nb::dict by_name(const Model& model, nb::handle values) {
   if (nb::isinstance<nb::dict>(values)) return nb::borrow<nb::dict>(values);
@@ -68,15 +72,13 @@ Inputs::Inputs(const Model& model, const nb::dict& values) : TensorList(values.s
   for (const auto& [key, value] : values) {
     if (i == size()) break;  // Reading a value may run code that adds to the dictionary.
     const ValueInfo& info = model.inputs()[model.input_index(name_of(model, key))];
-    try {
-      (*this)[i++].read(info.name, nb::borrow(value));
-    } catch (const Error& error) {
-      throw Error(model.name() + ": " + error.what());
-    }
+    (*this)[i++].read(model, info.name, nb::borrow(value));
   }
 }
 
-PyModel::PyModel(const Model& model) : model_(model) {
+PyModel::PyModel(const Model& model)
+    : model_(model),
+      all_dense_(std::ranges::all_of(model.inputs(), is_dense) && std::ranges::all_of(model.outputs(), is_dense)) {
   for (const ValueInfo& output : model.outputs()) output_names_.push_back(to_str(output.name));
 }
 
@@ -85,6 +87,11 @@ nb::dict PyModel::run(nb::handle inputs, nb::handle outputs) {
   constexpr std::chrono::microseconds quick{20};
   using Clock = std::chrono::steady_clock;
 
+  if (!all_dense_) {
+    const Lease context = model_.lease();
+    set_inputs(model_, *context, inputs);
+    return run_and_copy(model_, *context, outputs);
+  }
   Inputs in(model_, inputs);
   const std::vector<nb::str> chosen = chosen_names(model_, outputs);
   Outputs out(model_, outputs.is_none() ? output_names_ : chosen);

@@ -22,6 +22,7 @@ class PyModel {
 
  private:
   Model model_;
+  bool all_dense_;
   std::vector<nb::str> output_names_;
   /// Calls with fewer input elements than this have been too quick to be worth releasing the GIL for.
   std::size_t quick_below_ = 0;
@@ -56,6 +57,11 @@ class TensorList {
   std::vector<Tensor> many_;
   std::vector<TensorRef*> many_refs_;
 };
+
+/// Throws unless `name` is a string.
+std::string name_of(const Model& model, nb::handle name);
+/// A caller's name or names of outputs; none for None.
+std::vector<nb::str> chosen_names(const Model& model, nb::handle names);
 
 /// A caller's `{name: array}`, which may be given as just the array if the model has one input.
 nb::dict by_name(const Model& model, nb::handle values);

@@ -5,9 +5,11 @@
 #include <nanobind/stl/vector.h>
 
 #include "call.hpp"
+#include "context.hpp"
 #include "inloop/system.hpp"
 #include "options.hpp"
 #include "rdf.hpp"
+#include "verify.hpp"
 
 namespace inloop::python {
 namespace {
@@ -62,12 +64,9 @@ Model load(nb::handle source, const Options& options) {
 }
 
 std::vector<std::pair<PlanStep, double>> profile(const PyModel& self, nb::handle values, int repeats) {
-  Inputs inputs(self.model(), values);
-  const nb::gil_scoped_release released;
   Context context = self.model().context();
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    context.set_input(self.model().input_index(inputs[i].name), static_cast<const TensorRef&>(inputs[i]));
-  }
+  set_inputs(self.model(), context, values);
+  const nb::gil_scoped_release released;
   const std::vector<PlanStep> plan = self.model().plan();
   std::vector<std::pair<PlanStep, double>> result;
   for (const StepTime& time : context.profile(repeats)) result.emplace_back(plan.at(time.step), time.seconds);
@@ -111,8 +110,10 @@ void deserialize(PyModel* self, const nb::bytes& state) {
 }
 
 void bind_model(nb::module_& module) {
-  nb::class_<PyModel>(module, "Model", "A loaded ONNX model. Immutable, and safe to call from any thread.",
-                      nb::is_weak_referenceable())
+  nb::class_<PyModel> model(module, "Model", "A loaded ONNX model. Immutable, and safe to call from any thread.",
+                            nb::is_weak_referenceable());
+  bind_verify(module, model);
+  model
       .def(
           "__init__",
           [](PyModel* self, nb::handle source, nb::handle engine, const nb::kwargs& options) {
@@ -128,6 +129,9 @@ void bind_model(nb::module_& module) {
            "Scores one event: {name: array} in, and {name: new array} out.")
       .def("run_rows", &run_rows, "inputs"_a, "outputs"_a = nb::none(), "threads"_a = 1,
            "Scores independent rows: the first axis of NumPy arrays, or the objects of Awkward arrays.")
+      .def(
+          "context", [](const PyModel& self) { return PyContext(self.model()); },
+          "A new context, to carry state from call to call.")
       .def("__getstate__", &serialize)
       .def("__setstate__", &deserialize)
       .def(
@@ -149,9 +153,12 @@ NB_MODULE(_core, module) {
   module.attr("__version__") = version();
   nanobind::exception<Error>(module, "Error", PyExc_RuntimeError);
   python::bind_descriptions(module);
+  python::bind_context(module);
   python::bind_model(module);
   python::bind_rdf(module);
-  for (const char* name : {"Error", "Model", "PlanStep", "ValueInfo"}) module.attr(name).attr("__module__") = "inloop";
+  for (const char* name : {"Context", "Difference", "Error", "Model", "PlanStep", "ValueInfo", "Verification"}) {
+    module.attr(name).attr("__module__") = "inloop";
+  }
 
   module.def("native_operators", &native_operators, "The operators of the native engine, sorted.");
   module.def(

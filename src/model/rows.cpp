@@ -113,12 +113,19 @@ class RowCall {
     for (std::int64_t row = first; row < first + count; ++row) run_alone(slot->state, row);
   }
 
+  void begin(ContextState& context) const {
+    context.begin_lease();
+    if (outputs_.size() == model_.signature.outputs.size()) return;
+    context.want_outputs(false);
+    for (const Table& output : outputs_) context.want_output(output.index);
+  }
+
   /// Returns false if the rows fail together. Alone, they may fit the workspace, or else show which is at fault.
   bool run_together(std::int64_t first, std::int64_t count) {
     const Claim slot(&batched_->pool.claim(*batched_));
     ContextState& context = slot->state;
     try {
-      context.begin_lease();
+      begin(context);
       for (const Table& input : inputs_) context.set_input(input.index, input.slice(first, count));
       context.run();
     } catch (const Error&) {
@@ -130,7 +137,7 @@ class RowCall {
 
   void run_alone(ContextState& context, std::int64_t row) {
     try {
-      context.begin_lease();
+      begin(context);
       for (const Table& input : inputs_) context.set_input(input.index, input.row(row));
       context.run();
     } catch (const Error& error) {

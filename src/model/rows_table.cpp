@@ -80,6 +80,7 @@ std::optional<std::int64_t> count_rows(const TensorRef& given, const ValueInfo& 
 void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table) {
   const ValueInfo& info = model.signature.inputs[table.index];
   table.tensor = given;
+  table.tensor.vector = false;
   bool suits = !given.shape.empty() && convertible(given.type, info.type);
   if (suits && (given.flat || (given.shape.size() == 1 && row_size(info) == 1))) {
     suits = add_axes(info, rows, table);

@@ -1,15 +1,17 @@
 #include "rdf/pick.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "core/element.hpp"
 #include "rdf/layout.hpp"
+#include "rdf/probe.hpp"
 
 namespace inloop::rdf {
 namespace {
 
 bool is_dense(const ValueInfo& info) { return info.kind == ValueKind::tensor && info.type != ElementType::undefined; }
+
+bool has_length_one(const Dimension& axis) { return axis.length == 1; }
 
 std::size_t find_output(const Model& model, const std::string& name) {
   const std::vector<ValueInfo>& outputs = model.outputs();
@@ -41,12 +43,19 @@ bool is_batch_axis(const ValueInfo& info, const Feeds& feeds) {
   return has_dynamic_batch || (!is_ragged && info.shape.size() > 1);
 }
 
-/// The output's axes for one row, without those of length 1 at the end.
-std::span<const Dimension> row_axes(const ValueInfo& info, const Feeds& feeds) {
-  std::span<const Dimension> axes = info.shape;
-  while (!axes.empty() && axes.back().length == 1) axes = axes.first(axes.size() - 1);
-  if (!axes.empty() && !axes[0].is_fixed() && is_batch_axis(info, feeds)) axes = axes.subspan(1);
-  return axes;
+/// The output's shape for one row; nothing if it is not known.
+std::optional<std::vector<Dimension>> row_shape(const Model& model, const Feeds& feeds, std::size_t output) {
+  const ValueInfo& info = model.outputs()[output];
+  std::vector<Dimension> axes = info.shape;
+  if (!axes.empty() && !axes[0].is_fixed() && is_batch_axis(info, feeds)) axes[0].length = 1;
+  const auto is_unexplained = [&](const Dimension& axis) {
+    return !axis.is_fixed() && std::ranges::none_of(model.inputs(), [&](const ValueInfo& input) {
+      return !axis.name.empty() && std::ranges::count(input.shape, axis.name, &Dimension::name) != 0;
+    });
+  };
+  if (info.has_shape && std::ranges::none_of(axes, is_unexplained)) return axes;
+  const std::optional<std::vector<Dimension>> probed = probe_shape(model, feeds, output);
+  return probed || !info.has_shape ? probed : axes;
 }
 
 std::optional<std::size_t> class_index(const ValueInfo& info, const detail::OutputSpec& spec) {
@@ -72,22 +81,20 @@ Pick plan_pick(const Model& model, const Feeds& feeds, const detail::OutputSpec&
   const ValueInfo& info = *pick.info;
   if (!is_dense(info)) fail("output ", quote(info.name), " is ", info, ", and only a dense tensor can be a column");
 
-  std::span<const Dimension> axes = row_axes(info, feeds);
+  std::optional<std::vector<Dimension>> axes = row_shape(model, feeds, pick.output);
   pick.index = class_index(info, spec);
-  if (pick.index && !info.has_shape) {
+  if (pick.index && !axes) {
     pick.axes_after_classes = 0;
   } else if (pick.index) {
-    const std::int64_t classes = axes.empty() ? 1 : axes.back().length;
+    const auto last = std::ranges::find_if_not(axes->rbegin(), axes->rend(), has_length_one);
+    const std::int64_t classes = last == axes->rend() ? 1 : last->length;
     if (classes >= 0 && std::cmp_greater_equal(*pick.index, classes)) refuse_index(pick, *pick.index, classes);
-    if (!axes.empty()) {
-      pick.axes_after_classes = &info.shape.back() - &axes.back();
-      axes = axes.first(axes.size() - 1);
+    if (last != axes->rend()) {
+      pick.axes_after_classes = last - axes->rbegin();
+      last->length = 1;
     }
   }
-  const bool is_single =
-      info.has_shape ? std::ranges::all_of(axes, [](const Dimension& axis) { return axis.length == 1; })
-                     : pick.index && std::ranges::none_of(
-                                         feeds.feeds, [](const Feed& feed) { return feed.ragged_axis.has_value(); });
+  const bool is_single = axes && std::ranges::all_of(*axes, has_length_one);
   pick.column = {spec.column, new_column_type(info.type, feeds.per_object || !is_single)};
   pick.copy = row_copier(info.type, pick.column.type.element);
   pick.from_bytes = static_cast<std::int64_t>(element_size(info.type));
@@ -106,7 +113,8 @@ void Pick::store(const AnyTensor& result, std::size_t row_axes, const Sink& sink
     count /= classes;
   }
   if (result.type != info->type || (!sink.resize && count != 1)) {
-    fail("output ", quote(info->name), " is declared as ", *info, ", but is ", result.type, result.shape);
+    fail("output ", quote(info->name), " was taken for ", column.type.spelling, " when booking, but is ", result.type,
+         result.shape);
   }
   void* const to = sink.resize ? sink.resize(sink.object, count) : sink.object;
   if (count == 0) return;

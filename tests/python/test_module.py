@@ -11,9 +11,9 @@ from types import MappingProxyType
 
 import numpy as np
 import pytest
-import small_models as small
 
 import inloop
+import small_models as small
 
 ROWS = np.array([[1, 2, 3], [4, 5, 6]], np.float32)
 

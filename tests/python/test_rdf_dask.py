@@ -3,9 +3,9 @@
 import os
 
 import pytest
-import small_models as small
 
 import inloop
+import small_models as small
 from inloop.rdf import Output, define
 
 distributed = pytest.importorskip("distributed")

@@ -4,9 +4,9 @@ import gc
 
 import numpy as np
 import pytest
+
 import small_models as small
 from frames import values
-
 from inloop.rdf import Output, define
 
 EVENTS = 4000

@@ -1,10 +1,10 @@
 """What the model is given, and what column comes back, for each arrangement of columns."""
 
 import pytest
-import small_models as small
-from frames import frame, values
 
 import inloop
+import small_models as small
+from frames import frame, values
 from inloop.rdf import Columns, Mask, Output, define
 
 
@@ -88,6 +88,19 @@ def test_one_value_is_a_scalar_and_several_are_an_rvec(df):
 def test_masks(df, either_engine, declaration, columns, mask, expected):
     graph = f"(float[b, n, 2] x, {declaration} m) => (float[b, n] y) {{ f = Cast<to = 1>(m)\n y = Flatten(f) }}"
     assert values(define(df, "y", small.load(graph, either_engine), {"m": mask, "x": columns}), "y") == expected
+
+
+@pytest.mark.parametrize("declaration", ["float[]", "float[rows, classes]"])
+def test_an_output_whose_shape_the_file_leaves_open(df, either_engine, declaration):
+    def model(inputs, body, **weights):
+        return small.load(f"({inputs} x) => ({declaration} y) {{ {body} }}", either_engine, **weights)
+
+    scored = define(df, "one", model("float[n, 2]", "y = MatMul(x, w)", w=small.digits(2)), ["s", "t"])
+    scored = define(scored, "two", model("float[n, 2]", "y = Abs(x)"), ["s", "t"])
+    scored = define(scored, "picked", model("float[n, 2]", "y = Abs(x)"), ["a", "b"], index=1)
+    scored = define(scored, "ragged", model("float[b, n]", "y = Abs(x)"), ["a"])
+    assert values(scored, "one", "two") == [[71, 82, 93], [[7, 1], [8, 2], [9, 3]]]
+    assert values(scored, "picked", "ragged") == [[[5, 6, 7], [], [8]], [[1, 2, 3], [], [4]]]
 
 
 def test_a_set_along_the_first_axis(df, either_engine):

@@ -1,10 +1,10 @@
 """Mistakes are errors when booking. Only what depends on an event's values is an error in the loop."""
 
 import pytest
-import small_models as small
-from frames import frame, values
 
 import inloop
+import small_models as small
+from frames import frame, values
 from inloop.rdf import Columns, Mask, Output, define
 
 

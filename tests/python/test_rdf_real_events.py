@@ -3,9 +3,9 @@
 import numpy as np
 import onnxruntime
 import pytest
-from frames import values
 
 import inloop
+from frames import values
 from inloop.rdf import Columns, Mask, define
 
 NANO = "Events", "nanoAOD_2015_CMS_Open_Data_ttbar.root"
@@ -62,7 +62,9 @@ def test_events_and_objects(threaded_root, shared, source, file, columns):
 
 def test_deepsets_over_jets(threaded_root, shared):
     path, columns = shared / "models" / "deepsets.onnx", ["Jet_Px", "Jet_Py", "Jet_Pz", "Jet_E"]
-    df = define(open_events(threaded_root, shared, HZZ), "score", path, {"particles": columns, "mask": Mask("particles")})
+    df = define(
+        open_events(threaded_root, shared, HZZ), "score", path, {"particles": columns, "mask": Mask("particles")}
+    )
     scores, events = read(df, columns)
     run = reference(path)
     assert sum(len(event[0]) == 0 for event in events) == 716

@@ -6,9 +6,9 @@ import runpy
 import awkward as ak
 import numpy as np
 import pytest
-import small_models as small
 
 import inloop
+import small_models as small
 
 
 @pytest.mark.parametrize("batch", ["1", "batch"])
@@ -142,7 +142,8 @@ def test_awkward_values_of_an_event_are_broadcast():
 
 def test_awkward_missing_objects_stay_missing():
     y = small.number(2).run_rows({"x": [ak.Array([[1, None, 2], None, [3]]), ak.Array([[4, 0, None], [0], [6]])]})["y"]
-    assert y.tolist() == [[14, None, None], None, [36]]
+    assert ak.is_none(y).tolist() == [False, True, False]
+    assert (list(y[0]), list(y[2])) == ([14, None, None], [36])
 
 
 def test_awkward_deeper_nesting_and_several_outputs():

@@ -1,19 +1,6 @@
 // A replacement for narf's onnx_helper. With this folder on the include path, `#include "onnxutils.hpp"` finds it.
 #pragma once
 
-#ifdef __CLING__
-// cling looks for a library on its include path too, so an installation is found from its headers.
-#if __has_include(<inloop/../../lib/libinloop.so>)
-#pragma cling load("inloop/../../lib/libinloop.so")
-#elif __has_include(<inloop/../../lib64/libinloop.so>)
-#pragma cling load("inloop/../../lib64/libinloop.so")
-#elif __has_include(<../narf/../../../lib/libinloop.so>)
-#pragma cling load("../narf/../../../lib/libinloop.so")
-#else
-#pragma cling load("libinloop.so")
-#endif
-#endif
-
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
@@ -22,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "../cling.hpp"
 #include "../eigen.hpp"
 #include "../model.hpp"
 #include "pinned_model.hpp"

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "inloop/model.hpp"
+#include "../model.hpp"
 
 namespace inloop::rdf {
 
