@@ -22,11 +22,17 @@ using ROOT::RVecF;
 using ROOT::RDF::RNode;
 using Names = std::vector<std::string>;
 
+Ort::SessionOptions one_thread() {
+  Ort::SessionOptions options;
+  options.SetIntraOpNumThreads(1);
+  return options;
+}
+
 /// What analyses write today: one session, and for each slot one row of buffers that are bound once.
 class BoundHelper {
  public:
   BoundHelper(const std::string& path, std::int64_t features, unsigned slots)
-      : session_(environment_, path.c_str(), Ort::SessionOptions().SetIntraOpNumThreads(1)) {
+      : session_(environment_, path.c_str(), one_thread()) {
     while (slots_.size() < slots) slots_.emplace_back(session_, features);
   }
 

@@ -27,7 +27,8 @@ def test_an_optional_may_be_none_or_left_out():
 
 
 def test_a_map_is_a_dict():
-    graph = '(map(string, float) x) => (float[1, 3] y) { y = ai.onnx.ml.DictVectorizer<string_vocabulary = ["a", "b", "c"]>(x) }'
+    graph = """(map(string, float) x) => (float[1, 3] y) {
+        y = ai.onnx.ml.DictVectorizer<string_vocabulary = ["a", "b", "c"]>(x) }"""
     assert small.load(graph).run({"x": {"c": 2.0, "a": 1.0}})["y"].tolist() == [[1, 0, 2]]
 
 
