@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 set(can_build_cli ${PROJECT_IS_TOP_LEVEL})
-foreach(package IN ITEMS CLI11 nlohmann_json miniz)
+foreach(package IN ITEMS CLI11 nlohmann_json indicators miniz)
   if(can_build_cli)
     find_package(${package} CONFIG QUIET)
     set(can_build_cli ${${package}_FOUND})

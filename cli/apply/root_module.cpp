@@ -1,0 +1,35 @@
+#include "apply/root_module.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "inloop/system.hpp"
+#include "output_file.hpp"
+#include "text.hpp"
+
+namespace inloop::cli {
+
+std::string library_path() {
+  // The address of a function could be that of a stub in this program, so the symbol is looked up.
+  Dl_info info{};
+  if (dladdr(dlsym(RTLD_NEXT, "_ZN6inloop12element_sizeENS_11ElementTypeE"), &info) == 0) return {};
+  return std::filesystem::weakly_canonical(info.dli_fname);
+}
+
+std::string root_module_path() {
+  return std::filesystem::path(library_path()).parent_path() / "inloop" / text("root-io-", version(), ".so");
+}
+
+const RootFiles& open_root_module() {
+  const std::string path = root_module_path();
+  if (!std::filesystem::exists(path)) fail("apply needs ROOT 6.36 or later, which was not found when inloop was built");
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* entry = module != nullptr ? dlsym(module, "inloop_root_files") : nullptr;
+  if (entry == nullptr) fail("cannot start ROOT: ", dlerror());
+  const RootFiles& files = *reinterpret_cast<decltype(&inloop_root_files)>(entry)();
+  clean_up_on_signals();  // ROOT has put its own handlers in.
+  return files;
+}
+
+}  // namespace inloop::cli

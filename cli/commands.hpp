@@ -1,0 +1,51 @@
+// The subcommands, and what the command line gives them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "inloop/model.hpp"
+
+namespace inloop::cli {
+
+/// Each subcommand reads only the fields that it has options for.
+struct Arguments {
+  bool json = false;
+  std::string model;
+  Options options;
+  std::vector<std::string> inputs;
+  Sampling sampling;
+  std::string output;
+  unsigned threads = 0;
+
+  // inspect
+  bool plan = false;
+  bool dot = false;
+  // run
+  std::vector<std::string> only;
+  bool rows = false;
+  // bench
+  double seconds = 1;
+  bool profile = false;
+  // apply
+  std::string tree;
+  std::string output_tree;
+  std::vector<std::string> columns;
+  std::vector<std::string> masks;
+  std::vector<std::string> scores;
+  std::string per;
+  bool force = false;
+};
+
+enum class Status : std::uint8_t { success = 0, failed_check = 1, bad_input = 2 };
+
+// They throw on bad input.
+Status inspect(const Arguments& arguments);
+Status run(const Arguments& arguments);
+Status verify(const Arguments& arguments);
+Status bench(const Arguments& arguments);
+Status apply(const Arguments& arguments);
+Status doctor(const Arguments& arguments);
+
+}  // namespace inloop::cli

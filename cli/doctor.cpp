@@ -1,0 +1,41 @@
+#include <filesystem>
+
+#include "apply/root_module.hpp"
+#include "inloop/system.hpp"
+#include "report.hpp"
+#include "text.hpp"
+
+namespace inloop::cli {
+
+Status doctor(const Arguments& arguments) {
+  std::vector<std::string> sets;
+  for (const InstructionSet set : instruction_sets()) sets.push_back(to_string(set));
+  const bool has_apply = std::filesystem::exists(root_module_path());
+  Json json{{"version", version()},
+            {"library", library_path()},
+            {"instruction_set", sets.back()},
+            {"instruction_sets", sets},
+            {"apply", has_apply}};
+  Rows rows{{"inloop", version()},
+            {"  library", shown(library_path())},
+            {"  apply", has_apply ? "built" : "not built, since ROOT was not found"},
+            {"instruction set", sets.back()},
+            {"  available", joined(sets)}};
+  Status status = Status::success;
+  try {
+    const OrtLibrary ort = ort_library();
+    json["onnxruntime"] = {{"path", ort.path}, {"version", ort.version}, {"providers", ort.providers}};
+    rows.insert(
+        rows.end(),
+        {{"ONNX Runtime", ort.version}, {"  library", shown(ort.path)}, {"  providers", joined(ort.providers)}});
+  } catch (const Error& error) {
+    note(error.what());
+    json["onnxruntime"] = {{"error", error.what()}};
+    rows.push_back({"ONNX Runtime", "not usable, so only the native engine runs"});
+    status = Status::failed_check;
+  }
+  report(arguments, json, table(rows));
+  return status;
+}
+
+}  // namespace inloop::cli

@@ -1,0 +1,119 @@
+#include <filesystem>
+
+#include "inloop/system.hpp"
+#include "report.hpp"
+#include "snippet.hpp"
+#include "text.hpp"
+
+namespace inloop::cli {
+namespace {
+
+Json to_json(const std::vector<ValueInfo>& values) {
+  constexpr std::array kinds{"tensor", "sparse_tensor", "sequence", "map"};
+  Json list = Json::array();
+  for (const ValueInfo& info : values) {
+    Json shape = info.has_shape ? Json::array() : Json();
+    for (const Dimension& axis : info.shape) {
+      shape.push_back(axis.is_fixed() ? Json(axis.length) : axis.name.empty() ? Json() : Json(axis.name));
+    }
+    list.push_back({{"name", info.name},
+                    {"type", to_string(info.type)},
+                    {"shape", shape},
+                    {"kind", kinds.at(static_cast<std::size_t>(info.kind))},
+                    {"optional", info.optional},
+                    {"labels", info.labels}});
+  }
+  return list;
+}
+
+std::string describe(const std::vector<ValueInfo>& values) {
+  Rows rows;
+  for (const ValueInfo& info : values) {
+    rows.push_back({shown(info.name), to_string(info), info.labels.empty() ? "" : "labels " + listed(info.labels)});
+  }
+  return table(rows, "  ");
+}
+
+Json to_json(const Model& model, const std::vector<PlanStep>& plan) {
+  Json list = Json::array();
+  for (const PlanStep& step : plan) {
+    Json inputs = Json::array();
+    for (const std::size_t input : step.inputs) inputs.push_back(model.inputs()[input].name);
+    list.push_back(
+        {{"description", step.description}, {"nodes", step.nodes}, {"after", step.after}, {"inputs", inputs}});
+  }
+  return list;
+}
+
+std::string describe(const Model& model, const std::vector<PlanStep>& plan) {
+  Rows rows{{"step", "reads", "does"}};
+  for (const PlanStep& step : plan) {
+    std::vector<std::string> reads;
+    for (const std::size_t input : step.inputs) reads.push_back(shown(model.inputs()[input].name));
+    for (const std::size_t earlier : step.after) reads.push_back(text(earlier));
+    rows.push_back({text(rows.size() - 1), joined(reads), shown(step.description)});
+  }
+  return table(rows, "  ");
+}
+
+std::string draw(const Model& model, const std::vector<PlanStep>& plan) {
+  const auto label = [](const std::string& words) { return "[label=" + in_quotes(shown(words)); };
+  std::string dot = "digraph plan {\n  node [shape=box, fontname=sans];\n";
+  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+    const ValueInfo& info = model.inputs()[i];
+    dot += text("  input", i, " ", label(info.name + " " + to_string(info)), ", shape=ellipse];\n");
+  }
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    dot += text("  step", i, " ", label(plan[i].description), "];\n");
+    for (const std::size_t input : plan[i].inputs) dot += text("  input", input, " -> step", i, ";\n");
+    for (const std::size_t earlier : plan[i].after) dot += text("  step", earlier, " -> step", i, ";\n");
+  }
+  return dot + "}\n";
+}
+
+std::string indented(const std::string& code) {
+  Rows lines;
+  for (const std::string& line : split(code.substr(0, code.size() - 1), '\n')) lines.push_back({line});
+  return table(lines, "  ");
+}
+
+}  // namespace
+
+Status inspect(const Arguments& arguments) {
+  const Model model(arguments.model, arguments.options);
+  const bool is_native = model.engine() == Engine::native;
+  const std::vector<PlanStep> plan = model.plan();
+  if (!is_native && (arguments.plan || arguments.dot)) note("only the native engine has a plan of steps");
+
+  std::error_code not_regular;
+  const std::uintmax_t file_size = std::filesystem::file_size(arguments.model, not_regular);
+  const std::uintmax_t size = not_regular ? model.serialize().size() : file_size;
+  const std::string reason = is_native ? "it supports every operator and type of the model" : model.engine_reason();
+  const Snippets code = snippets(model, arguments.model);
+  Json json{{"model", arguments.model},
+            {"size_bytes", size},
+            {"engine", to_string(model.engine())},
+            {"engine_reason", reason},
+            {"inputs", to_json(model.inputs())},
+            {"outputs", to_json(model.outputs())},
+            {"snippets", {{"cpp", code.cpp}, {"python", code.python}}}};
+  std::string words = table({{"model", shown(arguments.model)},
+                             {"size", show_bytes(static_cast<double>(size))},
+                             {"engine", text(to_string(model.engine()), ": ", reason)}});
+  words += text("\ninputs\n", describe(model.inputs()), "\noutputs\n", describe(model.outputs()));
+  if (arguments.plan) {
+    json["plan"] = to_json(model, plan);
+    if (is_native) words += "\nplan\n" + describe(model, plan);
+  } else {
+    words += text("\nfrom C++\n", indented(code.cpp), "\nfrom Python\n", indented(code.python));
+  }
+  if (arguments.dot) {
+    PlanStep whole{.description = "ONNX Runtime"};
+    while (whole.inputs.size() < model.inputs().size()) whole.inputs.push_back(whole.inputs.size());
+    json["dot"] = words = draw(model, is_native ? plan : std::vector{whole});
+  }
+  report(arguments, json, words);
+  return Status::success;
+}
+
+}  // namespace inloop::cli

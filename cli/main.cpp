@@ -1,0 +1,196 @@
+// The command line of `inloop`.
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <iostream>
+#include <new>
+
+#include "commands.hpp"
+#include "inloop/system.hpp"
+#include "output_file.hpp"
+#include "text.hpp"
+
+namespace inloop::cli {
+namespace {
+
+using Command = Status (*)(const Arguments&);
+
+void add_dimension(const std::string& setting, std::map<std::string, std::int64_t>& dimensions) {
+  const std::size_t equals = setting.rfind('=');
+  const char* last = setting.data() + setting.size();
+  std::int64_t length = -1;
+  if (equals == std::string::npos || std::from_chars(&setting[equals + 1], last, length).ptr != last || length < 0) {
+    fail("--dim takes a name and a length, as in n=20; got ", in_quotes(setting));
+  }
+  dimensions[setting.substr(0, equals)] = length;
+}
+
+/// Each use takes one value, so that it cannot swallow the positional arguments after it.
+CLI::Option* repeatable(CLI::Option* option) { return option->allow_extra_args(false); }
+
+template <class Enum>
+void add_choice(CLI::App& command, const std::string& name, Enum& value, std::initializer_list<Enum> choices,
+                const std::string& help) {
+  std::map<std::string, Enum> by_name;
+  for (const Enum choice : choices) by_name[to_string(choice)] = choice;
+  const auto set = [&value, by_name](const std::string& given) { value = by_name.at(given); };
+  command.add_option_function<std::string>(name, set, help)->check(CLI::IsMember(by_name));
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", version());
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Exit status: 0 for success, 1 for a failed check, 2 for bad usage or input.\n\n"
+        "Example:\n  inloop inspect tagger.onnx");
+    add_inspect();
+    add_run();
+    add_verify();
+    add_bench();
+    add_apply();
+    add(doctor, "doctor", "Show the instruction set and the ONNX Runtime library in use", "inloop doctor --json");
+  }
+
+  Status execute(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? Status::success : Status::bad_input;
+    }
+    if (command_ == nullptr) {
+      std::cerr << app_.help();
+      return Status::bad_input;
+    }
+    for (const std::string& setting : dimensions_) {
+      add_dimension(setting, command_ == inspect ? given_.options.dimensions : given_.sampling.dimensions);
+    }
+    return command_(given_);
+  }
+
+ private:
+  CLI::App& add(Command run, const std::string& name, const std::string& summary, const std::string& example) {
+    CLI::App& command = *app_.add_subcommand(name, summary);
+    command.footer("Example:\n  " + example);
+    command.add_flag("--json", given_.json, "Print the result as JSON");
+    command.callback([this, run] { command_ = run; });
+    return command;
+  }
+
+  void add_model(CLI::App& command, bool with_engine) {
+    using enum InstructionSet;
+    Options& options = given_.options;
+    command.add_option("MODEL", given_.model, "An ONNX file")->required();
+    if (with_engine) {
+      add_choice(command, "--engine", options.engine, {Engine::automatic, Engine::native, Engine::ort},
+                 "Use this engine (default: auto)");
+    }
+    add_choice(command, "--max-instruction-set", options.max_instruction_set, {portable, neon, avx2, avx512},
+               "Use no wider native kernels");
+    command.add_option("--max-workspace", options.max_workspace_bytes, "Limit of one call's memory (default: 1GiB)")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+    repeatable(command.add_option("--custom-ops", options.ort.custom_op_libraries, "A library of custom operators"))
+        ->type_name("FILE");
+  }
+
+  void add_dimensions(CLI::App& command) {
+    repeatable(command.add_option("--dim", dimensions_, "Set the length of a named axis"))->type_name("NAME=N");
+  }
+
+  void add_inputs(CLI::App& command) {
+    command.add_option("INPUT,-i,--input", given_.inputs, "FILE.npz, FILE.npy or NAME=FILE.npy (default: generated)");
+    add_dimensions(command);
+    command.add_option("--seed", given_.sampling.seed, "Seed of the generated inputs");
+  }
+
+  void add_threads(CLI::App& command, const std::string& help) {
+    command.add_option("-j,--threads", given_.threads, help)->check(CLI::Range(0, 4096).description(""));
+  }
+
+  void add_inspect() {
+    CLI::App& command =
+        add(inspect, "inspect", "Describe a model, and show how to call it", "inloop inspect tagger.onnx --plan");
+    add_model(command, true);
+    add_dimensions(command);
+    command.add_flag("--plan", given_.plan, "List the native engine's fused steps");
+    command.add_flag("--dot", given_.dot, "Print those steps as a Graphviz graph");
+  }
+
+  void add_run() {
+    CLI::App& command = add(run, "run", "Run a model on NumPy files", "inloop run tagger.onnx event.npz -o scores.npz");
+    add_model(command, true);
+    add_inputs(command);
+    command.add_option("-o,--output", given_.output, "Write a .npz or .npy file (default: print the values)");
+    repeatable(command.add_option("--only", given_.only, "Keep this output alone; may be repeated"))->type_name("NAME");
+    command.add_flag("--rows", given_.rows, "The inputs are tables, with one event in each row");
+    add_threads(command, "Threads for --rows (default: one per core)");
+  }
+
+  void add_verify() {
+    CLI::App& command =
+        add(verify, "verify", "Compare the native engine with ONNX Runtime", "inloop verify tagger.onnx --dim n=20");
+    add_model(command, false);
+    add_inputs(command);
+    command.add_option("--events", given_.sampling.events, "Events to generate (default: 100)")
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
+  }
+
+  void add_bench() {
+    CLI::App& command =
+        add(bench, "bench", "Time one call on each engine", "inloop bench tagger.onnx --dim n=20 --profile");
+    add_model(command, true);
+    command.get_option("--engine")->description("Time this engine alone");
+    add_inputs(command);
+    command.add_option("--seconds", given_.seconds, "Time to spend measuring (default: 1)")
+        ->check(CLI::Range(0.0, 86400.0).description(""));
+    command.add_flag("--profile", given_.profile, "Show the time of each native step");
+  }
+
+  void add_apply() {
+    CLI::App& command = add(apply, "apply", "Score ROOT files into a friend tree",
+                            "inloop apply tagger.onnx a.root b.root -o scores.root -c Jet_pt,Jet_eta,Jet_mass");
+    add_model(command, true);
+    command.add_option("INPUT", given_.inputs, "ROOT files, each with a TTree or an RNTuple")->required();
+    command.add_option("-o,--output", given_.output, "The ROOT file to write")->required();
+    repeatable(command.add_option("-c,--columns", given_.columns,
+                                  "The columns of an input, one per feature; with collections, each object is scored "
+                                  "(default: the columns that are named as the inputs)"))
+        ->type_name("[INPUT=]A,B,...");
+    repeatable(command.add_option("--mask", given_.masks, "Fill an input with a 1 for each object of the input SET"))
+        ->type_name("INPUT=SET");
+    repeatable(command.add_option("-s,--score", given_.scores,
+                                  "A branch to write, and the output or class that fills it (default: score, from the "
+                                  "only floating output)"))
+        ->type_name("BRANCH[=OUTPUT[[CLASS]]]");
+    command.add_option("--per", given_.per, "What one call scores, where the model's shapes leave doubt")
+        ->check(CLI::IsMember({"event", "object"}));
+    command.add_option("-t,--tree", given_.tree, "The tree or RNTuple to read (default: the only one)");
+    command.add_option("--output-tree", given_.output_tree, "The name of the new tree (default: the input's)");
+    add_threads(command, "Threads (default: one per core)");
+    command.add_flag("-f,--force", given_.force, "Replace the output file if it exists");
+  }
+
+  CLI::App app_{"Runs ONNX models once per event.", "inloop"};
+  Arguments given_;
+  std::vector<std::string> dimensions_;
+  Command command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace inloop::cli
+
+int main(int argc, char** argv) {
+  using inloop::cli::Status;
+  inloop::cli::clean_up_on_signals();
+  try {
+    const Status status = inloop::cli::CommandLine().execute(argc, argv);
+    if (!std::cout.flush()) inloop::cli::fail("cannot write to the standard output");
+    return static_cast<int>(status);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "inloop: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "inloop: " << error.what() << '\n';
+  }
+  return static_cast<int>(Status::bad_input);
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "commands.hpp"
+
+namespace inloop::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Prints a subcommand's result, in the form that was asked for.
+void report(const Arguments& arguments, const Json& json, const std::string& for_people);
+
+/// Prints a message on stderr.
+void note(const std::string& message);
+
+}  // namespace inloop::cli
