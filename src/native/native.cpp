@@ -1,20 +1,106 @@
 #include "native/native.hpp"
 
-#include "core/text.hpp"
-#include "inloop/system.hpp"
+#include <algorithm>
+#include <map>
+#include <set>
 
-namespace inloop {
+#include "native/kernels/kernels.hpp"
+#include "native/limits.hpp"
+#include "native/lower/lower.hpp"
+#include "native/passes/independent_rows.hpp"
+#include "native/run/plan.hpp"
 
-std::unique_ptr<Program> native::compile(const onnx::Model&, const Signature&, const Options&) {
-  fail("it knows no operator");
+namespace inloop::native {
+namespace {
+
+void check_value(const char* what, const ValueInfo& info) {
+  if (info.kind != ValueKind::tensor || info.optional || !is_native(info.type))
+    fail(what, " ", quote(info.name), " is ", info);
 }
 
-std::shared_ptr<const Program> native::compile_rows(const std::shared_ptr<const Program>&, const onnx::Model&,
-                                                    const Signature&, const Options&, RowAxis) {
-  return nullptr;
+/// With `rows`, every input gets one and the same first axis.
+void add_inputs(Graph& graph, const Signature& signature, std::optional<RowAxis> rows) {
+  // Layouts are chosen for a batch of very few events, each with a couple of dozen objects.
+  const auto root = [&](const std::string& name, bool first) {
+    return graph.dims.root(printable(name), 0, 0, limits::elements, first ? 2 : 24);
+  };
+  const Dim row_count = rows ? root("rows", true) : 0;
+  std::map<std::string, Dim> named;
+  for (const ValueInfo& info : signature.inputs) {
+    check_value("input", info);
+    if (!info.has_shape) fail("input ", quote(info.name), " has no declared rank");
+    Dims shape = rows == RowAxis::added ? Dims{row_count} : Dims{};
+    for (const Dimension& axis : info.shape) {
+      if (rows && shape.empty()) {
+        shape.push_back(row_count);
+        if (!axis.name.empty()) named.emplace(axis.name, row_count);
+      } else if (axis.is_fixed()) {
+        shape.emplace_back(axis.length);
+      } else if (axis.name.empty()) {
+        shape.push_back(root("", shape.empty()));
+      } else {
+        if (!named.contains(axis.name)) named[axis.name] = root(axis.name, shape.empty());
+        shape.push_back(named[axis.name]);
+      }
+    }
+    graph.inputs.push_back(graph.allocate(info.type, shape));
+    graph.inputs.back().buffer->input = graph.inputs.size() - 1;
+  }
+  if (rows) graph.rows = row_count;
 }
 
-std::vector<InstructionSet> instruction_sets() { return {InstructionSet::portable}; }
-std::vector<std::string> native_operators() { return {}; }
+std::unique_ptr<Plan> make_plan(const onnx::Model& model, const Signature& signature, const Options& options,
+                                std::optional<RowAxis> rows) {
+  auto graph = std::make_unique<Graph>(widest_instruction_set(options.max_instruction_set));
+  add_inputs(*graph, signature, rows);
+  for (const ValueInfo& info : signature.outputs) check_value("output", info);
+  lower(model, signature, *graph);
+  return std::make_unique<Plan>(std::move(graph), options.max_workspace_bytes);
+}
 
-}  // namespace inloop
+/// Whether a new first axis leaves the meaning of every node as it is.
+bool takes_a_new_axis(const onnx::Model& model) {
+  static const std::set<std::string_view> indifferent = {
+      "Abs",   "Add",      "Cast",      "Clip",    "Constant", "Div",  "Dropout", "Elu", "Erf", "Exp",
+      "Gelu",  "Identity", "LeakyRelu", "Log",     "MatMul",   "Max",  "Min",     "Mul", "Neg", "Pow",
+      "PRelu", "Relu",     "Selu",      "Sigmoid", "Softplus", "Sqrt", "Sub",     "Tanh"};
+  static const std::set<std::string_view> along_an_axis = {"LayerNormalization", "LogSoftmax", "Softmax"};
+  return std::ranges::all_of(model.graph.nodes, [&](const onnx::Node& node) {
+    const auto from_the_end = [](const onnx::Attribute& given) {
+      return given.name == "axis" && given.integers == std::vector<std::int64_t>{-1};
+    };
+    return node.domain.empty() &&
+           (indifferent.contains(node.op_type) ||
+            (along_an_axis.contains(node.op_type) && std::ranges::any_of(node.attributes, from_the_end)));
+  });
+}
+
+/// Plans of one model round alike if they have the same arithmetic steps.
+std::multiset<std::string> arithmetic_of(const Plan& plan) {
+  std::multiset<std::string> steps;
+  for (const Step& step : plan.graph->steps) {
+    if (!step.primitive->only_moves()) steps.insert(step.primitive->describe());
+  }
+  return steps;
+}
+
+}  // namespace
+
+std::unique_ptr<Program> compile(const onnx::Model& model, const Signature& signature, const Options& options) {
+  return make_plan(model, signature, options, std::nullopt);
+}
+
+std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>& single, const onnx::Model& model,
+                                            const Signature& signature, const Options& options, RowAxis axis) {
+  const Plan& plan = dynamic_cast<const Plan&>(*single);
+  if (axis == RowAxis::first && rows_are_independent(*plan.graph)) return single;
+  if (axis == RowAxis::added && !takes_a_new_axis(model)) return nullptr;
+  try {
+    std::shared_ptr<const Plan> batched = make_plan(model, signature, options, axis);
+    return rows_are_independent(*batched->graph) && arithmetic_of(*batched) == arithmetic_of(plan) ? batched : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+}  // namespace inloop::native

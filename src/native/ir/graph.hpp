@@ -1,0 +1,115 @@
+// A model as a list of primitive steps.
+#pragma once
+
+#include <cstring>
+#include <deque>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/text.hpp"
+#include "inloop/options.hpp"
+#include "native/ir/step.hpp"
+
+namespace inloop::native {
+
+struct Kernels;
+
+/// Shapes that cannot work. Unlike other errors, it does not matter in a branch that is never taken.
+class ShapeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A condition on a call's shapes.
+struct Check {
+  Dim holds;
+  std::size_t node;
+  std::string message;  ///< Each "{}" stands for one of `shown`.
+  std::vector<Dims> shown;
+};
+
+/// The message of a check, with `show` giving the text of each Dim.
+template <class Show>
+std::string format(const Check& check, const Show& show) {
+  std::string result = check.message;
+  for (const Dims& dims : check.shown) {
+    const std::string list = join(dims, show);
+    result.replace(result.find("{}"), 2, list);
+  }
+  return result;
+}
+
+/// What a tensor was computed from.
+struct Origin {
+  enum class Kind : std::uint8_t { elementwise, mean_of_rows, concat, gather };
+
+  Kind kind;
+  Tensor result;
+  Tensors args;
+  Op op = Op::cast;
+  std::size_t axis = 0;
+  /// For a concat: the join of the pieces that a product does not take apart.
+  Tensor remainder = {};
+};
+
+/// The origin of exactly this view, if it has one of that kind.
+Origin* origin_of(const Tensor& tensor, Origin::Kind kind);
+void set_origin(Origin origin);
+
+class Graph {
+ public:
+  explicit Graph(InstructionSet set);
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  /// A new buffer. `order` lists the axes from the outermost in memory; the default is row-major.
+  Tensor allocate(ElementType type, const Dims& shape, const Axes& order = {});
+  /// Working memory, to be listed among a step's outputs.
+  Tensor scratch(ElementType type, const Dim& size);
+  /// A constant, copied from row-major bytes.
+  Tensor constant(ElementType type, const Dims& shape, const void* bytes);
+  template <class T>
+  Tensor constant(const std::vector<T>& values) {
+    return constant(element_type_of<T>, {static_cast<std::int64_t>(values.size())}, values.data());
+  }
+  Tensor scalar(ElementType type, double value);
+
+  /// Appends a step, or runs it at once if all that it reads is constant. Returns its first output.
+  Tensor add(Step step);
+
+  /// Refuses the model, or later the call, unless `condition` holds. Each "{}" in the message shows one of `shown`.
+  void require(const Dim& condition, const char* message, std::vector<Dims> shown = {});
+  /// Requires lengths that are not negative and not absurd, and returns them in a form known to be so.
+  Dims require_shape(Dims shape);
+
+  const InstructionSet instruction_set;
+  const Kernels& kernels;
+  DimTable dims;
+  std::deque<Buffer> buffers;
+  std::vector<Step> steps;
+  std::vector<Check> checks;
+  Tensors inputs;
+  /// The first axis of the inputs, if it has been widened from the one row that the model was written for.
+  std::optional<Dim> rows;
+  /// `Gemm "fc1"` for each node that has been lowered.
+  std::vector<std::string> labels;
+
+  // Where new steps and checks go.
+  std::size_t node = 0;
+  Dim guard = 1;
+  std::uint32_t stage = 0;
+
+ private:
+  bool fold(Step& step);
+
+  std::set<std::pair<std::uint32_t, std::int64_t>> checked_;
+  double spare_bytes_;
+  double spare_work_;
+};
+
+/// Whether the native engine has this element type.
+bool is_native(ElementType type);
+
+}  // namespace inloop::native

@@ -1,0 +1,186 @@
+// The table of kernels for one instruction set.
+//
+// The order of every sum depends on the operator's own lengths alone, never on the vector width or the number of rows.
+// Kernels work in whole vectors: they read, and where it is noted write, up to Storage::slack bytes past a row's end.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "core/text.hpp"
+#include "inloop/options.hpp"
+#include "inloop/tensor.hpp"
+#include "native/kernels/op.hpp"
+
+namespace inloop::native {
+
+/// `count` contiguous elements; may write past them. `out` may be one of the operands if it has their type.
+using ElementKernel = void (*)(void* out, const void* a, const void* b, const void* c, std::int64_t count);
+
+enum class Rectifier : std::uint8_t { none, relu, leaky };
+
+/// out = activation(rectifier(a x weights + bias + addend)). Steps are in elements. Each row of `out` is written up to
+/// a whole number of vectors.
+struct Product {
+  const void* a;
+  const void* weights;
+  void* out;
+  const void* bias;    ///< May be null.
+  const void* addend;  ///< May be null.
+  ElementKernel activation;
+  std::int64_t rows;
+  std::int64_t columns;
+  /// A row of `a` is `tap_count` runs of `depth` elements, which start at the offsets `taps`.
+  std::int64_t depth;
+  std::int64_t tap_count;
+  const std::int64_t* taps;
+  std::int64_t a_step;
+  std::int64_t out_step;
+  std::int64_t addend_step;
+  /// The weights are panels of `panel_vectors` vectors of columns; each has one row for each element of a row of `a`.
+  std::int64_t panel_vectors;
+  std::int64_t panel_step;
+  std::int64_t weight_step;
+  double slope;
+  Rectifier rectifier;
+};
+
+/// Takes a Product.
+using ProductKernel = void (*)(const void*);
+
+/// The longest row whose zeros can be skipped.
+inline constexpr std::int64_t max_sparse_depth = 2048;
+/// The most vectors of columns that the row kernels hold in registers.
+constexpr std::int64_t max_row_vectors(std::int64_t splits) { return splits == 1 ? 14 : 8 / splits; }
+
+/// `rows` rows of `length` contiguous elements, `step` elements apart.
+struct Rows {
+  const void* in;
+  void* out;
+  std::int64_t rows;
+  std::int64_t length;
+  std::int64_t step;
+};
+
+enum class Reduction : std::uint8_t { sum, min, max, product };
+
+struct Normalization {
+  bool centre;
+  double epsilon;
+  const void* scale;  ///< May be null, as may the shift.
+  const void* shift;
+};
+
+struct TypedKernels {
+  std::int64_t lanes;
+  /// Null where plain_kernel() serves.
+  ElementKernel elementwise[op_count];
+
+  /// Many rows, each sum taken in order.
+  ProductKernel tiles;
+  /// Row by row, with a single tap. Term k goes to partial sum k % splits, and those are added in halves.
+  ProductKernel (*by_row)(std::int64_t splits, std::int64_t panel_vectors, bool one_panel);
+  /// As by_row with one sum, but weights whose input is zero are not read. They must be finite.
+  ProductKernel sparse_rows;
+  /// Row by row, with a single tap and eight partial sums. The weights are transposed, `weight_step` apart and padded
+  /// with zeros to a multiple of eight. Rows of `out` need no padding.
+  ProductKernel dots;
+  /// Column j of the result reads only element j of each tap.
+  ProductKernel depthwise;
+
+  // Element k goes to partial result k % 8, and those are combined in halves. There is none for Reduction::product.
+  /// One result for each row.
+  void (*reduce_rows[3])(const Rows&);
+  /// One result for each of the `length` columns; writes past the end.
+  void (*reduce_columns[3])(const Rows&);
+
+  // These write contiguous rows, and past the end.
+  void (*softmax)(const Rows&, bool logarithm);
+  void (*normalize)(const Rows&, const Normalization&);
+};
+
+/// An activation of a recurrent layer: Op::sigmoid, tanh or relu, or Op::min for clamp(alpha x + beta, 0, 1).
+struct Gate {
+  Op op;
+  float alpha = 0;
+  float beta = 0;
+};
+
+/// One time step of one row. The gates lie side by side, in ONNX's order. `hidden` and `state` are written past their
+/// end.
+struct Cell {
+  const float* input;      ///< The input's part of each gate, with the biases.
+  const float* recurrent;  ///< The hidden state's part.
+  const float* peepholes;  ///< May be null.
+  const float* candidate;  ///< For a GRU that resets before its product: the hidden state's part of the last gate.
+  const float* previous;   ///< The hidden state.
+  float* hidden;
+  float* state;
+  std::int64_t size;
+  float clip;  ///< 0 for none.
+  Gate gates[3];
+};
+
+struct Kernels {
+  TypedKernels float32;
+  TypedKernels float64;
+  void (*rnn)(const Cell&);
+  void (*lstm)(const Cell&);
+  void (*gru)(const Cell&);
+  /// Writes the reset gate times the previous state to `hidden`.
+  void (*gru_reset)(const Cell&);
+
+  /// Throws unless the type is floating.
+  const TypedKernels& of(ElementType type) const;
+  /// `type` is that of the last operand, and `result` matters to Op::cast alone. Throws if there is no such kernel.
+  ElementKernel elementwise(Op op, ElementType type, ElementType result) const;
+};
+
+/// The widest instruction set of this machine that is not above `cap`, or else its narrowest.
+InstructionSet widest_instruction_set(InstructionSet cap);
+const Kernels& kernels_for(InstructionSet set);
+
+/// A plain loop, for any instruction set; null if the operation does not apply to the type.
+ElementKernel plain_kernel(Op op, ElementType type, ElementType result);
+
+/// Returns `use(T{})` for the C++ type of an element type of the native engine.
+template <class Use>
+auto with_native_type(ElementType type, const Use& use) {
+  switch (type) {
+    case ElementType::float32:
+      return use(float{});
+    case ElementType::float64:
+      return use(double{});
+    case ElementType::int32:
+      return use(std::int32_t{});
+    case ElementType::int64:
+      return use(std::int64_t{});
+    case ElementType::boolean:
+      return use(bool{});
+    default:
+      fail("the element type ", type, " is not supported");
+  }
+}
+
+/// A cast that is defined for every value: one that an integer cannot hold becomes its lowest, as on x86.
+template <class To, class From>
+To cast_element(From value) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+    constexpr To lowest = std::numeric_limits<To>::min();
+    if (!(value >= static_cast<From>(lowest) && value < -static_cast<From>(lowest))) return lowest;
+  }
+  return static_cast<To>(value);
+}
+
+[[noreturn]] void throw_bad_index(std::int64_t index, std::int64_t length);
+
+/// Checks an index that may count from the end.
+inline std::int64_t wrap_index(std::int64_t index, std::int64_t length) {
+  const std::int64_t wrapped = index < 0 ? index + length : index;
+  if (static_cast<std::uint64_t>(wrapped) >= static_cast<std::uint64_t>(length)) throw_bad_index(index, length);
+  return wrapped;
+}
+
+}  // namespace inloop::native

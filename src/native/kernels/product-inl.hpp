@@ -1,0 +1,61 @@
+// What the matrix product kernels share. Included once for each target.
+#if defined(INLOOP_KERNELS_PRODUCT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef INLOOP_KERNELS_PRODUCT_INL
+#undef INLOOP_KERNELS_PRODUCT_INL
+#else
+#define INLOOP_KERNELS_PRODUCT_INL
+#endif
+
+#include "native/kernels/kernels.hpp"
+#include "native/kernels/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace inloop::native::HWY_NAMESPACE {
+
+/// Adds the bias and the addend to a tile of sums, rectifies it and stores it.
+template <class T, int Height, int Width>
+HWY_INLINE void finish(const Product& p, std::int64_t row, std::int64_t column,
+                       hn::Vec<hn::ScalableTag<T>> (&sums)[Height][Width]) {
+  const hn::ScalableTag<T> tag;
+  constexpr std::int64_t lanes = lanes_of<T>;
+#define INLOOP_EACH_SUM INLOOP_UNROLL for (int i = 0; i < Height; ++i) INLOOP_UNROLL for (int j = 0; j < Width; ++j)
+  if (p.bias) {
+    const T* const bias = static_cast<const T*>(p.bias) + column;
+    INLOOP_EACH_SUM sums[i][j] = hn::Add(sums[i][j], hn::LoadU(tag, bias + j * lanes));
+  }
+  if (HWY_UNLIKELY(p.addend)) {
+    const T* const addend = static_cast<const T*>(p.addend) + row * p.addend_step + column;
+    INLOOP_EACH_SUM sums[i][j] = hn::Add(sums[i][j], hn::LoadU(tag, addend + i * p.addend_step + j * lanes));
+  }
+  if (p.rectifier == Rectifier::relu) {
+    INLOOP_EACH_SUM sums[i][j] = relu(sums[i][j]);
+  } else if (p.rectifier == Rectifier::leaky) {
+    const auto slope = hn::Set(tag, static_cast<T>(p.slope));
+    INLOOP_EACH_SUM sums[i][j] = prelu(sums[i][j], slope);
+  }
+  const std::int64_t step = p.out_step;
+  T* const out = static_cast<T*>(p.out) + row * step + column;
+  INLOOP_EACH_SUM hn::StoreU(sums[i][j], tag, out + i * step + j * lanes);
+#undef INLOOP_EACH_SUM
+}
+
+/// Applies the activation to rows that have just been written. Later rows may be overwritten.
+template <class T>
+HWY_INLINE void activate(const Product& p, std::int64_t row, std::int64_t rows) {
+  T* const out = static_cast<T*>(p.out) + row * p.out_step;
+  if (p.activation) p.activation(out, out, nullptr, nullptr, (rows - 1) * p.out_step + p.columns);
+}
+
+template <class T, int Height, int Width>
+HWY_INLINE void clear(hn::Vec<hn::ScalableTag<T>> (&sums)[Height][Width]) {
+  INLOOP_UNROLL
+  for (int i = 0; i < Height; ++i) {
+    INLOOP_UNROLL
+    for (int j = 0; j < Width; ++j) sums[i][j] = hn::Zero(hn::ScalableTag<T>());
+  }
+}
+
+}  // namespace inloop::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

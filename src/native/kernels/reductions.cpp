@@ -1,0 +1,151 @@
+// Reductions, softmax and normalisation.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "native/kernels/kernels.hpp"
+#include "native/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "native/kernels/reductions.cpp"
+#include <hwy/foreach_target.h>  // IWYU pragma: keep
+
+#include "native/kernels/math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace inloop::native::HWY_NAMESPACE {
+namespace {
+
+template <Reduction Kind>
+struct Combine {
+  template <class T>
+  static constexpr T start =
+      Kind == Reduction::sum ? 0 : std::numeric_limits<T>::infinity() * (Kind == Reduction::min ? 1 : -1);
+
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    if constexpr (Kind == Reduction::sum) return hn::Add(a, b);
+    return Kind == Reduction::min ? smaller(a, b) : larger(a, b);
+  }
+};
+
+template <class T, class Operation>
+HWY_INLINE T reduce_row(const T* row, std::int64_t length, const Operation& combine) {
+  const auto step = [&](auto partial, std::int64_t k) HWY_ATTR { return combine(partial, Eight<T>::load(row + k)); };
+  return Eight<T>::reduce(length, Operation::template start<T>, step, combine);
+}
+
+template <class T, Reduction Kind>
+void reduce_rows(const Rows& given) {
+  const Rows r = given;
+  for (std::int64_t row = 0; row < r.rows; ++row) {
+    static_cast<T*>(r.out)[row] = reduce_row(static_cast<const T*>(r.in) + row * r.step, r.length, Combine<Kind>());
+  }
+}
+
+template <class T, Reduction Kind>
+void reduce_columns(const Rows& given) {
+  const Rows r = given;
+  const hn::ScalableTag<T> tag;
+  const Combine<Kind> combine;
+  for (std::int64_t column = 0; column < r.length; column += lanes_of<T>) {
+    const T* in = static_cast<const T*>(r.in) + column;
+    hn::Vec<decltype(tag)> partial[8];
+    INLOOP_UNROLL
+    for (auto& value : partial) value = hn::Set(tag, Combine<Kind>::template start<T>);
+    std::int64_t rest = r.rows;
+    if constexpr (Kind == Reduction::sum) {
+      for (; rest >= 8; rest -= 8, in += 8 * r.step) {
+        INLOOP_UNROLL
+        for (int i = 0; i < 8; ++i) partial[i] = combine(partial[i], hn::LoadU(tag, in + i * r.step));
+      }
+      INLOOP_UNROLL
+      for (int i = 0; i < 7; ++i) {
+        if (i >= rest) break;
+        partial[i] = combine(partial[i], hn::LoadU(tag, in + i * r.step));
+      }
+      fold_halves(partial, combine);
+    } else {
+      // The order does not matter to an extreme, and a pool's window is short.
+      for (; rest > 0; --rest, in += r.step) partial[0] = combine(partial[0], hn::LoadU(tag, in));
+    }
+    hn::StoreU(partial[0], tag, static_cast<T*>(r.out) + column);
+  }
+}
+
+/// A maximum that may lose a NaN, which a softmax meets again in its sum.
+struct QuickMax : Combine<Reduction::max> {
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    return at_least(a, b);
+  }
+};
+
+void softmax(const Rows& given, bool logarithm) {
+  const Rows r = given;
+  const math::Floats tag;
+  constexpr std::int64_t lanes = lanes_of<float>;
+  for (std::int64_t row = 0; row < r.rows; ++row) {
+    const float* const x = static_cast<const float*>(r.in) + row * r.step;
+    float* const y = static_cast<float*>(r.out) + row * r.length;
+    const auto top = math::set(reduce_row(x, r.length, QuickMax()));
+    for (std::int64_t k = 0; k < r.length; k += lanes) {
+      hn::StoreU(math::exp_of_negative(hn::Sub(hn::LoadU(tag, x + k), top)), tag, y + k);
+    }
+    const auto sum = math::set(reduce_row(y, r.length, Combine<Reduction::sum>()));
+    if (logarithm) {
+      const auto log_sum = math::log(sum);
+      for (std::int64_t k = 0; k < r.length; k += lanes)
+        hn::StoreU(hn::Sub(hn::Sub(hn::LoadU(tag, x + k), top), log_sum), tag, y + k);
+    } else {
+      for (std::int64_t k = 0; k < r.length; k += lanes) hn::StoreU(hn::Div(hn::LoadU(tag, y + k), sum), tag, y + k);
+    }
+  }
+}
+
+template <class T>
+void normalize(const Rows& given, const Normalization& how) {
+  const Rows r = given;
+  const hn::ScalableTag<T> tag;
+  const auto* const scale = static_cast<const T*>(how.scale);
+  const auto* const shift = static_cast<const T*>(how.shift);
+  const auto count = static_cast<T>(r.length);
+  for (std::int64_t row = 0; row < r.rows; ++row) {
+    const T* const x = static_cast<const T*>(r.in) + row * r.step;
+    T* const y = static_cast<T*>(r.out) + row * r.length;
+    const T mean = how.centre ? reduce_row(x, r.length, Combine<Reduction::sum>()) / count : 0;
+    const auto add_square = [&](auto sum, std::int64_t k) HWY_ATTR {
+      const auto deviation = hn::Sub(Eight<T>::load(x + k), splat(sum, mean));
+      return hn::MulAdd(deviation, deviation, sum);
+    };
+    const T variance = Eight<T>::reduce(r.length, 0, add_square, Plus()) / count;
+    const auto factor = hn::Set(tag, 1 / std::sqrt(variance + static_cast<T>(how.epsilon)));
+    for (std::int64_t k = 0; k < r.length; k += lanes_of<T>) {
+      auto value = hn::Mul(hn::Sub(hn::LoadU(tag, x + k), hn::Set(tag, mean)), factor);
+      if (scale) value = hn::Mul(value, hn::LoadU(tag, scale + k));
+      if (shift) value = hn::Add(value, hn::LoadU(tag, shift + k));
+      hn::StoreU(value, tag, y + k);
+    }
+  }
+}
+
+template <class T, Reduction... Kinds>
+void fill_type(TypedKernels& kernels) {
+  ((kernels.reduce_rows[static_cast<int>(Kinds)] = reduce_rows<T, Kinds>), ...);
+  ((kernels.reduce_columns[static_cast<int>(Kinds)] = reduce_columns<T, Kinds>), ...);
+  kernels.normalize = normalize<T>;
+}
+
+void fill(Kernels& kernels) {
+  fill_type<float, Reduction::sum, Reduction::min, Reduction::max>(kernels.float32);
+  fill_type<double, Reduction::sum, Reduction::min, Reduction::max>(kernels.float64);
+  kernels.float32.softmax = softmax;
+}
+
+}  // namespace
+}  // namespace inloop::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void inloop::native::add_reduction_kernels(Kernels& kernels, InstructionSet set) { INLOOP_FOR_SET(set, fill)(kernels); }
+#endif

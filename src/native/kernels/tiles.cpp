@@ -1,0 +1,131 @@
+// Matrix products of many rows.
+#include <algorithm>
+#include <array>
+
+#include "native/kernels/kernels.hpp"
+#include "native/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "native/kernels/tiles.cpp"
+#include <hwy/foreach_target.h>  // IWYU pragma: keep
+
+#include "native/kernels/product-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace inloop::native::HWY_NAMESPACE {
+namespace {
+
+/// `count` tiles, one below the other.
+template <class T, int Height, int Width>
+void tiles_of(const Product& p, std::int64_t row, std::int64_t count, std::int64_t column, const T* weights) {
+  const hn::ScalableTag<T> tag;
+  const std::int64_t a_step = p.a_step;
+  const std::int64_t weight_step = p.weight_step;
+  for (; count > 0; --count, row += Height) {
+    hn::Vec<decltype(tag)> sums[Height][Width];
+    clear<T>(sums);
+    const T* w = weights;
+    for (std::int64_t tap = 0; tap < p.tap_count; ++tap) {
+      const T* a = static_cast<const T*>(p.a) + row * a_step + p.taps[tap];
+      for (const T* const end = a + p.depth; a != end; ++a, w += weight_step) {
+        hn::Vec<decltype(tag)> columns[Width];
+        INLOOP_UNROLL
+        for (int j = 0; j < Width; ++j) columns[j] = hn::LoadU(tag, w + j * lanes_of<T>);
+        INLOOP_UNROLL
+        for (int i = 0; i < Height; ++i) {
+          const auto x = hn::Set(tag, a[i * a_step]);
+          INLOOP_UNROLL
+          for (int j = 0; j < Width; ++j) sums[i][j] = hn::MulAdd(x, columns[j], sums[i][j]);
+        }
+      }
+    }
+    finish<T>(p, row, column, sums);
+  }
+}
+
+template <class T, int Width, int... Heights>
+constexpr auto tile_table(std::integer_sequence<int, Heights...> /*from 0*/) {
+  return std::array{tiles_of<T, Heights + 1, Width>...};
+}
+
+/// Covers the rows with tiles whose heights differ by at most one, since a low tile waits for its own sums.
+template <class T, int Width>
+HWY_INLINE void strip(const Product& p, std::int64_t row, std::uint32_t rows, std::int64_t column, const T* weights) {
+  constexpr int tallest = Width == 1 ? 8 : 6;
+  static constexpr auto table = tile_table<T, Width>(std::make_integer_sequence<int, tallest>());
+  const std::uint32_t count = (rows + tallest - 1) / tallest;
+  const std::int64_t height = rows / count;
+  const std::int64_t taller = rows % count;
+  if (taller != 0) table[height](p, row, taller, column, weights);
+  table[height - 1](p, row + taller * (height + 1), count - taller, column, weights);
+}
+
+template <class T>
+void tiles(const void* argument) {
+  const Product& p = *static_cast<const Product*>(argument);
+  constexpr std::int64_t lanes = lanes_of<T>;
+  // A block of rows stays in the cache while the weights pass by, and until it has been activated.
+  constexpr std::int64_t block = 48;
+  for (std::int64_t row = 0; row < p.rows;) {
+    const auto rows = static_cast<std::uint32_t>(p.rows - row < block * 3 / 2 ? p.rows - row : block);
+    const T* panel = static_cast<const T*>(p.weights);
+    std::int64_t vector = 0;
+    for (std::int64_t column = 0; column < p.columns;) {
+      const bool two = vector + 1 < p.panel_vectors && column + lanes < p.columns;
+      if (two) {
+        strip<T, 2>(p, row, rows, column, panel + vector * lanes);
+      } else {
+        strip<T, 1>(p, row, rows, column, panel + vector * lanes);
+      }
+      column += two ? 2 * lanes : lanes;
+      vector += two ? 2 : 1;
+      if (vector == p.panel_vectors) {
+        panel += p.panel_step;
+        vector = 0;
+      }
+    }
+    activate<T>(p, row, rows);
+    row += rows;
+  }
+}
+
+template <class T, int Height>
+HWY_INLINE void depthwise_rows(const Product& p, std::int64_t row) {
+  const hn::ScalableTag<T> tag;
+  for (std::int64_t column = 0; column < p.columns; column += lanes_of<T>) {
+    const T* const a = static_cast<const T*>(p.a) + row * p.a_step + column;
+    hn::Vec<decltype(tag)> sums[Height][1];
+    clear<T>(sums);
+    for (std::int64_t tap = 0; tap < p.tap_count; ++tap) {
+      const auto weights = hn::LoadU(tag, static_cast<const T*>(p.weights) + tap * p.weight_step + column);
+      INLOOP_UNROLL
+      for (int i = 0; i < Height; ++i)
+        sums[i][0] = hn::MulAdd(hn::LoadU(tag, a + i * p.a_step + p.taps[tap]), weights, sums[i][0]);
+    }
+    finish<T>(p, row, column, sums);
+  }
+}
+
+template <class T>
+void depthwise(const void* argument) {
+  const Product& p = *static_cast<const Product*>(argument);
+  std::int64_t row = 0;
+  for (; row + 6 <= p.rows; row += 6) depthwise_rows<T, 6>(p, row);
+  for (; row < p.rows; ++row) depthwise_rows<T, 1>(p, row);
+  activate<T>(p, 0, p.rows);
+}
+
+void fill(Kernels& kernels) {
+  kernels.float32.tiles = tiles<float>;
+  kernels.float64.tiles = tiles<double>;
+  kernels.float32.depthwise = depthwise<float>;
+  kernels.float64.depthwise = depthwise<double>;
+}
+
+}  // namespace
+}  // namespace inloop::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void inloop::native::add_tile_kernels(Kernels& kernels, InstructionSet set) { INLOOP_FOR_SET(set, fill)(kernels); }
+#endif

@@ -1,0 +1,125 @@
+// Vector helpers that give the same bits on every target. Included once for each target.
+#if defined(INLOOP_KERNELS_VECTOR_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef INLOOP_KERNELS_VECTOR_INL
+#undef INLOOP_KERNELS_VECTOR_INL
+#else
+#define INLOOP_KERNELS_VECTOR_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <utility>
+
+HWY_BEFORE_NAMESPACE();
+namespace inloop::native::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Loops over arrays of vectors must be unrolled, or the arrays leave the registers.
+#define INLOOP_UNROLL _Pragma("GCC unroll 16")
+
+template <class T>
+inline constexpr std::int64_t lanes_of = hn::MaxLanes(hn::ScalableTag<T>());
+
+template <class V>
+HWY_INLINE V splat(V /*like*/, double value) {
+  return hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(value));
+}
+
+// A NaN in x passes through these. On x86 that is what the instruction does with its second operand.
+template <class V>
+HWY_INLINE V at_least(V x, V bound) {
+  return HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128 ? hn::Max(bound, x) : hn::IfThenElse(hn::Gt(bound, x), bound, x);
+}
+template <class V>
+HWY_INLINE V at_most(V x, V bound) {
+  return HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128 ? hn::Min(bound, x) : hn::IfThenElse(hn::Lt(bound, x), bound, x);
+}
+template <class V>
+HWY_INLINE V clamp(V x, double low, double high) {
+  return at_most(at_least(x, splat(x, low)), splat(x, high));
+}
+
+// A NaN in either operand passes through these.
+template <class V>
+HWY_INLINE V larger(V a, V b) {
+  return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b));
+}
+template <class V>
+HWY_INLINE V smaller(V a, V b) {
+  return hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b));
+}
+
+template <class V>
+HWY_INLINE V relu(V x) {
+  return at_least(x, splat(x, 0));
+}
+template <class V>
+HWY_INLINE V prelu(V x, V slope) {
+  return hn::IfThenElse(hn::Lt(x, splat(x, 0)), hn::Mul(x, slope), x);
+}
+
+struct Plus {
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    return hn::Add(a, b);
+  }
+};
+
+/// Combines the second half of the values with the first, and so on, until one is left.
+template <int Count, class V, class Combine>
+HWY_INLINE V fold_halves(V (&values)[Count], const Combine& combine) {
+  INLOOP_UNROLL
+  for (int half = Count / 2; half > 0; half /= 2) {
+    INLOOP_UNROLL
+    for (int i = 0; i < half; ++i) values[i] = combine(values[i], values[i + half]);
+  }
+  return values[0];
+}
+
+/// The same, across the lanes of one vector.
+template <class V, class Combine>
+HWY_INLINE hn::TFromV<V> fold_lanes(V value, const Combine& combine) {
+  if constexpr (hn::MaxLanes(hn::DFromV<V>()) == 1) {
+    return hn::GetLane(value);
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    return fold_lanes(combine(hn::LowerHalf(half, value), hn::UpperHalf(half, value)), combine);
+  }
+}
+
+/// Eight partial results along a row, however many vectors that takes.
+template <class T>
+struct Eight {
+  using Tag = hn::CappedTag<T, 8>;
+  using V = hn::Vec<Tag>;
+  static constexpr int lanes = hn::MaxLanes(Tag());
+  static constexpr int vectors = 8 / lanes;
+
+  /// Takes `partial = step(partial, k)` for each vector of positions from k, then combines the partial results.
+  template <class Step, class Combine>
+  static HWY_INLINE T reduce(std::int64_t length, T start, const Step& step, const Combine& combine) {
+    const Tag tag;
+    V partial[vectors];
+    INLOOP_UNROLL
+    for (V& value : partial) value = hn::Set(tag, start);
+    std::int64_t k = 0;
+    for (; k + 8 <= length; k += 8) {
+      INLOOP_UNROLL
+      for (int i = 0; i < vectors; ++i) partial[i] = step(partial[i], k + i * lanes);
+    }
+    INLOOP_UNROLL
+    for (int i = 0; i < vectors; ++i, k += lanes) {
+      if (k < length) partial[i] = hn::IfThenElse(hn::FirstN(tag, length - k), step(partial[i], k), partial[i]);
+    }
+    return fold_lanes(fold_halves(partial, combine), combine);
+  }
+
+  static HWY_INLINE V load(const T* data) { return hn::LoadU(Tag(), data); }
+};
+
+}  // namespace inloop::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

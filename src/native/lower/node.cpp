@@ -1,0 +1,151 @@
+#include "native/lower/node.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/element.hpp"
+#include "inloop/system.hpp"
+
+namespace inloop {
+namespace native {
+namespace {
+
+using Kind = onnx::Attribute::Kind;
+
+/// Never destroyed, so that models can be loaded while the process ends.
+std::map<std::string_view, Operator>& table() {
+  static auto* const operators = new std::map<std::string_view, Operator>();
+  return *operators;
+}
+
+template <class T>
+T first_or(const std::vector<T>* values, const std::optional<T>& otherwise, std::string_view name) {
+  if (values) return values->empty() ? T{} : values->front();
+  if (!otherwise) fail("the attribute ", quote(name), " is missing");
+  return *otherwise;
+}
+
+}  // namespace
+
+Operators::Operators(std::initializer_list<Operator> operators) noexcept {
+  for (const Operator& entry : operators) table().emplace(entry.name, entry);
+}
+
+const Operator* find_operator(std::string_view name) {
+  const auto found = table().find(name);
+  return found == table().end() ? nullptr : &found->second;
+}
+
+Tensor constant_of(Graph& graph, const onnx::Tensor& tensor) {
+  return graph.constant(tensor.type, Dims(tensor.shape.begin(), tensor.shape.end()), tensor.bytes.data());
+}
+
+Node::Node(Graph& graph, const onnx::Node& node, std::int64_t opset, Tensors inputs, Attributes attributes)
+    : graph_(graph),
+      node_(node),
+      opset_(opset),
+      inputs_(std::move(inputs)),
+      attributes_(std::move(attributes)),
+      inputs_read_(inputs_.size()),
+      attributes_read_(attributes_.size()) {}
+
+const Tensor& Node::operator[](std::size_t index) {
+  if (index >= inputs_.size() || !inputs_[index]) fail("input ", index, " is missing");
+  inputs_read_[index] = true;
+  return inputs_[index];
+}
+
+Tensor Node::optional(std::size_t index) {
+  return index < inputs_.size() && inputs_[index] ? (*this)[index] : Tensor{};
+}
+
+Tensors Node::all() {
+  for (std::size_t i = 0; i == 0 || i < inputs_.size(); ++i) (*this)[i];
+  return inputs_;
+}
+
+const Tensor& Node::floating(std::size_t index) {
+  const Tensor& input = (*this)[index];
+  if (!is_floating(input.type())) fail("input ", index, " must be floating, got ", input);
+  return input;
+}
+
+const Tensor& Node::with_axes(std::size_t index, std::size_t at_least) {
+  const Tensor& input = (*this)[index];
+  if (input.rank() < at_least)
+    throw ShapeError(text("input ", index, " needs at least ", at_least, " axes, got ", input));
+  return input;
+}
+
+const onnx::Attribute* Node::attribute(std::string_view name, Kind kind) {
+  const auto found = std::ranges::find(attributes_, name, &Attributes::value_type::first);
+  if (found == attributes_.end()) return nullptr;
+  if (found->second->kind != kind) fail("the attribute ", quote(name), " has the wrong type");
+  attributes_read_[found - attributes_.begin()] = true;
+  return found->second;
+}
+
+std::int64_t Node::integer(std::string_view name, std::optional<std::int64_t> otherwise) {
+  const onnx::Attribute* found = attribute(name, Kind::integer);
+  return first_or(found ? &found->integers : nullptr, otherwise, name);
+}
+
+float Node::real(std::string_view name, std::optional<float> otherwise) {
+  const onnx::Attribute* found = attribute(name, Kind::real);
+  return first_or(found ? &found->reals : nullptr, otherwise, name);
+}
+
+std::string_view Node::string(std::string_view name, std::optional<std::string_view> otherwise) {
+  const onnx::Attribute* found = attribute(name, Kind::string);
+  return first_or(found ? &found->strings : nullptr, otherwise, name);
+}
+
+std::vector<std::int64_t> Node::integers(std::string_view name) {
+  const onnx::Attribute* found = attribute(name, Kind::integers);
+  return found ? found->integers : std::vector<std::int64_t>();
+}
+
+std::vector<float> Node::reals(std::string_view name) {
+  const onnx::Attribute* found = attribute(name, Kind::reals);
+  return found ? found->reals : std::vector<float>();
+}
+
+Tensor Node::tensor(std::string_view name) {
+  const onnx::Attribute* found = attribute(name, Kind::tensor);
+  return found && found->tensor ? constant_of(graph_, *found->tensor) : Tensor{};
+}
+
+std::optional<Dims> Node::list(std::string_view name, std::size_t input, std::int64_t since) {
+  if (opset_ >= since) {
+    const Tensor given = optional(input);
+    return given ? std::optional(dims_of(given)) : std::nullopt;
+  }
+  const onnx::Attribute* found = attribute(name, Kind::integers);
+  return found ? std::optional(Dims(found->integers.begin(), found->integers.end())) : std::nullopt;
+}
+
+void Node::ignore(std::initializer_list<std::string_view> names) {
+  for (std::size_t i = 0; i < attributes_.size(); ++i) {
+    if (std::ranges::find(names, attributes_[i].first) != names.end()) attributes_read_[i] = true;
+  }
+}
+
+void Node::check_all_read() const {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (inputs_[i] && !inputs_read_[i]) fail("input ", i, " is not supported");
+  }
+  for (std::size_t i = 0; i < attributes_.size(); ++i) {
+    if (!attributes_read_[i]) fail("the attribute ", quote(attributes_[i].first), " is not supported");
+  }
+}
+
+}  // namespace native
+
+std::vector<std::string> native_operators() {
+  std::vector<std::string> names = {"If"};
+  for (const auto& entry : native::table()) names.emplace_back(entry.first);
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace inloop

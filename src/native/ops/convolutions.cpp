@@ -1,0 +1,117 @@
+// Conv and ConvTranspose, as products of windows with the channels last in memory.
+#include <algorithm>
+
+#include "native/limits.hpp"
+#include "native/lower/node.hpp"
+#include "native/ops/window.hpp"
+
+namespace inloop::native {
+namespace {
+
+Window window_of(Node& node) {
+  const Dims kernel = part(node.with_axes(1, 3).shape, 2);
+  const std::vector<std::int64_t> declared = node.integers("kernel_shape");
+  if (!declared.empty())
+    with_shape(node[1], concatenated(part(node[1].shape, 0, 2), Dims(declared.begin(), declared.end())));
+  return {node, kernel};
+}
+
+std::int64_t groups_of(Node& node, const Dim& channels) {
+  const std::int64_t groups = node.integer("group", 1);
+  if (groups < 1) fail("group is not positive");
+  node.graph().require(equal(channels % groups, 0), "{} channels do not make {} groups", {{channels}, {groups}});
+  return groups;
+}
+
+/// `weights` is [groups, taps..., inputs, outputs], with the channels of one group.
+Tensor convolve(Node& node, Tensor windows, const Tensor& weights) {
+  const std::size_t tap_axes = weights.rank() - 3;
+  const std::int64_t groups = weights.shape[0].factor;
+  const Dim taps = product(part(weights.shape, 1, tap_axes + 1));
+  const Dim& inputs = weights.shape[tap_axes + 1];
+  const Dim& outputs = weights.shape.back();
+  const std::size_t channel = windows.rank() - 1;
+  node.graph().require(equal(windows.shape[channel], inputs * groups), "the weights expect {} channels, got {}",
+                       {{inputs * groups}, {windows.shape[channel]}});
+  windows.shape[channel] = inputs * groups;
+
+  Tensor result;
+  if (groups > 1 && inputs == 1 && outputs == 1 && weights.is_constant() && windows.type() == weights.type()) {
+    result = contract_depthwise(windows, tap_axes, transpose(reshape(weights, {groups, taps}), {1, 0}));
+  } else {
+    if (groups > limits::groups) fail(groups, " groups are too many");
+    Tensors pieces;
+    for (std::int64_t group = 0; group < groups; ++group) {
+      const Tensor matrix = reshape(index_axis(weights, 0, group), {taps * inputs, outputs});
+      pieces.push_back(contract(slice(windows, channel, inputs * group, inputs), tap_axes + 1, matrix));
+    }
+    result = concat(pieces, tap_axes + 1);
+  }
+  if (const Tensor bias = node.optional(2)) result = result + with_shape(bias, {outputs * groups});
+  return channels_first(result);
+}
+
+/// [groups, taps..., a, b] from ONNX's [groups * a, b, taps...].
+Tensor by_group(const Tensor& w, std::int64_t groups) {
+  const Tensor grouped = reshape(w, concatenated({groups, w.shape[0] / groups}, part(w.shape, 1)));
+  return move_axis(move_axis(grouped, 1, w.rank()), 1, w.rank());
+}
+
+Results conv(Node& node) {
+  Window window = window_of(node);
+  const Tensor x = channels_last(node.floating());
+  window.fit(x);
+  const Tensor w = by_group(node[1], groups_of(node, node[1].shape[0]));
+  const Tensor weights = move_axis(w, w.rank() - 1, w.rank() - 2);
+  // A window of one tap is a plain product, and its input keeps the origin that lets it be taken in pieces.
+  const bool pointwise =
+      product(window.kernel) == 1 && window.counts == part(x.shape, 1, x.rank() - 1) && product(window.strides) == 1;
+  return convolve(node, window.over(pointwise ? x : window.padded(x, 0)), weights);
+}
+
+/// A convolution with the taps reversed, over the input spread out by the strides.
+Results conv_transpose(Node& node) {
+  Graph& graph = node.graph();
+  Window window = window_of(node);
+  const Tensor x = channels_last(node.floating());
+  const std::size_t rank = window.kernel.size();
+  std::vector<std::int64_t> extra = node.integers("output_padding");
+  const std::vector<std::int64_t> wanted = node.integers("output_shape");
+  if (extra.empty()) extra.resize(rank);
+  if (extra.size() != rank || std::ranges::min(extra) < 0 ||
+      (!wanted.empty() && wanted.size() != rank && wanted.size() != rank + 2)) {
+    fail("output_padding or output_shape is not valid");
+  }
+  Tensor weights = by_group(node[1], groups_of(node, node[1].shape[0]));
+  Dims shape = x.shape;
+  Dims starts(x.rank());
+  Dims steps(x.rank(), 1);
+  Dims cuts;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const Dim& length = x.shape[axis + 1];
+    const Dim full = (length - 1) * window.strides[axis] + window.extent(axis) + extra[axis];
+    Dim count = full - window.before[axis] - window.after[axis];
+    Dim cut = window.before[axis];
+    if (!wanted.empty() || window.auto_pad.starts_with("SAME")) {
+      count = wanted.empty() ? min(length * window.strides[axis], full) : wanted[wanted.size() - rank + axis];
+      const Dim total = max(full - count, 0);
+      cut = window.auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
+    }
+    graph.require(both(less(0, length), less(0, count)), "an axis of length {} gives no output", {{length}});
+    window.counts.push_back(max(count, 0));
+    cuts.push_back(cut);
+    starts[axis + 1] = window.extent(axis) - 1;
+    steps[axis + 1] = std::exchange(window.strides[axis], 1);
+    shape[axis + 1] = max(full, cut + count) + window.extent(axis) - 1;
+    weights = slice(weights, axis + 1, window.kernel[axis] - 1, window.kernel[axis], -1);
+  }
+  Tensor spread = shape == x.shape ? x : embed(x, shape, starts, steps, scalar_like(x, 0));
+  for (std::size_t axis = 0; axis < rank; ++axis)
+    spread = slice(spread, axis + 1, cuts[axis], spread.shape[axis + 1] - cuts[axis]);
+  return convolve(node, window.over(with_contiguous_rows(spread)), weights);
+}
+
+const Operators operators = {{"Conv", conv}, {"ConvTranspose", conv_transpose}};
+
+}  // namespace
+}  // namespace inloop::native

@@ -1,0 +1,92 @@
+// The Gather and Scatter families.
+#include "native/lower/node.hpp"
+
+namespace inloop::native {
+namespace {
+
+Update update_of(Node& node) {
+  const std::string_view name = node.string("reduction", "none");
+  if (name == "none") return Update::replace;
+  if (name == "add") return Update::add;
+  if (name == "mul") return Update::mul;
+  if (name == "min") return Update::min;
+  if (name == "max") return Update::max;
+  fail("the reduction ", quote(name), " is not supported");
+}
+
+/// Data whose axes from `first` on, as many as an index tuple has entries, are merged into one, and the positions along
+/// that.
+struct Flattened {
+  Tensor data;
+  Tensor positions;
+  /// The axes of the data after those.
+  Dims rest;
+};
+
+Flattened flatten_tuples(const Tensor& data, const Tensor& tuples, std::size_t first) {
+  const std::size_t last = tuples.rank() - 1;
+  const auto count = static_cast<std::size_t>(tuples.shape[last].value("the length of an index tuple"));
+  if (count == 0 || first > last || first + count > data.rank())
+    throw ShapeError(text("indices of ", tuples, " do not suit ", data));
+  const Tensor indices = cast(tuples, ElementType::int64);
+  Tensor positions = index_axis(indices, last, 0);
+  for (std::size_t i = 0; count > 1 && i < count; ++i) {
+    const Tensor length = tensor_of(data.graph(), data.shape[first + i]);
+    const Tensor index = apply(Op::wrap_index, index_axis(indices, last, static_cast<std::int64_t>(i)), length);
+    positions = i == 0 ? index : positions * length + index;
+  }
+  const Dims rest = part(data.shape, first + count);
+  const Dims merged = concatenated(part(data.shape, 0, first), {product(part(data.shape, first, first + count))});
+  return {reshape(data, concatenated(merged, rest)), positions, rest};
+}
+
+/// The positions as one axis after `batch`, repeated along the rest of the data.
+Tensor spread(const Flattened& flat, const Dims& batch) {
+  const Dims& shape = flat.positions.shape;
+  Tensor positions = reshape(with_shape(flat.positions, concatenated(batch, part(shape, batch.size()))),
+                             concatenated(batch, {product(part(shape, batch.size()))}));
+  for (const Dim& length : flat.rest) positions = insert_axis(positions, positions.rank(), length);
+  return positions;
+}
+
+Results gather_nd(Node& node) {
+  const std::int64_t batch_axes = node.integer("batch_dims", 0);
+  if (batch_axes < 0) fail("batch_dims is negative");
+  const Flattened flat = flatten_tuples(node[0], node.with_axes(1, 1), batch_axes);
+  const Tensor result = take_along(flat.data, spread(flat, part(node[0].shape, 0, batch_axes)), batch_axes);
+  return reshape(result, concatenated(flat.positions.shape, flat.rest));
+}
+
+Results scatter_nd(Node& node) {
+  const Flattened flat = flatten_tuples(node[0], node.with_axes(1, 1), 0);
+  const Tensor positions = spread(flat, {});
+  const Tensor updates = reshape(with_shape(node[2], concatenated(flat.positions.shape, flat.rest)), positions.shape);
+  return reshape(put_along(flat.data, positions, updates, 0, update_of(node)), node[0].shape);
+}
+
+Results scatter_elements(Node& node) {
+  return put_along(node[0], node[1], node[2], node.axis(node[0].rank(), 0), update_of(node));
+}
+
+Results compress(Node& node) {
+  const bool has_axis = node.attribute("axis", onnx::Attribute::Kind::integer) != nullptr;
+  const Tensor data = has_axis ? node[0] : reshape(node[0], {node[0].size()});
+  const std::size_t axis = node.axis(data.rank(), 0);
+  const Tensor condition = with_shape(node[1], {node[1].size()});
+  return gather(data, index_axis(non_zero(slice(condition, 0, 0, min(condition.shape[0], data.shape[axis]))), 0), axis);
+}
+
+const Operators operators = {
+    {"Compress", compress},
+    {"Gather", [](Node& node) -> Results { return gather(node[0], node[1], node.axis(node[0].rank(), 0)); }},
+    {"GatherElements",
+     [](Node& node) -> Results { return take_along(node[0], node[1], node.axis(node[0].rank(), 0)); }},
+    {"GatherND", gather_nd},
+    {"NonZero", [](Node& node) -> Results { return non_zero(node.with_axes(0, 1)); }},
+    {"Scatter", scatter_elements},
+    {"ScatterElements", scatter_elements},
+    {"ScatterND", scatter_nd},
+};
+
+}  // namespace
+}  // namespace inloop::native

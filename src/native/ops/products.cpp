@@ -1,0 +1,30 @@
+// Matrix products.
+#include "core/element.hpp"
+#include "native/lower/node.hpp"
+
+namespace inloop::native {
+namespace {
+
+Results gemm(Node& node) {
+  const auto operand = [&](std::size_t index, const char* transposed) {
+    const Tensor& x = node[index];
+    if (x.rank() != 2) throw ShapeError(text("expected a matrix, got ", x));
+    return node.flag(transposed) ? transpose(x, {1, 0}) : x;
+  };
+  const auto scaled = [](const Tensor& x, float factor) {
+    if (factor != 1 && !is_floating(x.type())) fail("scaling integers is not supported");
+    return factor == 1 ? x : x * factor;
+  };
+  Tensor result = scaled(matmul(operand(0, "transA"), operand(1, "transB")), node.real("alpha", 1));
+  const Tensor addend = node.optional(2);
+  const float beta = node.real("beta", 1);
+  return addend && beta != 0 ? result + broadcast_to(scaled(addend, beta), result.shape) : result;
+}
+
+const Operators operators = {
+    {"Gemm", gemm},
+    {"MatMul", [](Node& node) -> Results { return matmul(node[0], node[1]); }},
+};
+
+}  // namespace
+}  // namespace inloop::native

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "native/ir/graph.hpp"
+
+namespace inloop::native {
+
+/// Whether the first axis of every input is the graph's first root, and no step lets one index of it affect another or
+/// lets its length affect any. A graph that is right for one row is then right for each of many.
+bool rows_are_independent(const Graph& graph);
+
+}  // namespace inloop::native

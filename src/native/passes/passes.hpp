@@ -1,0 +1,33 @@
+// Rewrites of a finished graph, in the order in which they run. Each takes linear time.
+#pragma once
+
+#include <vector>
+
+#include "native/ir/graph.hpp"
+
+namespace inloop::native {
+
+/// For each buffer: the step that writes it, and how many operands read it.
+struct Uses {
+  static constexpr std::size_t none = SIZE_MAX;
+  explicit Uses(const Graph& graph);
+
+  std::vector<std::size_t> writer;
+  std::vector<std::size_t> reads;
+};
+
+/// Also drops the steps that a pass has emptied.
+void remove_dead_steps(Graph& graph);
+/// Folds an elementwise step into the primitive before it, where that can take it and nothing else reads its result.
+void absorb_elementwise(Graph& graph);
+/// Joins elementwise steps over the same elements into one.
+void fuse_maps(Graph& graph);
+/// Gives the products rows of whole vectors, and their readers the strides to match.
+void pad_rows(Graph& graph);
+/// Lets each primitive lay out its weights, and frees the constants that no step reads any more.
+void pack_steps(Graph& graph);
+/// Shares memory between buffers whose lifetimes do not overlap. Returns the number of places; the inputs have the
+/// first.
+std::size_t place_buffers(Graph& graph);
+
+}  // namespace inloop::native

@@ -1,0 +1,200 @@
+// A product with constant weights: dense layers and convolutions, with what follows them fused in.
+#include <algorithm>
+#include <cmath>
+
+#include "native/limits.hpp"
+#include "native/primitives/loops.hpp"
+#include "native/primitives/packed_matrix.hpp"
+#include "native/primitives/primitives.hpp"
+#include "native/primitives/products.hpp"
+
+namespace inloop::native {
+namespace {
+
+/// The first input is [rows..., taps..., run], and a second is added to the result.
+class Dense final : public Primitive {
+ public:
+  Dense(Tensor matrix, Method method, Usage usage)
+      : matrix_(std::move(matrix)),
+        kernels_(matrix_.graph().kernels.of(matrix_.type())),
+        method_(method),
+        usage_(usage) {}
+
+  std::string describe() const override {
+    return text("dense ", matrix_.shape[0], "x", matrix_.shape[1], method_, fused_);
+  }
+  std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(*this, step); }
+  std::int64_t row_multiple() const override { return method_.kind == Method::Kind::dots ? 1 : kernels_.lanes; }
+  double work_per_element(const Step& /*step*/) const override {
+    return std::min(matrix_.shape[0].hint(), matrix_.shape[1].hint());
+  }
+
+  bool absorb(Step& step, Op op, const Tensor& other) override {
+    const bool linear = product_.rectifier == Rectifier::none && !product_.activation;
+    const double uniform = other ? uniform_value(other).value_or(NAN) : NAN;
+    if (linear && (op == Op::relu || (op == Op::max && uniform == 0))) {
+      product_.rectifier = Rectifier::relu;
+    } else if (linear && op == Op::prelu && !std::isnan(uniform)) {
+      product_.rectifier = Rectifier::leaky;
+      product_.slope = uniform;
+    } else if (!other && op != Op::cast && !product_.activation) {
+      product_.activation = matrix_.graph().kernels.elementwise(op, matrix_.type(), matrix_.type());
+    } else if (!linear || !other || !absorb_linear(step, op, other)) {
+      return false;
+    }
+    fused_ += text(" + ", op == Op::add && step.inputs.back() != other ? "bias" : name_of(op));
+    return true;
+  }
+
+  void pack(Step& /*step*/) override {
+    packed_ = PackedMatrix(matrix_, scale_, method_, usage_);
+    if (bias_.empty()) return;
+    with_native_type(matrix_.type(), [&]<class T>(T) {
+      packed_bias_.reserve(bias_.size() * sizeof(T));
+      std::ranges::transform(bias_, reinterpret_cast<T*>(packed_bias_.data()), cast_element<T, double>);
+    });
+    product_.bias = packed_bias_.data();
+  }
+
+ private:
+  class Work final : public Task {
+   public:
+    Work(const Dense& dense, const Step& step)
+        : product_(dense.product_), dense_(dense), step_(step), loops_(looped(step), step.parallel_axes) {
+      const Tensor& x = step.inputs[0];
+      taps_.resize(product(part(x.shape, step.parallel_axes, x.rank() - 1)).factor);
+      product_.taps = taps_.data();
+      product_.tap_count = std::ssize(taps_);
+      product_.depth = x.shape.back().factor;
+      product_.columns = dense.matrix_.shape[1].factor;
+    }
+
+    Call bind(Frame& frame) override {
+      if (!loops_.bind(frame)) return {};
+      const Tensor& x = step_.inputs[0];
+      std::size_t known = 1;
+      for (std::size_t axis = x.rank() - 1; axis-- > step_.parallel_axes; known *= x.shape[axis].factor) {
+        const std::int64_t stride = frame(x.strides[axis]);
+        for (std::size_t i = known; i < known * x.shape[axis].factor; ++i) taps_[i] = taps_[i - known] + stride;
+      }
+      product_.rows = loops_.length(0);
+      product_.out_step = loops_.step(0, 0);
+      product_.a_step = loops_.step(1, 0);
+      product_.out = loops_.start(0);
+      product_.a = loops_.start(1);
+      if (step_.inputs.size() > 1) {
+        product_.addend_step = loops_.step(2, 0);
+        product_.addend = loops_.start(2);
+      }
+      kernel_ = dense_.packed_.bind(product_);
+      return loops_.depth() <= 1 ? Call{kernel_, &product_} : call_run(this);
+    }
+
+    void run() {
+      loops_.for_each(1, [&](std::byte* const* at) {
+        product_.out = at[0];
+        product_.a = at[1];
+        if (product_.addend) product_.addend = at[2];
+        kernel_(&product_);
+      });
+    }
+
+   private:
+    static std::vector<const Tensor*> looped(const Step& step) {
+      std::vector<const Tensor*> operands = {step.outputs.data()};
+      for (const Tensor& input : step.inputs) operands.push_back(&input);
+      return operands;
+    }
+
+    Product product_;
+    const Dense& dense_;
+    const Step& step_;
+    Loops loops_;
+    std::vector<std::int64_t> taps_;
+    ProductKernel kernel_ = nullptr;
+  };
+
+  bool absorb_linear(Step& step, Op op, const Tensor& other) {
+    const bool scales = op == Op::mul || op == Op::div;
+    const bool has_addend = step.inputs.size() > 1;
+    if (!scales && op != Op::add && op != Op::sub) return false;
+    const std::optional<Tensor> row = constant_row(other);
+    if (!row) {
+      if (op != Op::add || has_addend || !has_contiguous_rows(other)) return false;
+      step.inputs.push_back(other);
+      return true;
+    }
+    const std::vector<double> values = constant_values(*row);
+    if (scales) {
+      // An extreme factor could overflow or flush a weight where it would not the sum.
+      const auto moderate = [](double value) { return std::abs(value) > 1e-9 && std::abs(value) < 1e9; };
+      if (has_addend || !std::ranges::all_of(values, moderate)) return false;
+      std::vector<double> scale = scale_.empty() ? std::vector<double>(values.size(), 1) : scale_;
+      for (std::size_t j = 0; j < values.size(); ++j)
+        scale[j] = op == Op::mul ? scale[j] * values[j] : scale[j] / values[j];
+      if (!std::ranges::all_of(scale, moderate)) return false;
+      scale_ = std::move(scale);
+      for (std::size_t j = 0; j < bias_.size(); ++j)
+        bias_[j] = op == Op::mul ? bias_[j] * values[j] : bias_[j] / values[j];
+    } else {
+      bias_.resize(values.size());
+      for (std::size_t j = 0; j < values.size(); ++j) bias_[j] += op == Op::add ? values[j] : -values[j];
+    }
+    return true;
+  }
+
+  Tensor matrix_;
+  const TypedKernels& kernels_;
+  Method method_;
+  Usage usage_;
+  std::vector<double> scale_;
+  std::vector<double> bias_;
+  std::string fused_;
+  /// The fields that no call changes.
+  Product product_ = {};
+  PackedMatrix packed_;
+  Storage packed_bias_;
+};
+
+/// x as [rows..., taps..., run], with the run contiguous and as long as the layout allows.
+Tensor in_runs(const Tensor& x, std::size_t row_axes) {
+  const Tensor windows = with_contiguous_rows(x);
+  for (std::size_t axis = row_axes;; ++axis) {
+    const std::optional<Tensor> merged =
+        view_as(windows, concatenated(part(x.shape, 0, axis), {product(part(x.shape, axis))}));
+    if (merged && has_contiguous_rows(*merged)) return *merged;
+  }
+}
+
+}  // namespace
+
+Tensor dense(const Tensor& x, std::size_t axes, const Tensor& matrix, bool depthwise) {
+  Graph& graph = x.graph();
+  const std::size_t row_axes = x.rank() - axes;
+  const Dims rows = part(x.shape, 0, row_axes);
+  const Dim count = product(rows);
+  // One row for each event: there is no axis but the batch.
+  const bool one_row = axes == 1 && product(part(rows, 1)) == 1 &&
+                       (count.known() || (count.factor == 1 && count.term->kind == Term::Kind::root));
+  const Method method = depthwise
+                            ? Method{Method::Kind::depthwise}
+                            : Method::of(x.type(), matrix.shape[0].factor, matrix.shape[1].factor, one_row, axes == 1);
+  const Origin* origin = x.buffer->origin.get();
+  const Usage usage = {.few_rows = axes == 1 && count.hint() <= 3,
+                       .many_rows = count.high() > 3,
+                       .many_zeros = origin && origin->kind == Origin::Kind::elementwise && origin->op == Op::relu};
+
+  // The rows are taken in the order in which they lie, so that they form as few loops as possible.
+  Tensor input = depthwise ? with_contiguous_rows(x) : in_runs(x, row_axes);
+  if (product(part(input.shape, row_axes, input.rank() - 1)).factor > limits::taps) fail("the window is too large");
+  Axes order = axes == 1 ? memory_order({index_axis(input, row_axes)}) : first_axes(row_axes);
+  order.push_back(row_axes);
+  input = transpose(input, order);
+
+  const auto primitive = std::make_shared<Dense>(matrix, method, usage);
+  const Dims shape = concatenated(part(input.shape, 0, row_axes), {matrix.shape[1]});
+  const Tensor result = allocate_product({input}, shape, primitive->row_multiple());
+  return transpose(graph.add({primitive, {input}, {result}, row_axes}), inverse(order));
+}
+
+}  // namespace inloop::native

@@ -1,0 +1,239 @@
+// Reading and writing at indices that are data.
+#include <algorithm>
+#include <optional>
+
+#include "native/primitives/combine.hpp"
+#include "native/primitives/copier.hpp"
+#include "native/primitives/primitives.hpp"
+
+namespace inloop::native {
+namespace {
+
+/// Two loops over a table, the indices into it, and the values that are read from it or written to it.
+struct Indexed {
+  enum Operand : std::uint8_t { values, indices, table };
+
+  std::byte* const* at;
+  std::int64_t rows, columns;
+  std::int64_t row_step[3], column_step[3];
+  /// Of the table's indexed axis.
+  std::int64_t length, stride;
+};
+
+/// Calls `move(value, entry)` for each element, in an order that keeps that of the writes to any one entry.
+template <class T, class Move>
+void for_each_indexed(const Indexed& given, const Move& move) {
+  using enum Indexed::Operand;
+  const Indexed p = given;
+  const auto* const index = reinterpret_cast<const std::int64_t*>(p.at[indices]);
+  T* const value = reinterpret_cast<T*>(p.at[values]);
+  T* const entry = reinterpret_cast<T*>(p.at[table]);
+  const auto run = [&](T* __restrict v, T* __restrict e, std::int64_t count, const std::int64_t* step) {
+    if (step[values] == 1 && step[table] == 1) {
+      for (std::int64_t i = 0; i < count; ++i) move(v[i], e[i]);
+    } else {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < count; ++i) move(v[i * step[values]], e[i * step[table]]);
+    }
+  };
+  if (p.column_step[indices] != 0 && p.row_step[indices] == 0 && p.row_step[table] != 0 && p.rows > p.columns) {
+    for (std::int64_t column = 0; column < p.columns; ++column) {
+      const std::int64_t chosen = wrap_index(index[column * p.column_step[indices]], p.length) * p.stride;
+      run(value + column * p.column_step[values], entry + column * p.column_step[table] + chosen, p.rows, p.row_step);
+    }
+    return;
+  }
+  for (std::int64_t row = 0; row < p.rows; ++row) {
+    const std::int64_t* const i = index + row * p.row_step[indices];
+    T* const v = value + row * p.row_step[values];
+    T* const e = entry + row * p.row_step[table];
+    if (p.column_step[indices] == 0) {
+      run(v, e + wrap_index(*i, p.length) * p.stride, p.columns, p.column_step);
+      continue;
+    }
+    for (std::int64_t column = 0; column < p.columns; ++column) {
+      const std::int64_t chosen = wrap_index(i[column * p.column_step[indices]], p.length) * p.stride;
+      move(v[column * p.column_step[values]], e[column * p.column_step[table] + chosen]);
+    }
+  }
+}
+
+using IndexedKernel = void (*)(const Indexed&);
+
+template <class T, Reduction Kind>
+void put_combined(const Indexed& p) {
+  for_each_indexed<T>(p, [](const T& value, T& entry) { entry = combine(Kind, entry, value); });
+}
+
+IndexedKernel kernel_for(ElementType type, std::optional<Update> update) {
+  return with_native_type(type, [&]<class T>(T) -> IndexedKernel {
+    if (!update)
+      return [](const Indexed& p) { for_each_indexed<T>(p, [](T& value, const T& entry) { value = entry; }); };
+    switch (*update) {
+      case Update::add:
+        return put_combined<T, Reduction::sum>;
+      case Update::mul:
+        return put_combined<T, Reduction::product>;
+      case Update::min:
+        return put_combined<T, Reduction::min>;
+      case Update::max:
+        return put_combined<T, Reduction::max>;
+      default:
+        return [](const Indexed& p) { for_each_indexed<T>(p, [](const T& value, T& entry) { entry = value; }); };
+    }
+  });
+}
+
+/// The step's dims are the length and the stride of the indexed axis, along which the table's view does not move.
+/// A gather reads {indices, table} and writes {values}. A scatter reads {indices, values, data}, copies the data to its
+/// first output, and has a view of that as the table.
+class Indexing final : public Primitive {
+ public:
+  Indexing(ElementType type, std::optional<Update> update) : kernel_(kernel_for(type, update)), scatters_(update) {}
+
+  std::string describe() const override { return scatters_ ? "scatter" : "gather"; }
+  bool only_moves() const override { return !scatters_; }
+  std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(*this, step); }
+
+ private:
+  class Work final : public Task {
+   public:
+    Work(const Indexing& how, const Step& step)
+        : kernel_(how.kernel_),
+          step_(step),
+          loops_({how.scatters_ ? &step.inputs[1] : &step.outputs[0], &step.inputs[0],
+                  how.scatters_ ? &step.outputs[1] : &step.inputs[1]},
+                 step.parallel_axes) {
+      if (how.scatters_) copier_.emplace(step.inputs[2], step.outputs[0]);
+    }
+
+    Call bind(Frame& frame) override {
+      if (copier_) copy_ = copier_->bind(frame);
+      if (!loops_.bind(frame)) return copy_;
+      indexed_ = {.rows = loops_.length(1),
+                  .columns = loops_.length(0),
+                  .length = frame(step_.dims[0]),
+                  .stride = frame(step_.dims[1])};
+      for (std::size_t i = 0; i < 3; ++i) {
+        indexed_.row_step[i] = loops_.step(i, 1);
+        indexed_.column_step[i] = loops_.step(i, 0);
+      }
+      return call_run(this);
+    }
+
+    void run() {
+      if (copy_.function) copy_.function(copy_.argument);
+      loops_.for_each(2, [&](std::byte* const* at) {
+        indexed_.at = at;
+        kernel_(indexed_);
+      });
+    }
+
+   private:
+    IndexedKernel kernel_;
+    const Step& step_;
+    Loops loops_;
+    std::optional<Copier> copier_;
+    Call copy_;
+    Indexed indexed_ = {};
+  };
+
+  IndexedKernel kernel_;
+  bool scatters_;
+};
+
+Tensor as_indices(const Tensor& indices) {
+  if (indices.type() != ElementType::int32 && indices.type() != ElementType::int64)
+    fail("indices must be integers, got ", indices);
+  return cast(indices, ElementType::int64);
+}
+
+/// Requires that the indices lie within `table` on every other axis, and returns the part that they span.
+Tensor spanned(Tensor table, const Tensor& indices, std::size_t axis) {
+  Dim fits = table.rank() == indices.rank() ? 1 : 0;
+  for (std::size_t i = 0; fits != 0 && i < table.rank(); ++i)
+    fits = i == axis ? fits : both(fits, at_most(indices.shape[i], table.shape[i]));
+  table.graph().require(fits, "indices of shape [{}] do not fit data of shape [{}]", {indices.shape, table.shape});
+  table.shape = indices.shape;
+  table.strides[axis] = 0;
+  return table;
+}
+
+/// `table` and `indices` have one shape; `indexed` has the length and the stride of the indexed axis.
+Tensor take(const Tensor& table, const Tensor& indices, Dims indexed, const Axes& order) {
+  Graph& graph = table.graph();
+  Tensor result = graph.allocate(table.type(), table.shape, order);
+  graph.add({std::make_shared<Indexing>(table.type(), std::nullopt),
+             {transpose(indices, order), transpose(table, order)},
+             {transpose(result, order)},
+             table.rank(),
+             std::move(indexed)});
+  return result;
+}
+
+/// A gather at one index, or at evenly spaced ones, is a view.
+std::optional<Tensor> gather_as_view(const Tensor& data, const Tensor& indices, std::size_t axis) {
+  std::optional<Dims> known = known_dims(indices);
+  if (!known || known->empty() || (indices.rank() > 1 && known->size() > 1)) return std::nullopt;
+  const Dim& length = data.shape[axis];
+  Dims positions;
+  for (const Dim& index : *known) positions.push_back(index + select(less(index, 0), length, 0));
+  const Dim step = positions.size() > 1 ? positions[1] - positions[0] : 1;
+  for (std::size_t i = 2; i < positions.size(); ++i) {
+    if (positions[i] - positions[i - 1] != step) return std::nullopt;
+  }
+  for (const std::size_t i : {std::size_t{0}, positions.size() - 1}) {
+    data.graph().require(both(at_most(0, positions[i]), less(positions[i], length)),
+                         "index {} is out of range for an axis of length {}", {{(*known)[i]}, {length}});
+  }
+  const Tensor view = slice(data, axis, positions[0], std::ssize(positions), step);
+  return reshape(view,
+                 concatenated(concatenated(part(data.shape, 0, axis), indices.shape), part(data.shape, axis + 1)));
+}
+
+}  // namespace
+
+Tensor gather(const Tensor& data, const Tensor& indices, std::size_t axis) {
+  Graph& graph = data.graph();
+  Tensor spread = as_indices(indices);
+  if (std::optional<Tensor> view = gather_as_view(data, spread, axis)) return std::move(*view);
+  if (const auto lengths =
+          data.buffer->symbolic && data.rank() == 1 && spread.is_constant() ? known_dims(data) : std::nullopt) {
+    if (const std::optional<Dims> positions = known_dims(spread)) {
+      Dims values;
+      for (const Dim& position : *positions)
+        values.push_back((*lengths)[resolve_axis(position.factor, lengths->size())]);
+      return tensor_of(graph, values, indices.shape, data.type());
+    }
+  }
+  Tensor table = index_axis(data, axis);
+  for (std::size_t i = 0; i < indices.rank(); ++i) table = insert_axis(table, axis + i, indices.shape[i]);
+  while (spread.rank() < table.rank() - axis) spread = insert_axis(spread, spread.rank());
+  // The result is laid out as the data is, with the indices' axes in place of the indexed one.
+  Axes order;
+  for (const std::size_t each : memory_order({data})) {
+    for (std::size_t i = 0; each == axis && i < indices.rank(); ++i) order.push_back(axis + i);
+    if (each != axis) order.push_back(each < axis ? each : each + indices.rank() - 1);
+  }
+  Tensor result = take(table, broadcast_to(spread, table.shape), {data.shape[axis], data.strides[axis]}, order);
+  set_origin({.kind = Origin::Kind::gather, .result = result, .args = {data, indices}, .axis = axis});
+  return result;
+}
+
+Tensor take_along(const Tensor& data, const Tensor& indices, std::size_t axis) {
+  return take(spanned(data, indices, axis), as_indices(indices), {data.shape[axis], data.strides[axis]},
+              first_axes(data.rank()));
+}
+
+Tensor put_along(const Tensor& data, const Tensor& indices, const Tensor& updates, std::size_t axis, Update update) {
+  if (updates.type() != data.type()) fail("cannot write ", updates.type(), " into ", data.type());
+  Graph& graph = data.graph();
+  const Tensor result = graph.allocate(data.type(), data.shape);
+  return graph.add({std::make_shared<Indexing>(data.type(), update),
+                    {as_indices(indices), with_shape(updates, indices.shape), data},
+                    {result, spanned(result, indices, axis)},
+                    data.rank(),
+                    {result.shape[axis], result.strides[axis]}});
+}
+
+}  // namespace inloop::native

@@ -1,0 +1,62 @@
+#include "native/primitives/lines.hpp"
+
+#include "native/primitives/loops.hpp"
+
+namespace inloop::native {
+namespace {
+
+class Lines final : public Primitive {
+ public:
+  Lines(std::string name, LineFunction function) : name_(std::move(name)), function_(std::move(function)) {}
+
+  std::string describe() const override { return name_; }
+  std::unique_ptr<Task> task(const Step& step) const override {
+    std::vector<const Tensor*> operands;
+    for (const Tensor& input : step.inputs) operands.push_back(&input);
+    for (const Tensor& output : step.outputs) operands.push_back(&output);
+    return std::make_unique<Work>(function_, operands, step.parallel_axes);
+  }
+
+ private:
+  class Work final : public Task {
+   public:
+    Work(const LineFunction& function, const std::vector<const Tensor*>& operands, std::size_t axes)
+        : function_(function), operands_(operands), loops_(operands, axes), lines_(operands.size()) {}
+
+    Call bind(Frame& frame) override {
+      if (!loops_.bind(frame)) return {};
+      for (std::size_t i = 0; i < lines_.size(); ++i) {
+        lines_[i] = {loops_.start(i), frame(operands_[i]->shape.back()), frame(operands_[i]->strides.back())};
+      }
+      return call_run(this);
+    }
+
+    void run() {
+      if (loops_.depth() == 0) return function_(lines_.data());
+      loops_.for_each(0, [&](std::byte* const* at) {
+        for (std::size_t i = 0; i < lines_.size(); ++i) lines_[i].data = at[i];
+        function_(lines_.data());
+      });
+    }
+
+   private:
+    const LineFunction& function_;
+    std::vector<const Tensor*> operands_;
+    Loops loops_;
+    std::vector<Line> lines_;
+  };
+
+  std::string name_;
+  LineFunction function_;
+};
+
+}  // namespace
+
+Tensor for_each_line(std::string name, LineFunction function, Tensors inputs, Tensors outputs) {
+  Graph& graph = outputs[0].graph();
+  const std::size_t axes = outputs[0].rank() - 1;
+  return graph.add(
+      {std::make_shared<Lines>(std::move(name), std::move(function)), std::move(inputs), std::move(outputs), axes});
+}
+
+}  // namespace inloop::native

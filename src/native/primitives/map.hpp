@@ -1,0 +1,44 @@
+// A chain of elementwise operations, run a block at a time while the block is in the cache.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "native/ir/step.hpp"
+#include "native/kernels/kernels.hpp"
+
+namespace inloop::native {
+
+/// The inputs all have the shape of the output, which is row-major.
+class Map final : public Primitive {
+ public:
+  /// Refers to input i as i, and to the result of instruction i as ~i.
+  using Value = int;
+
+  struct Instruction {
+    Op op;
+    ElementKernel kernel;
+    std::array<Value, 3> operands;
+  };
+
+  explicit Map(std::vector<Instruction> all) : instructions(std::move(all)) {}
+
+  std::string describe() const override;
+  std::unique_ptr<Task> task(const Step& step) const override;
+  void pack(Step& step) override;
+  double work_per_element(const Step& /*step*/) const override { return static_cast<double>(instructions.size()); }
+
+  /// The last gives the output.
+  std::vector<Instruction> instructions;
+
+ private:
+  class Work;
+
+  std::int64_t block_ = 0;
+  /// For each input that is one constant: a block full of it.
+  std::vector<Storage> uniform_;
+  /// Where in the scratch each input, and then each result, has its block.
+  std::vector<std::int64_t> offsets_;
+};
+
+}  // namespace inloop::native

@@ -1,0 +1,116 @@
+#include "native/primitives/packed_matrix.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace inloop::native {
+namespace {
+
+std::int64_t ceiling(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// Writes panels of `width` columns, `panel_step` elements apart. Returns whether every weight is finite.
+template <class T>
+bool write_panels(const Tensor& matrix, const std::vector<double>& scale, std::int64_t width, std::int64_t panel_step,
+                  T* to) {
+  const std::int64_t depth = matrix.shape[0].factor;
+  const std::int64_t columns = matrix.shape[1].factor;
+  const std::int64_t row_step = matrix.strides[0].factor;
+  const std::int64_t column_step = matrix.strides[1].factor;
+  const T* const from = reinterpret_cast<const T*>(matrix.buffer->constant.data()) + matrix.offset.factor;
+  unsigned infinite = 0;
+  for (std::int64_t first = 0; first < columns; first += width, to += panel_step) {
+    const std::int64_t count = std::min(width, columns - first);
+    for (std::int64_t k = 0; k < depth; ++k) {
+      const T* const source = from + k * row_step + first * column_step;
+      T* const row = to + k * width;
+      if (column_step == 1) {
+        std::copy_n(source, count, row);
+      } else {
+        for (std::int64_t j = 0; j < count; ++j) row[j] = source[j * column_step];
+      }
+      for (std::int64_t j = 0; j < count && !scale.empty(); ++j) row[j] = static_cast<T>(row[j] * scale[first + j]);
+      for (std::int64_t j = 0; j < count; ++j) infinite |= std::isfinite(row[j]) ? 0 : 1;
+    }
+  }
+  return infinite == 0;
+}
+
+}  // namespace
+
+Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, bool one_tap) {
+  if (!one_tap) return {};
+  if (columns == 1 || (one_row && columns <= 4 && depth >= 16 * columns)) return {Kind::dots};
+  if (!one_row) return {};
+  // Eight sums of 256 bits hide the latency of a multiply-add on every CPU, whatever its own vectors are.
+  const std::int64_t vectors = ceiling(columns * static_cast<std::int64_t>(element_size(type)), 32);
+  const std::int64_t splits = std::max<std::int64_t>(1, std::min(8 / vectors, depth / 3));
+  return {Kind::columns, static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(splits)))};
+}
+
+std::string to_string(const Method& method) {
+  if (method.kind != Method::Kind::columns) return method.kind == Method::Kind::dots ? " by dots" : " depthwise";
+  return method.splits == 1 ? "" : text(" in ", method.splits, " sums");
+}
+
+PackedMatrix::PackedMatrix(const Tensor& matrix, const std::vector<double>& scale, Method method, Usage usage) {
+  const TypedKernels& kernels = matrix.graph().kernels.of(matrix.type());
+  const std::int64_t depth = matrix.shape[0].factor;
+  const std::int64_t columns = matrix.shape[1].factor;
+  const std::int64_t vectors = ceiling(columns, kernels.lanes);
+  bool finite = true;
+  const auto write = [&](Layout& layout, std::int64_t width, std::int64_t panel_step) {
+    layout.storage.reserve(ceiling(columns, width) * panel_step * matrix.buffer->element_bytes);
+    std::byte* const to = layout.storage.data();
+    finite = matrix.type() == ElementType::float32
+                 ? write_panels(matrix, scale, width, panel_step, reinterpret_cast<float*>(to))
+                 : write_panels(matrix, scale, width, panel_step, reinterpret_cast<double*>(to));
+  };
+  const auto lay_out = [&](Layout& layout, std::int64_t panel_vectors) {
+    layout.panel_vectors = panel_vectors;
+    layout.weight_step = panel_vectors * kernels.lanes;
+    layout.panel_step = depth * layout.weight_step;
+    write(layout, layout.weight_step, layout.panel_step);
+  };
+
+  if (method.kind == Method::Kind::dots) {
+    wide_.weight_step = ceiling(depth, 8) * 8;
+    write(wide_, 1, wide_.weight_step);
+    one_row_ = few_rows_ = many_rows_ = kernels.dots;
+    return;
+  }
+  if (method.kind == Method::Kind::depthwise) {
+    lay_out(wide_, vectors);
+    one_row_ = few_rows_ = many_rows_ = kernels.depthwise;
+    return;
+  }
+  one_row_ = few_rows_ = many_rows_ = kernels.tiles;
+  if (usage.few_rows || method.splits > 1) {
+    const std::int64_t panels = ceiling(vectors, max_row_vectors(method.splits));
+    const std::int64_t width = ceiling(vectors, panels);
+    // Panels of whole cache lines, where that is a choice.
+    lay_out(wide_, panels > 1 && method.splits == 1 ? width + width % 2 : width);
+    one_row_ = kernels.by_row(method.splits, wide_.panel_vectors, panels == 1);
+    few_rows_ = kernels.by_row(method.splits, wide_.panel_vectors, false);
+    if (method.splits > 1) many_rows_ = few_rows_;
+    // Finding the zeros, and the branches that they make unpredictable, pay only in a layer of some size.
+    if (usage.many_zeros && finite && method.splits == 1 && depth <= max_sparse_depth && depth >= 32 &&
+        depth * columns >= 4096) {
+      one_row_ = few_rows_ = kernels.sparse_rows;
+    }
+  }
+  if (!wide_.storage.data() || (usage.many_rows && method.splits == 1 && vectors > 2))
+    lay_out(narrow_, std::min<std::int64_t>(vectors, 2));
+}
+
+ProductKernel PackedMatrix::bind(Product& product) const {
+  const ProductKernel kernel = product.rows == 1 ? one_row_ : product.rows <= 3 ? few_rows_ : many_rows_;
+  const Layout& layout = kernel == many_rows_ && narrow_.storage.data() ? narrow_ : wide_;
+  product.weights = layout.storage.data();
+  product.panel_vectors = layout.panel_vectors;
+  product.weight_step = layout.weight_step;
+  product.panel_step = layout.panel_step;
+  return kernel;
+}
+
+}  // namespace inloop::native

@@ -1,0 +1,58 @@
+// Constant weights, laid out for the kernels that read them.
+#pragma once
+
+#include <vector>
+
+#include "native/ir/graph.hpp"
+#include "native/kernels/kernels.hpp"
+
+namespace inloop::native {
+
+/// How a product with constant weights is summed. It follows from the layer's own lengths, and so fixes the result's
+/// bits.
+struct Method {
+  enum class Kind : std::uint8_t { columns, dots, depthwise };
+
+  /// `one_row` is for a layer that sees one row of each event, where a single long sum would leave the CPU waiting.
+  static Method of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, bool one_tap);
+
+  Kind kind = Kind::columns;
+  /// The number of partial sums, for Kind::columns.
+  std::int64_t splits = 1;
+};
+
+std::string to_string(const Method& method);
+
+/// Which calls a matrix is laid out for. It changes the speed, never the result.
+struct Usage {
+  bool few_rows;
+  bool many_rows;
+  bool many_zeros;  ///< In the other operand, which a ReLU has made.
+};
+
+class PackedMatrix {
+ public:
+  PackedMatrix() = default;
+  /// Column j of the constant matrix is multiplied by `scale[j]`, unless that is empty.
+  PackedMatrix(const Tensor& matrix, const std::vector<double>& scale, Method method, Usage usage);
+
+  /// Completes a product whose rows and taps are set, and returns its kernel.
+  ProductKernel bind(Product& product) const;
+
+ private:
+  struct Layout {
+    Storage storage;
+    std::int64_t panel_vectors = 0;
+    std::int64_t weight_step = 0;
+    std::int64_t panel_step = 0;
+  };
+
+  /// Wide panels keep a row's sums in registers; narrow ones keep a tile's weights together.
+  Layout wide_;
+  Layout narrow_;
+  ProductKernel one_row_ = nullptr;
+  ProductKernel few_rows_ = nullptr;
+  ProductKernel many_rows_ = nullptr;
+};
+
+}  // namespace inloop::native

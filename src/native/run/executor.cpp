@@ -1,0 +1,169 @@
+// Binding a plan to one context's shapes, and running it.
+#include <algorithm>
+#include <chrono>
+
+#include "native/run/plan.hpp"
+
+namespace inloop::native {
+namespace {
+
+constexpr std::uint64_t everything = ~std::uint64_t{0};
+
+class alignas(64) PlanExecutor final : public Executor {
+ public:
+  PlanExecutor(const Plan& plan, Ports& ports)
+      : plan_(plan),
+        steps_(plan.graph->steps),
+        registers_(plan.graph->dims.registers()),
+        addresses_(plan.places),
+        memory_(plan.places),
+        stages_(plan.stages.size()),
+        bound_(steps_.size()),
+        frame_{registers_.data(), addresses_.data(), &ports} {
+    registers_[0] = 1;
+    for (const Step& step : steps_) tasks_.push_back(step.primitive->task(step));
+    for (std::size_t i = 0; i < stages_.size(); ++i)
+      stages_[i].calls.resize(plan.stages[i].end_step - plan.stages[i].first_step + 1);
+  }
+
+  void prepare() override {
+    take_inputs();
+    bind(0);
+  }
+
+  void run(bool changed) override {
+    if (changed || stages_.size() > 1) return bind_and_run(changed);
+    run_stage(0);
+  }
+
+  std::vector<StepTime> profile(int repeats) override {
+    using Clock = std::chrono::steady_clock;
+    const auto seconds_of = [](const Call& call) {
+      const Clock::time_point start = Clock::now();
+      call.function(call.argument);
+      return std::chrono::duration<double>(Clock::now() - start).count();
+    };
+    std::vector<StepTime> times;
+    for (std::size_t step = 0; step < bound_.size(); ++step) {
+      if (bound_[step].function) times.push_back({step, 1e9});
+    }
+    // The best of the repeats, less the cost of reading the clock.
+    double overhead = 1e9;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      run(false);
+      overhead = std::min(overhead, seconds_of({[](const void*) {}}));
+      for (StepTime& time : times) time.seconds = std::min(time.seconds, seconds_of(bound_[time.step]));
+    }
+    for (StepTime& time : times) time.seconds = std::max(time.seconds - overhead, 0.0);
+    return times;
+  }
+
+ private:
+  struct StageState {
+    /// The roots that have changed since the stage was bound.
+    std::uint64_t stale = everything;
+    /// What there is to do, ended by an empty call.
+    std::vector<Call> calls;
+  };
+
+  void mark_stale(std::uint64_t roots, std::size_t first_stage = 0) {
+    for (std::size_t i = first_stage; i < stages_.size(); ++i) stages_[i].stale |= roots;
+  }
+
+  void take_inputs() {
+    const std::vector<Port>& inputs = frame_.ports->inputs;
+    std::uint64_t changed = 0;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      auto* const data = static_cast<std::byte*>(inputs[i].tensor.data);
+      if (std::exchange(addresses_[i], data) != data) changed = everything;
+    }
+    for (const Plan::Source& source : plan_.sources) {
+      const std::int64_t length = inputs[source.input].tensor.shape[source.axis];
+      if (length > source.root.term->high) fail("an input's axis of length ", length, " is too long");
+      if (std::exchange(registers_[source.root.reg], length) != length) changed |= source.root.roots();
+    }
+    mark_stale(changed);
+  }
+
+  [[gnu::noinline]] void bind_and_run(bool changed) {
+    if (changed) take_inputs();
+    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+      if (stages_[stage].stale != 0) bind(stage);
+      run_stage(stage);
+      mark_stale(std::exchange(frame_.changed, 0), stage + 1);
+    }
+  }
+
+  void bind(std::size_t index) {
+    const Plan::Stage& stage = plan_.stages[index];
+    StageState& state = stages_[index];
+    for (const Term* term : stage.terms) {
+      if ((term->roots | no_root) & state.stale) registers_[term->reg] = evaluate(*term, registers_.data());
+    }
+    for (const Check* check : stage.checks) {
+      if (frame_(check->holds) == 0) reject(*check);
+    }
+    for (const Plan::Need& need : stage.needs) {
+      if (!(need.roots & state.stale) || frame_(need.guard) == 0) continue;
+      std::size_t bytes = 0;
+      if (__builtin_mul_overflow(frame_(need.elements), need.element_bytes, &bytes)) bytes = SIZE_MAX;
+      if (bytes > memory_[need.place].capacity() || !addresses_[need.place]) grow(need.place, bytes);
+    }
+    Call* next = state.calls.data();
+    for (std::size_t step = stage.first_step; step < stage.end_step; ++step) {
+      Call& call = bound_[step];
+      if (plan_.step_roots[step] & state.stale)
+        call = frame_(steps_[step].guard) != 0 ? tasks_[step]->bind(frame_) : Call{};
+      if (call.function) *next++ = call;
+    }
+    *next = {};
+    state.stale = 0;
+  }
+
+  /// What the place holds is kept, since an earlier stage may have written it.
+  void grow(std::size_t place, std::size_t bytes) {
+    const std::size_t others = workspace_ - memory_[place].capacity();
+    if (bytes > plan_.max_workspace_bytes || others > plan_.max_workspace_bytes - bytes) {
+      fail("the call's intermediate values would take the context past its limit of ", plan_.max_workspace_bytes,
+           " bytes; raise Options::max_workspace_bytes");
+    }
+    memory_[place].reserve(bytes);
+    workspace_ = others + memory_[place].capacity();
+    addresses_[place] = memory_[place].data();
+    mark_stale(everything);
+  }
+
+  void run_stage(std::size_t index) {
+    const Call* call = stages_[index].calls.data();
+    try {
+      for (; call->function; ++call) call->function(call->argument);
+    } catch (const Error& error) {
+      const auto step = std::ranges::find(bound_, call->argument, &Call::argument) - bound_.begin();
+      fail(plan_.graph->labels[steps_[step].nodes.back()], ": ", error.what());
+    }
+  }
+
+  [[noreturn]] void reject(const Check& check) const {
+    const std::uint32_t stage = check.holds.known() ? 0 : check.holds.term->stage;
+    const auto show = [&](const Dim& dim) { return dim.known() || dim.term->stage <= stage ? text(frame_(dim)) : "?"; };
+    fail(plan_.graph->labels[check.node], ": ", format(check, show));
+  }
+
+  const Plan& plan_;
+  const std::vector<Step>& steps_;
+  std::vector<std::int64_t> registers_;
+  std::vector<std::byte*> addresses_;
+  std::vector<Storage> memory_;
+  std::size_t workspace_ = 0;
+  std::vector<StageState> stages_;
+  std::vector<std::unique_ptr<Task>> tasks_;
+  /// Each step's call.
+  std::vector<Call> bound_;
+  Frame frame_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> Plan::executor(Ports& ports) const { return std::make_unique<PlanExecutor>(*this, ports); }
+
+}  // namespace inloop::native

@@ -1,0 +1,51 @@
+// A compiled model.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/engine.hpp"
+#include "native/ir/graph.hpp"
+
+namespace inloop::native {
+
+class Plan final : public Program {
+ public:
+  /// Runs the passes over a graph that has just been lowered.
+  Plan(std::unique_ptr<Graph> graph, std::size_t max_workspace_bytes);
+
+  std::unique_ptr<Executor> executor(Ports& ports) const override;
+  std::vector<PlanStep> plan() const override;
+
+  /// An axis of an input that gives a root its value.
+  struct Source {
+    std::size_t input, axis;
+    Dim root;
+  };
+  /// Memory that a step writes.
+  struct Need {
+    Dim elements, guard;
+    std::uint64_t roots;
+    std::size_t element_bytes, place;
+  };
+  /// Steps that can be bound together. Each stage but the last ends by reading lengths from data.
+  struct Stage {
+    std::vector<const Term*> terms;
+    std::vector<const Check*> checks;
+    std::vector<Need> needs;
+    std::size_t first_step = 0, end_step = 0;
+  };
+
+  std::unique_ptr<Graph> graph;
+  std::size_t max_workspace_bytes;
+  std::size_t places;
+  std::vector<Source> sources;
+  std::vector<Stage> stages;
+  /// For each step: the roots that its binding depends on, and `no_root`.
+  std::vector<std::uint64_t> step_roots;
+
+ private:
+  void divide_into_stages();
+};
+
+}  // namespace inloop::native
