@@ -50,13 +50,13 @@ void ContextState::reset_state() {
 void ContextState::load_states() {
   for (State& state : states_) {
     const AnyTensor& saved = state.next.tensor.data ? state.next.tensor : state.start.tensor;
-    if (!is_given(state.input) && saved.data) set_input(state.input, ref_to(saved));
+    if (is_left_out(state.input) && saved.data) set_input(state.input, ref_to(saved));
     if (!state.started && is_given(state.input)) state.start.take(ports_.inputs[state.input].tensor);
   }
   for (State& state : states_) {
     // An optional state starts without a value.
-    if (!is_given(state.input) && !model_.signature.inputs[state.input].optional) load_zeros(state.input);
-    state.started = true;
+    if (is_left_out(state.input) && !model_.signature.inputs[state.input].optional) load_zeros(state.input);
+    state.started = state.started || is_given(state.input) || is_left_out(state.input);
   }
 }
 

@@ -11,7 +11,7 @@ namespace inloop::detail {
 
 void ContextState::unset(std::size_t index) {
   if (is_given(index)) --given_;
-  inputs_[index].lease = 0;
+  inputs_[index].lease = inputs_[index].spoiled = 0;
 }
 
 void ContextState::clear_input(std::size_t index) {
@@ -19,8 +19,14 @@ void ContextState::clear_input(std::size_t index) {
   unset(index);
 }
 
-void ContextState::reject_input(std::size_t index, const std::string& got) {
+/// Unlike an input that is merely unset, this one is not taken as absent, nor filled from a state.
+void ContextState::spoil(std::size_t index) {
   unset(index);
+  inputs_[index].spoiled = lease_;
+}
+
+void ContextState::reject_input(std::size_t index, const std::string& got) {
+  spoil(index);
   const ValueInfo& info = model_.signature.inputs[index];
   model_.fail("input ", quote(info.name), " expects ", info, ", got ", got);
 }
@@ -38,7 +44,7 @@ void ContextState::claim_bytes(std::size_t index, std::size_t kept, ElementType 
     overflow |= __builtin_mul_overflow(extent, std::max<std::int64_t>(length, 1), &extent);
   }
   if (overflow || extent > limit - others - kept) {
-    unset(index);
+    spoil(index);
     model_.fail("input ", quote(model_.signature.inputs[index].name), " of shape ", shape,
                 " would take the context past its limit of ", limit, " bytes; raise Options::max_workspace_bytes");
   }
@@ -60,7 +66,7 @@ void ContextState::reshape(std::size_t index, const Shape& shape) {
     port.tensor.data = inputs_[index].buffer.reserve(info.type, shape.count());
   } catch (...) {
     port.tensor.data = nullptr;
-    unset(index);
+    spoil(index);
     rethrow_from_engine();
   }
 }
@@ -78,13 +84,14 @@ void ContextState::convert_input(std::size_t index, const TensorRef& from, const
   try {
     copy_in(from, to.data, to.type);
   } catch (const Error& error) {
-    unset(index);
+    spoil(index);
     model_.fail("input ", quote(model_.signature.inputs[index].name), ": ", error.what());
   }
 }
 
 void ContextState::begin_parts(std::size_t index, ValueKind kind) {
-  clear_input(index);
+  check_input_index(index);
+  spoil(index);
   if (model_.signature.inputs[index].kind != kind) {
     reject_input(index, kind == ValueKind::sequence ? "a sequence"
                         : kind == ValueKind::map    ? "a map"

@@ -83,7 +83,7 @@ void ContextState::run_special() {
 void ContextState::check_inputs() const {
   const std::vector<ValueInfo>& infos = model_.signature.inputs;
   for (std::size_t index = 0; given_ != inputs_.size() && index < inputs_.size(); ++index) {
-    if (is_given(index) || infos[index].optional) continue;
+    if (is_given(index) || (infos[index].optional && is_left_out(index))) continue;
     model_.fail("input ", quote(infos[index].name), " has not been set; it expects ", infos[index]);
   }
   for (const SharedAxis& shared : shared_axes_) {

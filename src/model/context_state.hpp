@@ -116,6 +116,7 @@ class alignas(64) ContextState {
     std::size_t bytes = 0;
     std::int64_t flat_count = -1;  ///< The count of the flat tensor that gave the present shape, if one did.
     std::uint64_t lease = 0;       ///< The lease in which it was last set.
+    std::uint64_t spoiled = 0;     ///< The lease in which setting it last failed.
     Buffer buffer;
     std::vector<Buffer> parts;
   };
@@ -142,6 +143,7 @@ class alignas(64) ContextState {
     }
   }
   bool is_given(std::size_t index) const { return inputs_[index].lease == lease_; }
+  bool is_left_out(std::size_t index) const { return !is_given(index) && inputs_[index].spoiled != lease_; }
   void mark_given(std::size_t index) {
     if (is_given(index)) return;
     inputs_[index].lease = lease_;
@@ -165,6 +167,7 @@ class alignas(64) ContextState {
 
   // context_inputs.cpp
   void unset(std::size_t index);
+  void spoil(std::size_t index);
   void claim_bytes(std::size_t index, std::size_t kept, ElementType type, const Shape& shape);
   void reshape(std::size_t index, const Shape& shape);
   void reshape_for(std::size_t index, const TensorRef& from);
