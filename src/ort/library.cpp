@@ -103,6 +103,7 @@ const Library& library() {
 Ort::Env& environment() {
   static Ort::Env* const shared = [] {
     library();
+    const KeepFloatMode keep;
     // A process has one environment: if the host has made it already, this is a reference to that one.
     auto* created = new Ort::Env(ORT_LOGGING_LEVEL_ERROR, "inloop");
     watch_for_exit();

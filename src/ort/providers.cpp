@@ -1,6 +1,7 @@
 #include "ort/providers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <filesystem>
 #include <map>
@@ -8,7 +9,6 @@
 #include <mutex>
 #include <set>
 #include <string>
-#include <unordered_map>
 
 #include "core/text.hpp"
 
@@ -39,10 +39,17 @@ struct SettingLists {
   std::vector<const char*> values;
 };
 
-/// Left alone, OpenVINO computes in bfloat16 on a CPU that has it.
-Settings with_defaults(const Provider& provider) {
+/// Left alone, OpenVINO computes in bfloat16 on a CPU that has it, and ignores a device whose name is misspelt.
+Settings settings_of(const Provider& provider) {
   Settings settings = provider.options;
-  if (plain_name(provider.name) == "openvino" && !settings.contains("load_config") && !settings.contains("precision")) {
+  if (plain_name(provider.name) != "openvino") return settings;
+  if (const auto device = settings.find("device_type"); device != settings.end()) {
+    constexpr std::array kinds = {"CPU", "GPU", "NPU", "AUTO", "HETERO", "MULTI"};
+    if (std::ranges::none_of(kinds, [&](const char* kind) { return device->second.starts_with(kind); })) {
+      fail("OpenVINO has no device_type ", quote(device->second), "; there are ", join(kinds, std::identity{}));
+    }
+  }
+  if (!settings.contains("load_config") && !settings.contains("precision")) {
     settings["load_config"] =
         R"({"CPU": {"INFERENCE_PRECISION_HINT": "f32"}, "GPU": {"INFERENCE_PRECISION_HINT": "f32"}})";
   }
@@ -110,7 +117,7 @@ std::string device_kind(const OrtEpDevice* device) {
 /// A plugin offers devices. The first is taken, or the first of the kind that the setting "device_type" names.
 void add_plugin(Ort::SessionOptions& session, const Provider& provider) {
   register_plugin(provider);
-  Settings settings = with_defaults(provider);
+  Settings settings = settings_of(provider);
   const auto kind = settings.extract("device_type");
   const OrtApi& api = Ort::GetApi();
   const OrtEpDevice* const* devices = nullptr;
@@ -159,7 +166,7 @@ bool add_providers(Ort::SessionOptions& session, const std::vector<Provider>& pr
     }
     try {
       if (provider.library.empty()) {
-        add_built_in(session, *found, with_defaults(provider));
+        add_built_in(session, *found, settings_of(provider));
       } else {
         require_version(22, "a plugin provider");
         add_plugin(session, provider);

@@ -83,7 +83,6 @@ Session::Session(const onnx::Source& source, const onnx::Model& model, const Sig
                  const Options& options)
     : signature_(signature), max_output_bytes_(options.max_workspace_bytes), process_(getpid()) {
   const KeepFloatMode keep;
-  const Ort::Env& env = environment();
   Ort::SessionOptions settings = session_options(options);
   uses_provider_ = add_providers(settings, options.ort.providers);
   has_threads_ = uses_provider_ || options.ort.intra_op_threads != 1 || options.ort.inter_op_threads != 1;
@@ -92,7 +91,7 @@ Session::Session(const onnx::Source& source, const onnx::Model& model, const Sig
   const std::string& bytes = rewritten ? *rewritten : source.bytes;
   std::optional<Scratch::Offer> offer;
   if (!uses_provider_) offer.emplace(settings);
-  handle_ = Ort::Session(env, bytes.data(), bytes.size(), settings);
+  handle_ = Ort::Session(environment(), bytes.data(), bytes.size(), settings);
   static std::atomic_flag loaded_before;
   if (!loaded_before.test_and_set() || uses_provider_ || !options.ort.custom_op_libraries.empty()) watch_for_exit();
 
@@ -137,6 +136,7 @@ OutputRule Session::find_rule(std::size_t output) const {
 std::unique_ptr<Program> compile(const onnx::Source& source, const onnx::Model& model, const Signature& signature,
                                  const Options& options) {
   try {
+    environment();  // Even destroying an empty handle calls ONNX Runtime.
     return std::make_unique<Session>(source, model, signature, options);
   } catch (const Ort::Exception& error) {
     fail(explain(error.what(), model));
