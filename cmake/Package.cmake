@@ -17,6 +17,16 @@ if(SKBUILD)
 endif()
 install(TARGETS inloop inloop_narf EXPORT inloop LIBRARY ${namelink} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/inloop TYPE INCLUDE)
+# For include/inloop/cling.hpp. It is written when installing, since --prefix may change the library's place.
+install(CODE "set(libdir [[${CMAKE_INSTALL_LIBDIR}]])\nset(includedir [[${CMAKE_INSTALL_INCLUDEDIR}]])")
+install(CODE [[
+  get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}" ABSOLUTE)
+  get_filename_component(libdir "${libdir}" ABSOLUTE BASE_DIR "${prefix}")
+  get_filename_component(hint "${includedir}/inloop/cling_library_path.hpp" ABSOLUTE BASE_DIR "${prefix}")
+  string(REGEX REPLACE "([\"\\])" "\\\\\\1" libdir "${libdir}")
+  file(WRITE "$ENV{DESTDIR}${hint}" "#pragma cling add_library_path(\"${libdir}\")\n")
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${hint}")
+]])
 
 set(built "${PROJECT_BINARY_DIR}/lib/cmake/inloop")
 set(installed "${CMAKE_INSTALL_LIBDIR}/cmake/inloop")

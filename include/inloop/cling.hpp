@@ -2,14 +2,9 @@
 #pragma once
 
 #ifdef __CLING__
-// cling looks for a library on its include path too, so an installation is found from its headers.
-#if __has_include(<inloop/../../lib/libinloop.so>)
-#pragma cling load("inloop/../../lib/libinloop.so")
-#elif __has_include(<inloop/../../lib64/libinloop.so>)
-#pragma cling load("inloop/../../lib64/libinloop.so")
-#elif __has_include(<../narf/../../../lib/libinloop.so>)
-#pragma cling load("../narf/../../../lib/libinloop.so")
-#else
-#pragma cling load("libinloop.so")
+// An installation says where it put the library. One that has been moved since needs LD_LIBRARY_PATH.
+#if __has_include("cling_library_path.hpp")
+#include "cling_library_path.hpp"
 #endif
+#pragma cling load("libinloop.so")
 #endif
