@@ -1,0 +1,15 @@
+// A library that passes for ONNX Runtime and forwards to the real one.
+//
+// It claims the version in PROXY_VERSION, if that is set. It also claims a CUDA provider, which computes on the CPU but
+// treats memory as a device does: an input is copied when it is bound, and never read again.
+#pragma once
+
+namespace proxy {
+
+/// While this is set, any call but RunWithBinding aborts.
+void allow_only_run(bool only);
+
+/// The value that the last session gave for the CUDA provider's option "device_id".
+int cuda_device();
+
+}  // namespace proxy
