@@ -14,22 +14,35 @@
 
 namespace inloop::rdf {
 
-/// Returns `frame` with new columns: `define(df, "score", model, {"pt", "eta"})`. Scalar columns give one score per
-/// event, and collections one per object. The frame keeps the model alive. A mistake throws an Error here.
-inline ROOT::RDF::RNode define(ROOT::RDF::RNode frame, const Outputs& outputs, const Model& model, const Inputs& inputs,
-                               Per per = Per::automatic) {
-  const auto column_type = [&frame](const std::string& column) -> std::string {
+namespace detail {
+
+template <class Node>
+struct RootFrame final : Frame {
+  std::string column_type(const std::string& column) const override {
     try {
-      return frame.GetColumnType(column);
+      return static_cast<Node*>(node)->GetColumnType(column);
     } catch (const std::runtime_error&) {
       return {};
     }
-  };
-  const auto interpret = [](const std::string& code, const std::string& expression) -> std::uintptr_t {
+  }
+  std::uintptr_t interpret(const std::string& code, const std::string& expression) const override {
     return gInterpreter->Declare(code.c_str()) ? gInterpreter->Calc(expression.c_str()) : 0;
-  };
-  detail::define({&frame, column_type, interpret}, outputs.specs, model, inputs.specs, per);
-  return frame;
+  }
+};
+
+}  // namespace detail
+
+/// Returns `frame` with new columns, as a ROOT::RDF::RNode: `define(df, "score", model, {"pt", "eta"})`. Scalar columns
+/// give one score per event, and collections one per object. The result keeps the model alive. A mistake throws an
+/// Error here, and not in the loop.
+template <class DataFrame, class Node = ROOT::RDF::RNode>
+Node define(DataFrame frame, const Outputs& outputs, const Model& model, const Inputs& inputs,
+            Per per = Per::automatic) {
+  Node node = frame;
+  detail::RootFrame<Node> root;
+  root.node = &node;
+  detail::define(root, outputs, model, inputs, per);
+  return node;
 }
 
 }  // namespace inloop::rdf

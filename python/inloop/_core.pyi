@@ -1,5 +1,5 @@
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, final
 
 from numpy.typing import ArrayLike, NDArray
@@ -153,11 +153,5 @@ def instruction_sets() -> list[_InstructionSet]:
     """The instruction sets that both this build and this CPU have, from the narrowest to the widest."""
 
 def _define(
-    node: int,
-    column_type: Callable[[str], str],
-    interpret: Callable[[str, str], int],
-    outputs: Mapping[str, object],
-    model: Model,
-    inputs: Mapping[str, object],
-    per: str,
+    frame: object, outputs: Mapping[str, object], model: Model, inputs: Mapping[str, object], per: str
 ) -> None: ...

@@ -92,24 +92,33 @@ class _Booking:
     per: str
 
     def book(self, df: Any, model: Model) -> Any:
+        frame = _Frame(df)
+        _define(frame, self.outputs, model, self.inputs, self.per)
+        return frame.node
+
+
+class _Frame:
+    """What booking needs of ROOT. It replaces the node in place."""
+
+    def __init__(self, df: Any) -> None:
         import ROOT
 
+        self._root = ROOT
         try:
-            node = ROOT.RDF.RNode(ROOT.RDF.AsRNode(df))
+            self.node = ROOT.RDF.RNode(ROOT.RDF.AsRNode(df))
         except TypeError as error:
             raise Error(f"expected an RDataFrame, got {df!r}") from error
+        self.address = ROOT.addressof(self.node)
 
-        def column_type(column: str) -> str:
-            try:
-                return str(node.GetColumnType(column))
-            except ROOT.std.runtime_error:
-                return ""
+    def column_type(self, column: str) -> str:
+        try:
+            return str(self.node.GetColumnType(column))
+        except self._root.std.runtime_error:
+            return ""
 
-        def interpret(code: str, expression: str) -> int:
-            return int(ROOT.gInterpreter.Calc(expression)) if ROOT.gInterpreter.Declare(code) else 0
-
-        _define(ROOT.addressof(node), column_type, interpret, self.outputs, model, self.inputs, self.per)
-        return node
+    def interpret(self, code: str, expression: str) -> int:
+        interpreter = self._root.gInterpreter
+        return int(interpreter.Calc(expression)) if interpreter.Declare(code) else 0
 
 
 def _outputs(name: str | Mapping[str, str | Output], keywords: Output) -> dict[str, Output]:

@@ -1,9 +1,9 @@
 #include "rdf.hpp"
 
-#include <nanobind/stl/function.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
+#include <optional>
 
 #include "call.hpp"
 #include "inloop/rdf/columns.hpp"
@@ -12,54 +12,65 @@
 namespace inloop::python {
 namespace {
 
-/// Reads an attribute of one of the classes of inloop.rdf.
+/// An attribute of one of the classes of inloop.rdf; nothing if it is None or absent.
 template <class T>
-void read(nb::handle spec, const char* name, T& field) {
+std::optional<T> read(nb::handle spec, const char* name) {
   const nb::object value = nb::getattr(spec, name, nb::none());
-  if (!value.is_none() && !nb::try_cast(value, field)) {
-    throw Error(std::string(name) + " cannot be " + nb::repr(value).c_str());
+  if (value.is_none()) return std::nullopt;
+  if (T result{}; nb::try_cast(value, result)) return result;
+  throw Error(std::string(name) + " cannot be " + nb::repr(value).c_str());
+}
+
+rdf::Input to_input(const std::string& name, nb::handle spec) {
+  if (const auto of = read<std::string>(spec, "of")) {
+    return rdf::Input::mask(name, *of, read<bool>(spec, "invert").value_or(false));
   }
+  rdf::Input input(name, nb::cast<std::vector<std::string>>(spec.attr("names")));
+  if (const auto length = read<std::size_t>(spec, "pad_to")) {
+    input.pad_to(*length, read<double>(spec, "pad_value").value_or(0));
+  }
+  if (const auto length = read<std::size_t>(spec, "truncate_to")) input.truncate_to(*length);
+  return input.features(choose<rdf::Features>("features", spec.attr("features"), {"auto", "first", "last"}));
 }
 
-rdf::detail::InputSpec input_spec(nb::handle name, nb::handle given) {
-  rdf::detail::InputSpec spec{utf8(name)};
-  read(given, "names", spec.columns);
-  read(given, "pad_to", spec.pad_to);
-  read(given, "pad_value", spec.pad_value);
-  read(given, "truncate_to", spec.truncate_to);
-  read(given, "of", spec.mask_of);
-  read(given, "invert", spec.invert);
-  spec.features =
-      choose<rdf::Features>("features", nb::getattr(given, "features", nb::str("auto")), {"auto", "first", "last"});
-  return spec;
+rdf::Output to_output(const std::string& column, nb::handle spec) {
+  rdf::Output output(column, read<std::string>(spec, "name").value_or(""));
+  if (const auto index = read<std::size_t>(spec, "index")) output.index(*index);
+  if (const nb::object label = spec.attr("label"); !label.is_none()) output.label(utf8(nb::str(label)));
+  return output;
 }
 
-rdf::detail::OutputSpec output_spec(nb::handle column, nb::handle given) {
-  rdf::detail::OutputSpec spec{utf8(column)};
-  read(given, "name", spec.output);
-  read(given, "index", spec.index);
-  if (const nb::object label = given.attr("label"); !label.is_none()) spec.label = utf8(nb::str(label));
-  return spec;
-}
+/// Calls the methods of inloop.rdf._Frame.
+class PyFrame final : public rdf::detail::Frame {
+ public:
+  explicit PyFrame(nb::handle frame) : frame_(frame) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): PyROOT gives addresses as integers.
+    node = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(frame.attr("address")));
+    plain_errors = true;
+  }
+  std::string column_type(const std::string& column) const override { return utf8(frame_.attr("column_type")(column)); }
+  std::uintptr_t interpret(const std::string& code, const std::string& expression) const override {
+    return nb::cast<std::uintptr_t>(frame_.attr("interpret")(code, expression));
+  }
 
-void define(std::uintptr_t node, const decltype(rdf::detail::Frame::column_type)& column_type,
-            const decltype(rdf::detail::Frame::interpret)& interpret, const nb::dict& outputs, const PyModel& model,
-            const nb::dict& inputs, nb::handle per) {
-  std::vector<rdf::detail::OutputSpec> output_specs;
-  for (const auto& [column, given] : outputs) output_specs.push_back(output_spec(column, given));
-  std::vector<rdf::detail::InputSpec> input_specs;
-  for (const auto& [name, given] : inputs) input_specs.push_back(input_spec(name, given));
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): PyROOT gives addresses as integers.
-  rdf::detail::define({reinterpret_cast<void*>(node), column_type, interpret, true}, output_specs, model.model(),
-                      input_specs, choose<rdf::Per>("per", per, {"auto", "event", "object"}));
+ private:
+  nb::handle frame_;
+};
+
+void define(nb::handle frame, const nb::dict& outputs, const PyModel& model, const nb::dict& inputs, nb::handle per) {
+  std::vector<rdf::Output> output_list;
+  for (const auto& [column, spec] : outputs) output_list.push_back(to_output(utf8(column), spec));
+  std::vector<rdf::Input> input_list;
+  for (const auto& [name, spec] : inputs) input_list.push_back(to_input(utf8(name), spec));
+  rdf::detail::define(PyFrame(frame), output_list, model.model(), input_list,
+                      choose<rdf::Per>("per", per, {"auto", "event", "object"}));
 }
 
 }  // namespace
 
 void bind_rdf(nb::module_& module) {
   using namespace nb::literals;
-  module.def("_define", &define, "node"_a, "column_type"_a, "interpret"_a, "outputs"_a, "model"_a, "inputs"_a,
-             "per"_a.none());
+  module.def("_define", &define, "frame"_a, "outputs"_a, "model"_a, "inputs"_a, "per"_a.none());
 }
 
 }  // namespace inloop::python

@@ -43,14 +43,13 @@ void score_with_plain_errors(const void* scorer, const Values* columns, const Si
 
 }  // namespace
 
-void detail::define(const Frame& frame, const std::vector<OutputSpec>& outputs, const Model& model,
-                    const std::vector<InputSpec>& inputs, Per per) {
+void detail::define(const Frame& frame, const Outputs& outputs, const Model& model, const Inputs& inputs, Per per) {
   try {
-    const std::vector<std::string> names = new_names(frame, outputs);
-    Feeds feeds = plan_feeds(frame, model, inputs, per);
+    const std::vector<std::string> names = new_names(frame, outputs.specs());
+    Feeds feeds = plan_feeds(frame, model, inputs.specs(), per);
     std::vector<Pick> picks;
-    picks.reserve(outputs.size());
-    for (const OutputSpec& output : outputs) picks.push_back(plan_pick(model, feeds, output));
+    picks.reserve(outputs.specs().size());
+    for (const OutputSpec& output : outputs.specs()) picks.push_back(plan_pick(model, feeds, output));
     std::vector<std::string> columns;
     columns.reserve(feeds.columns.size());
     for (const Column& column : feeds.columns) columns.push_back(column.name);

@@ -101,6 +101,10 @@ std::array<std::byte, 8> element_of(const Feed& feed, double value) {
 
 }  // namespace
 
+bool limits_length(const detail::InputSpec& spec) {
+  return spec.pad_to != detail::unset || spec.truncate_to != detail::unset;
+}
+
 bool reads_collection(const Feed& feed) {
   return std::ranges::any_of(feed.sources, [](const Source& source) { return source.column.type.is_collection; });
 }
@@ -123,17 +127,16 @@ void make_set(Feed& feed, bool on_first_axis) {
 }
 
 void limit_length(Feed& feed, const detail::InputSpec& spec) {
-  if (!spec.pad_to && !spec.truncate_to) return;
+  if (!limits_length(spec)) return;
   if (!feed.is_set) refuse(feed, ", and has no collection to pad or truncate");
   if (feed.ragged_axis && feed.unit != 1) refuse(feed, ", and needs one column per feature to be padded or truncated");
-  for (const std::optional<std::size_t>& length : {spec.pad_to, spec.truncate_to}) {
-    if (length > std::size_t{std::numeric_limits<std::int32_t>::max()}) refuse(feed, ", and ", *length, " is too long");
-    if (length && !feed.ragged_axis && std::cmp_not_equal(*length, feed.unit)) {
-      refuse(feed, ", so it can be padded or truncated only to ", feed.unit, ", not to ", *length);
+  for (const std::size_t length : {spec.pad_to, spec.truncate_to}) {
+    if (length != detail::unset && !feed.ragged_axis && std::cmp_not_equal(length, feed.unit)) {
+      refuse(feed, ", so it can be padded or truncated only to ", feed.unit, ", not to ", length);
     }
   }
-  if (spec.pad_to) feed.min_length = static_cast<std::int64_t>(*spec.pad_to);
-  if (spec.truncate_to) feed.max_length = static_cast<std::int64_t>(*spec.truncate_to);
+  if (spec.pad_to != detail::unset) feed.min_length = static_cast<std::int64_t>(spec.pad_to);
+  if (spec.truncate_to != detail::unset) feed.max_length = static_cast<std::int64_t>(spec.truncate_to);
   if (feed.min_length > feed.max_length) refuse(feed, ", and its pad_to is more than its truncate_to");
   feed.padding = element_of(feed, spec.pad_value);
 }

@@ -5,6 +5,7 @@
 
 namespace inloop::rdf {
 
+bool limits_length(const detail::InputSpec& spec);
 bool reads_collection(const Feed& feed);
 bool first_axis_is_dynamic(const ValueInfo& info);
 

@@ -59,11 +59,11 @@ std::optional<std::vector<Dimension>> row_shape(const Model& model, const Feeds&
 }
 
 std::optional<std::size_t> class_index(const ValueInfo& info, const detail::OutputSpec& spec) {
-  if (!spec.label) return spec.index;
-  if (spec.index) fail("give either an index or a label, not both");
-  const auto found = std::ranges::find(info.labels, *spec.label);
+  if (!spec.has_label) return spec.index == detail::unset ? std::nullopt : std::optional(spec.index);
+  if (spec.index != detail::unset) fail("give either an index or a label, not both");
+  const auto found = std::ranges::find(info.labels, spec.label);
   if (found != info.labels.end()) return found - info.labels.begin();
-  fail("output ", quote(info.name), " has no label ", quote(*spec.label),
+  fail("output ", quote(info.name), " has no label ", quote(spec.label),
        info.labels.empty() ? "; it has none, so give an index" : text("; its labels are ", join(info.labels, quote)));
 }
 

@@ -50,7 +50,7 @@ std::vector<InputSpec> in_order(const Model& model, const std::vector<InputSpec>
     const ValueInfo& info = model.inputs()[i];
     const std::optional<InputSpec>& place = places[i];
     if (!place && info.optional) continue;
-    if (!place || (place->columns.empty() && !place->mask_of)) {
+    if (!place || (place->columns.empty() && place->mask_of.empty())) {
       fail("input ", quote(info.name), " expects ", info, ", but was given no columns and is not a mask");
     }
     if (info.kind != ValueKind::tensor || info.type == ElementType::string) {
@@ -72,7 +72,7 @@ class Planner {
     choose_sets(per);
     for (std::size_t i = 0; i < specs_.size(); ++i) limit_length(feeds_[i], specs_[i]);
     for (std::size_t i = 0; i < specs_.size(); ++i) {
-      if (const auto& name = specs_[i].mask_of) make_mask(feeds_[i], feed_of(*name), specs_[i].invert);
+      if (!specs_[i].mask_of.empty()) make_mask(feeds_[i], feed_of(specs_[i].mask_of), specs_[i].invert);
     }
     const bool per_object = std::ranges::any_of(feeds_, has_objects);
     if (per == Per::object && !per_object) fail("scoring each object needs one column per feature, with a collection");
@@ -88,7 +88,7 @@ class Planner {
     feed.info = &model_.inputs()[feed.input];
     feed.element_bytes = static_cast<std::int64_t>(element_size(feed.info->type));
     feed.repeat = row_copier(feed.info->type, feed.info->type);
-    if (spec.mask_of) return;
+    if (!spec.mask_of.empty()) return;
     for (const std::string& name : spec.columns) {
       const std::size_t position = read_column(name);
       const ColumnType& type = columns_[position].type;
@@ -127,7 +127,7 @@ class Planner {
     const bool has_set = std::ranges::any_of(feeds_, &Feed::is_set);
     for (std::size_t i = 0; i < feeds_.size(); ++i) {
       const bool is_masked = std::ranges::count(specs_, specs_[i].name, &InputSpec::mask_of) != 0;
-      const bool asked = per == Per::event || is_masked || specs_[i].pad_to || specs_[i].truncate_to;
+      const bool asked = per == Per::event || is_masked || limits_length(specs_[i]);
       if (asked && has_objects(feeds_[i])) make_set(feeds_[i], !has_batched_set);
     }
     if (per != Per::automatic) return;
