@@ -14,18 +14,34 @@ std::string describe(const std::vector<ValueInfo>& inputs) {
   return join(inputs, [](const ValueInfo& info) { return text(quote(info.name), " ", info); });
 }
 
-/// A plain list of columns fills the only input, or else has one column for each.
+/// The product of the fixed axes, or more than `limit` if it is.
+std::size_t count_features(const ValueInfo& info, std::size_t limit) {
+  std::size_t features = 1;
+  for (const Dimension& axis : info.shape) {
+    if (axis.is_fixed()) features = std::min(features * std::min<std::size_t>(axis.length, limit + 1), limit + 1);
+  }
+  return features;
+}
+
+/// A plain list of columns fills the inputs in order: with one column for each, or else with one for each feature.
 std::vector<InputSpec> name_inputs(const Model& model, const InputSpec& list) {
   std::vector<ValueInfo> needed = model.inputs();
   if (needed.size() > 1) std::erase_if(needed, [](const ValueInfo& info) { return info.optional; });
   std::vector<InputSpec> specs(needed.size(), list);
   for (std::size_t i = 0; i < specs.size(); ++i) specs[i].name = needed[i].name;
   if (specs.size() == 1) return specs;
-  if (specs.size() != list.columns.size()) {
-    fail("got ", list.columns.size(), " columns for ", needed.size(),
-         " inputs; give the columns of each by its name: ", describe(model.inputs()));
+
+  const std::size_t given = list.columns.size();
+  std::size_t used = 0;
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    const std::size_t first = std::min(used, given);
+    used += given == specs.size() ? 1 : count_features(needed[i], given);
+    specs[i].columns.assign(list.columns.data() + first, list.columns.data() + std::min(used, given));
   }
-  for (std::size_t i = 0; i < specs.size(); ++i) specs[i].columns = {list.columns[i]};
+  if (used != given) {
+    fail("got ", given, " columns for the inputs ", describe(model.inputs()),
+         "; give each input by name, with its columns or as the mask of another");
+  }
   return specs;
 }
 

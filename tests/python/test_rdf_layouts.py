@@ -129,6 +129,11 @@ def test_several_inputs(df, either_engine):
     assert values(scored, "named", "listed") == [[6, 6, 6], [[0, 1, 2], [], [1]]]
 
 
+def test_a_plain_list_is_shared_out_by_feature(df):
+    graph = "(float[b, n, 2] x, float[b, n, 1] m) => (float[b, n, 2] y) { y = Mul(x, m) }"
+    assert values(define(df, "y", small.load(graph), ["a", "t", "b"]), "y") == [[5, 5, 12, 6, 21, 7], [], [32, 24]]
+
+
 def test_a_classifier(df, either_engine):
     model = small.classifier(either_engine)
     scored = define(df, "all", model, ["t", "s", "t"])

@@ -49,7 +49,7 @@ TWO = "(float[1, 1] x) => (float[1, 1] y, double[1, 1] z) { y = Neg(x)\n z = Cas
         ("float[1, 2]", ["s", "s"], {"label": "b"}, 'no label "b"'),
         ("float[1, 2]", ["s", "s"], {"output": "z"}, 'no output "z"; the outputs are "y"'),
         (TWO, ["s"], {}, r'which output.*"y" float32\[1, 1\], "z" float64'),
-        (SET, ["a", "b", "a"], {}, "3 columns for 2 inputs"),
+        (SET, ["a", "b", "a", "b"], {}, '4 columns for the inputs "x" .*, "m" bool'),
         (SET, {"x": ["a", "b"]}, {}, 'input "m" .* no columns and is not a mask'),
         (SET, {"x": ["a", "b"], "m": Mask("z")}, {}, 'no input "z"'),
         (SET, {"x": ["a", "b"], "m": Mask("m")}, {}, "not a set"),
