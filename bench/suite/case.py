@@ -30,7 +30,7 @@ class Case:
         small = self.model.stat().st_size < 50_000
         if self.family in ("structured", "reweight"):
             return 256 if small else 24
-        return 512 if small and self.family == "trees" else 256
+        return 4096 if small and self.family == "trees" else 256
 
 
 def shared_cases() -> list[Case]:

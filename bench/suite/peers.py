@@ -14,12 +14,12 @@ BENCH = Path(__file__).resolve().parents[1]
 
 
 def _compile(plugin: Path, *arguments: str | Path) -> Path:
-    """Peers get every advantage that a compiler at hand gives."""
+    """Peers get every advantage that a compiler at hand gives. The C driver takes both C and C++."""
     libraries = Path(sys.prefix, "lib")
-    command: list[str | Path] = [os.environ.get("CXX", "c++"), "-O3", "-march=native", "-shared", "-fPIC"]
+    command: list[str | Path] = [os.environ.get("CC", "cc"), "-O3", "-march=native", "-shared", "-fPIC"]
     command += ["-fno-semantic-interposition", "-I", BENCH.parent / "include", "-isystem", Path(sys.prefix, "include")]
     command += ["-L", libraries, "-Xlinker", f"-rpath={libraries}", "-o", plugin.with_suffix(".part"), *arguments]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run([*command, "-lstdc++", "-lm"], check=True, capture_output=True)
     return plugin.with_suffix(".part").replace(plugin)
 
 
@@ -66,7 +66,7 @@ class Peers:
         return self._function(case, "sofie", lambda folder: [sofie.generate(case.model, folder), "-lblas"])
 
     def _tl2cgen(self, case: Case) -> Path:
-        return self._function(case, "tl2cgen", lambda folder: ["-xc", *tl2cgen.generate(case.model, folder), "-xnone"])
+        return self._function(case, "tl2cgen", lambda folder: [*tl2cgen.generate(case.model, folder)])
 
     def _function(self, case: Case, peer: str, generate: Callable[[Path], list[str | Path]]) -> Path:
         folder = self.harness.folder_of(case) / peer
