@@ -9,6 +9,7 @@
 #include "onnx/order.hpp"
 #include "onnx/source.hpp"
 #include "onnx/tensor_reader.hpp"
+#include "onnx/trees.hpp"
 #include "onnx/value_reader.hpp"
 #include "onnx/wire.hpp"
 
@@ -131,6 +132,7 @@ class Parser {
       if (field.number == overload) node.overload = field.bytes();
     }
     if (node.op_type.empty()) fail("the file is corrupt: node ", quote(node.name), " has no operator");
+    check_trees(node);
     return node;
   }
 
