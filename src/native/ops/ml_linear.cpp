@@ -1,0 +1,56 @@
+// The linear models, and ZipMap.
+#include "native/ops/ml_scores.hpp"
+
+namespace inloop::native {
+namespace {
+
+Tensor linear_scores(Node& node, std::int64_t targets, const std::vector<float>& intercepts) {
+  Graph& graph = node.graph();
+  const std::vector<float> coefficients = node.reals("coefficients");
+  const std::int64_t count = std::ssize(coefficients);
+  if (targets < 1 || count == 0 || count % targets != 0)
+    fail("it has ", count, " coefficients for ", targets, " scores");
+  if (!intercepts.empty() && std::ssize(intercepts) != targets)
+    fail("it has ", intercepts.size(), " intercepts for ", targets, " scores");
+  const Tensor weights = transpose(reshape(graph.constant(coefficients), {targets, count / targets}), {1, 0});
+  const Tensor scores = matmul(cast(rows_of(node), ElementType::float32), weights);
+  return intercepts.empty() ? scores : scores + graph.constant(intercepts);
+}
+
+Results linear_regressor(Node& node) {
+  return transformed(linear_scores(node, node.integer("targets", 1), node.reals("intercepts")),
+                     post_transform_of(node));
+}
+
+Results linear_classifier(Node& node) {
+  node.ignore({"multi_class"});
+  const std::vector<std::int64_t> labels = class_labels(node, "classlabels_ints");
+  const std::vector<float> intercepts = node.reals("intercepts");
+  const PostTransform transform = post_transform_of(node);
+  const Tensor scores = linear_scores(node, std::ssize(intercepts), intercepts);
+  if (intercepts.size() == 1 && labels.size() == 2 && transform != PostTransform::probit) {
+    // ONNX Runtime takes a single score for a probability, whatever the post-transform.
+    return Tensors{label_by_threshold(scores, 0, labels), with_complement(scores, 1)};
+  }
+  if (intercepts.size() != labels.size() || labels.size() == 1)
+    fail("it has ", intercepts.size(), " scores for ", labels.size(), " classes");
+  return Tensors{label_of_highest(scores, labels), transformed(scores, transform)};
+}
+
+/// The maps stay a table; the model's description has their keys.
+Results zip_map(Node& node) {
+  const onnx::Attribute* const names = node.attribute("classlabels_strings", onnx::Attribute::Kind::strings);
+  const std::int64_t classes =
+      std::ssize(node.integers("classlabels_int64s")) + (names != nullptr ? std::ssize(names->strings) : 0);
+  const Tensor scores = rows_of(node);
+  return with_shape(scores, {scores.shape[0], classes});
+}
+
+const Operators operators = {
+    {"ai.onnx.ml.LinearClassifier", linear_classifier},
+    {"ai.onnx.ml.LinearRegressor", linear_regressor},
+    {"ai.onnx.ml.ZipMap", zip_map},
+};
+
+}  // namespace
+}  // namespace inloop::native

@@ -1,0 +1,21 @@
+// The attributes of the tree operators.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "native/lower/node.hpp"
+#include "native/trees/ensemble.hpp"
+
+namespace inloop::native::trees {
+
+/// A list given as floats under `name`, or as a tensor under that name with "_as_tensor".
+std::vector<double> read_numbers(Node& node, const std::string& name);
+
+/// The trees and weights of a TreeEnsembleClassifier, whose `prefix` is "class", or a TreeEnsembleRegressor ("target").
+Ensemble read_node_lists(Node& node, const std::string& prefix);
+
+/// The trees and weights of a TreeEnsemble.
+Ensemble read_branch_lists(Node& node);
+
+}  // namespace inloop::native::trees

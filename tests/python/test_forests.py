@@ -1,0 +1,207 @@
+"""The three tree ensembles on the native engine, against ONNX Runtime."""
+
+import contextlib
+
+import agreement
+import numpy as np
+import pytest
+from ml_models import FEATURES, MODES, TRANSFORMS, VALUES, assert_agrees, ml_model, random_forest, rows, run_both
+
+import inloop
+
+CLASSIFIED = ("int64", "float32")
+either_layout = pytest.mark.parametrize("shape", [{}, {"deep": True, "leaves": 40}], ids=["shallow", "deep"])
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def regressor(rng, **shape):
+    return {"n_targets": 1, **random_forest(rng, "target", lambda _: {0: rng.normal()}, **shape)}
+
+
+@either_layout
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("modes", [[mode] for mode in MODES] + [MODES], ids=[*MODES, "mixed"])
+def test_thresholds_and_missing_values_are_exact(rng, modes, dtype, shape):
+    forest = regressor(rng, modes=modes, **shape)
+    assert agreement.same_bits(*run_both("TreeEnsembleRegressor", [rows(rng, dtype)], **forest))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_no_number_passes_a_nan_threshold(rng, mode):
+    forest = regressor(rng, modes=[mode])
+    forest["nodes_values"][::2] = [np.nan] * len(forest["nodes_values"][::2])
+    assert_agrees("TreeEnsembleRegressor", [rows(rng)], **forest)
+
+
+def test_double_thresholds_keep_their_precision(rng):
+    forest = regressor(rng)
+    forest["nodes_values_as_tensor"] = np.nextafter(np.array(forest.pop("nodes_values")), np.inf)
+    forest["target_weights_as_tensor"] = np.array(forest.pop("target_weights"))
+    assert_agrees("TreeEnsembleRegressor", [rows(rng, "float64")], base_values_as_tensor=np.array([0.3]), **forest)
+
+
+def test_more_trees_than_are_walked_at_once(rng):
+    forest = regressor(rng, trees=600, leaves=20, deep=True)
+    assert agreement.same_bits(*run_both("TreeEnsembleRegressor", [rows(rng)], **forest))
+
+
+@either_layout
+@pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE", "MIN", "MAX"])
+@pytest.mark.parametrize("targets_of", ["tree", "leaf", "all"])
+def test_aggregates_over_several_targets(rng, aggregate, targets_of, shape):
+    def weights_of(tree):
+        targets = {"tree": [tree % 3], "leaf": [int(rng.integers(3))], "all": range(4)}[targets_of]
+        return {target: rng.normal() for target in targets}
+
+    forest = random_forest(rng, "target", weights_of, trees=7, **shape)
+    forest |= {"n_targets": 4, "aggregate_function": aggregate}
+    x, base = rows(rng), np.array([0.5, -1, 2, 0.25], np.float32)
+    # ONNX Runtime 1.24 drops the base value of a target that no leaf has scored, against the specification.
+    expected = run_both("TreeEnsembleRegressor", [x], **forest)[1]["y0"] + base
+    actual = run_both("TreeEnsembleRegressor", [x], base_values=base.tolist(), **forest)[0]["y0"]
+    assert agreement.difference(actual, expected) is None
+
+
+@pytest.mark.parametrize("targets", [1, 3])
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_regressor_transforms(rng, transform, targets):
+    def weights_of(_):
+        return {target: rng.choice([0, 0, 0.11, 0.17]) for target in range(targets)}
+
+    forest = random_forest(rng, "target", weights_of, trees=2)
+    assert_agrees("TreeEnsembleRegressor", [rows(rng)], n_targets=targets, post_transform=transform, **forest)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
+@pytest.mark.parametrize("base", [{}, {"base_values": [0.5, -0.5, 0.1]}], ids=["no base", "base"])
+@pytest.mark.parametrize("transform", TRANSFORMS[:4])
+def test_multiclass_boosting(rng, transform, base, dtype):
+    forest = random_forest(rng, "class", lambda tree: {tree % 3: rng.normal()})
+    settings = {"classlabels_int64s": [7, -2, 5], "post_transform": transform, **base}
+    assert_agrees("TreeEnsembleClassifier", [rows(rng, dtype)], CLASSIFIED, **forest, **settings)
+
+
+@pytest.mark.parametrize("base", [[], [0.2], [0.2, -0.3]], ids=len)
+@pytest.mark.parametrize("transform", TRANSFORMS[:4])
+@pytest.mark.parametrize("least_weight", [0, -0.3])
+@pytest.mark.parametrize("scored", [[0], [1], [0, 1]], ids=str)
+def test_binary_classifier_as_onnx_runtime_reads_it(rng, scored, least_weight, transform, base):
+    forest = random_forest(rng, "class", lambda _: {k: rng.uniform(least_weight, 0.3) for k in scored}, trees=3)
+    settings = {"classlabels_int64s": [4, 9], "post_transform": transform, "base_values": base or None}
+    is_ambiguous = (scored == [0] and len(base) == 2) or (scored == [1] and base)
+    with pytest.raises(inloop.Error, match="score") if is_ambiguous else contextlib.nullcontext():
+        assert_agrees("TreeEnsembleClassifier", [rows(rng)], CLASSIFIED, **forest, **settings)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_tied_votes_give_the_same_label(rng, classes):
+    def vote(_):
+        winner = rng.integers(classes)
+        return {k: 0.02 * (k == winner) for k in range(1 if classes == 2 else classes)}
+
+    forest = random_forest(rng, "class", vote, trees=50)
+    labels = list(range(classes))
+    assert_agrees("TreeEnsembleClassifier", [rows(rng, count=1000)], CLASSIFIED, classlabels_int64s=labels, **forest)
+
+
+def test_class_without_a_score_is_never_the_label(rng):
+    forest = random_forest(rng, "class", lambda tree: {tree % 2: -abs(rng.normal())})
+    model = ml_model("TreeEnsembleClassifier", [rows(rng)], CLASSIFIED, classlabels_int64s=[0, 1, 2], **forest)
+    assert set(inloop.Model(model).run({"x0": rows(rng)})["y0"]) == {0, 1}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("aggregate", range(4))
+@pytest.mark.parametrize("transform", range(3))
+def test_tree_ensemble_with_sets(rng, transform, aggregate, dtype):
+    trees, branches = 5, 7
+    tree, node = np.divmod(np.arange(trees * branches), branches)
+    modes = rng.integers(0, 7, len(node)).astype(np.uint8)
+    modes[::3] = 6
+    sets = [[*rng.choice([0, 1, 2, 3, 40], rng.integers(1, 6), replace=False), np.nan] for _ in range(sum(modes == 6))]
+    attributes = {
+        "nodes_modes": modes,
+        "nodes_featureids": rng.integers(0, FEATURES, len(node)).tolist(),
+        "nodes_splits": rng.choice(VALUES, len(node)).astype(dtype),
+        "nodes_missing_value_tracks_true": rng.integers(0, 2, len(node)).tolist(),
+        "membership_values": np.concatenate(sets).astype(dtype),
+        "tree_roots": list(range(0, len(node), branches)),
+        "leaf_targetids": rng.integers(0, 2, 8 * trees).tolist(),
+        "leaf_weights": rng.normal(size=8 * trees).astype(dtype),
+    }
+    for side, child in [("true", 2 * node + 1), ("false", 2 * node + 2)]:
+        is_leaf = child >= branches
+        attributes[f"nodes_{side}leafs"] = is_leaf.astype(int).tolist()
+        attributes[f"nodes_{side}nodeids"] = np.where(
+            is_leaf, 8 * tree + child - branches, branches * tree + child
+        ).tolist()
+    settings = {"n_targets": 2, "aggregate_function": aggregate, "post_transform": transform}
+    assert_agrees("TreeEnsemble", [rows(rng, dtype)], [dtype], 5, **attributes, **settings)
+
+
+@either_layout
+def test_same_bits_alone_and_in_a_batch(rng, shape):
+    x = rows(rng)
+    model = inloop.Model(ml_model("TreeEnsembleRegressor", [x], **regressor(rng, **shape)), engine="native")
+    alone = np.concatenate([model.run({"x0": row[None]})["y0"] for row in x])
+    assert model.run({"x0": x})["y0"].tobytes() == model.run_rows({"x0": x})["y0"].tobytes() == alone.tobytes()
+    assert model.run({"x0": x[:0]})["y0"].shape == (0, 1)
+
+
+def chain(length, shared):
+    """Branch i leads to branch i + 1 if x > i, and otherwise to a leaf of weight i or, if `shared`, there too."""
+    branches, leaves = list(range(length)), list(range(length, 2 * length + 1))
+    return {
+        "n_targets": 1,
+        "nodes_treeids": [0] * (2 * length + 1),
+        "nodes_nodeids": branches + leaves,
+        "nodes_modes": ["BRANCH_GT"] * length + ["LEAF"] * (length + 1),
+        "nodes_featureids": [0] * (2 * length + 1),
+        "nodes_values": [float(i) for i in branches + leaves],
+        "nodes_truenodeids": [i + 1 for i in branches] + [0] * (length + 1),
+        "nodes_falsenodeids": [i + 1 + length * (not shared) for i in branches] + [0] * (length + 1),
+        "target_treeids": [0] * (length + 1),
+        "target_nodeids": leaves,
+        "target_ids": [0] * (length + 1),
+        "target_weights": [-1.0, *map(float, branches)],
+    }
+
+
+@pytest.mark.parametrize(("shared", "expected"), [(False, [0, 70_000, -1]), (True, [-1, -1, -1])])
+def test_tree_deeper_than_any_stack(shared, expected):
+    x = np.array([[0], [70_000], [1e6]], np.float32)
+    model = inloop.Model(ml_model("TreeEnsembleRegressor", [x], **chain(100_000, shared)), engine="native")
+    assert model.run({"x0": x})["y0"].ravel().tolist() == expected
+
+
+@pytest.mark.parametrize("engine", ["native", "ort"])
+def test_cycle_is_an_error(engine):
+    forest = chain(3, shared=False)
+    forest["nodes_truenodeids"][2] = 1
+    with pytest.raises(inloop.Error, match="cycle"):
+        inloop.Model(ml_model("TreeEnsembleRegressor", [np.zeros((1, 1), np.float32)], **forest), engine=engine)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("nodes_truenodeids", 99, "tree 0 has no node 99"),
+        ("nodes_nodeids", 0, "tree 0 has node 0 twice"),
+        ("nodes_featureids", -1, "feature -1"),
+        ("nodes_featureids", 1, "2 features"),
+        ("nodes_modes", "BRANCH_MAYBE", "BRANCH_MAYBE"),
+        ("nodes_values", None, "nodes_values"),
+        ("target_ids", 1, "target 1 of 1"),
+        ("target_nodeids", 99, "tree 0 has no node 99"),
+        ("target_weights", None, "target_weights"),
+    ],
+)
+def test_malformed_forest_is_refused(key, value, message):
+    forest = chain(3, shared=False)
+    forest[key][1:2] = [] if value is None else [value]
+    with pytest.raises(inloop.Error, match=message):
+        inloop.Model(ml_model("TreeEnsembleRegressor", [np.zeros((1, 1), np.float32)], **forest), engine="native")
