@@ -5,8 +5,9 @@
 #include <cmath>
 #include <cstdio>
 #include <exception>
-#include <thread>
-#include <vector>
+#include <functional>
+#include <future>
+#include <string>
 
 #include "onnxutils.hpp"
 
@@ -58,14 +59,13 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const MuonWeights weights_of(argv[1]);
-  const std::vector<Muon> muons = {{41, 0.3, 1.2, 1, 0.4, -0.1, 0.2}, {37, -1.9, -2.0, -1, -0.7, 0.3, 0.1}};
-  std::vector<Weights> weights(muons.size());
-  {
-    std::vector<std::jthread> threads;  // No slot number is passed.
-    for (std::size_t i = 0; i < muons.size(); ++i) threads.emplace_back([&, i] { weights[i] = weights_of(muons[i]); });
-  }
-  for (int i = 0; i < variations; ++i)
-    std::printf("variation %d: event weight %.6f\n", i, weights[0](i) * weights[1](i));
+  const Muon plus = {41, 0.3, 1.2, 1, 0.4, -0.1, 0.2};
+  const Muon minus = {37, -1.9, -2.0, -1, -0.7, 0.3, 0.1};
+  // Two threads call at once, and neither passes a slot number.
+  std::future<Weights> of_plus = std::async(std::launch::async, std::cref(weights_of), plus);
+  const Weights of_minus = weights_of(minus);
+  const Weights event = of_minus * of_plus.get();
+  for (int i = 0; i < variations; ++i) std::printf("variation %d: event weight %.6f\n", i, event(0, i));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;
