@@ -43,15 +43,20 @@ struct SettingLists {
 Settings settings_of(const Provider& provider) {
   Settings settings = provider.options;
   if (plain_name(provider.name) != "openvino") return settings;
-  if (const auto device = settings.find("device_type"); device != settings.end()) {
-    constexpr std::array kinds = {"CPU", "GPU", "NPU", "AUTO", "HETERO", "MULTI"};
-    if (std::ranges::none_of(kinds, [&](const char* kind) { return device->second.starts_with(kind); })) {
-      fail("OpenVINO has no device_type ", quote(device->second), "; there are ", join(kinds, std::identity{}));
-    }
+  const std::string device = settings.contains("device_type") ? settings["device_type"] : "CPU";
+  constexpr std::array kinds = {"CPU", "GPU", "NPU", "AUTO", "HETERO", "MULTI"};
+  if (std::ranges::none_of(kinds, [&](const char* kind) { return device.starts_with(kind); })) {
+    fail("OpenVINO has no device_type ", quote(device), "; there are ", join(kinds, std::identity{}));
   }
-  if (!settings.contains("load_config") && !settings.contains("precision")) {
-    settings["load_config"] =
-        R"({"CPU": {"INFERENCE_PRECISION_HINT": "f32"}, "GPU": {"INFERENCE_PRECISION_HINT": "f32"}})";
+  const auto config = settings.find("load_config");
+  if (settings.contains("precision")) return settings;
+  if (config != settings.end() && config->second.find("INFERENCE_PRECISION_HINT") != std::string::npos) return settings;
+  // The option is in every version, but serves only one plain device of the built-in provider.
+  if (provider.library.empty() && (device.starts_with("CPU") || device.starts_with("GPU"))) {
+    settings["precision"] = "FP32";
+  } else {
+    settings.emplace("load_config",
+                     R"({"CPU": {"INFERENCE_PRECISION_HINT": "f32"}, "GPU": {"INFERENCE_PRECISION_HINT": "f32"}})");
   }
   return settings;
 }

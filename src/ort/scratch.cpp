@@ -74,9 +74,10 @@ Scratch::Use::~Use() { current = outer_; }
 Scratch::Offer::Offer(Ort::SessionOptions& options) {
   constexpr const char* key = "session.use_env_allocators";
   if (options.HasConfigEntry(key)) return;  // The caller's own choice.
-  options.AddConfigEntry(key, "1");
   const std::lock_guard lock(offer_mutex);
-  if (offers == 0) Ort::ThrowOnError(Ort::GetApi().RegisterAllocator(environment(), &allocator()));
+  // If the environment refuses ours, the session does with malloc.
+  if (offers == 0 && !Ort::Status(Ort::GetApi().RegisterAllocator(environment(), &allocator())).IsOK()) return;
+  options.AddConfigEntry(key, "1");
   ++offers;
   accepted_ = true;
 }

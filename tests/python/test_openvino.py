@@ -43,7 +43,9 @@ def check_float32_arithmetic(provider):
     )
     np.testing.assert_allclose(model.run({"x": x})["y"], x.astype(np.float64) @ w, atol=1e-4)
     del model
-    events = json.loads(next(Path().glob("p_*.json")).read_text())
+    (profile,) = Path().glob("p_*.json")
+    events = json.loads(profile.read_text())
+    profile.unlink()
     assert {event["args"]["provider"] for event in events if event["cat"] == "Node"} == {"OpenVINOExecutionProvider"}
 
 
@@ -66,4 +68,5 @@ def test_openvino(tmp_path):
 if __name__ == "__main__":
     check_new_contents_and_shapes(("OpenVINO", {"device_type": "CPU"}))
     check_float32_arithmetic("OpenVINOExecutionProvider")
+    check_float32_arithmetic(("OpenVINO", {"load_config": '{"CPU": {"NUM_STREAMS": "1"}}'}))
     check_mistakes()
