@@ -162,6 +162,41 @@ TEST(OrtValues, ASparseInputTakesPositionsOrCoordinates) {
   EXPECT_ERROR(product(Integers{1, 2, 3}, Floats({1, 1})), "2 values with the indices");
 }
 
+TEST(OrtValues, ASparseOutputComesDense) {
+  const Model model = on_ort("sparse_output");
+  for (const float x : counting(2)) {
+    Floats y, w;
+    model(std::tie(x), std::tie(y, w));
+    EXPECT_EQ(w, Floats({2, 0, 0, 0, 0, 5}));
+  }
+}
+
+TEST(OrtValues, AnyKindOfInputMayBeAnOutput) {
+  const Model names = on_ort("pass_names");
+  Context map = on_ort("pass_map").context();
+  for (const int event : {1, 2}) {
+    std::string name;
+    names(std::tuple(std::to_string(event)), std::tie(name));
+    EXPECT_EQ(name, std::to_string(event));
+    map.set_map(0, event, 0.5);
+    map.run();
+    const std::vector<AnyTensor>& parts = map.any_sequence_output(0);
+    ASSERT_EQ(parts.size(), 2);
+    EXPECT_EQ(*static_cast<const std::int64_t*>(parts[0].data), event);
+    EXPECT_EQ(*static_cast<const float*>(parts[1].data), 0.5);
+  }
+}
+
+TEST(OrtValues, AnOutputMayBeListedTwice) {
+  const Model model = on_ort("twice");
+  for (const Floats& x : {Floats{1}, {2}, {3, 4}}) {
+    Floats first, second;
+    model(std::tie(x), std::tie(first, second));
+    EXPECT_EQ(first[0], -x[0]);
+    EXPECT_EQ(second, first);
+  }
+}
+
 TEST(OrtValues, AMapGoesIn) {
   Context context = on_ort("vectorizer").context();
   context.set_map(0, Strings{"phi", "pt"}, std::vector{3.0, 25.0});

@@ -53,8 +53,9 @@ def zip_map(name: str, **labels: list[str] | list[int]) -> onnx.ModelProto:
     return as_model(model.graph)
 
 
-def sparse_weights() -> onnx.ModelProto:
-    model = parse("sparse_weights (float[n, 3] x) => (float[n, 2] y) { y = MatMul(x, w) }")
+def with_sparse_weights(text: str) -> onnx.ModelProto:
+    """w is [[2, 0], [0, 0], [0, 5]]."""
+    model = parse(text)
     values = numpy_helper.from_array(np.array([2, 5], np.float32), "w")
     indices = numpy_helper.from_array(np.array([0, 5], np.int64), "at")
     model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [3, 2]))
@@ -110,7 +111,11 @@ def main(folder: Path) -> None:
         zip_map("zip_map_strings", classlabels_strings=["b", "c", "light"]),
         zip_map("zip_map_integers", classlabels_int64s=[5, 4, 0]),
     ]
-    for model in [*map(parse, texts), *identities(), *zip_maps, sparse_weights(), *networks()]:
+    sparse = [
+        with_sparse_weights("sparse_weights (float[n, 3] x) => (float[n, 2] y) { y = MatMul(x, w) }"),
+        with_sparse_weights("sparse_output (float[n] x) => (float[n] y, sparse_tensor(float[3, 2]) w) { y = Neg(x) }"),
+    ]
+    for model in [*map(parse, texts), *identities(), *zip_maps, *sparse, *networks()]:
         onnx.save(model, folder / f"{model.graph.name}.onnx")
     save_external(folder / "external")
 
