@@ -69,6 +69,11 @@ class BitsColumn final : public Column {
   TTreeReaderValue<std::vector<bool>> bits_;
 };
 
+std::string column_name(const TLeaf& leaf) {
+  const TBranch& branch = *leaf.GetBranch();
+  return (branch.GetNleaves() == 1 ? branch.GetFullName() : leaf.GetFullName()).Data();
+}
+
 class Tree final : public Dataset {
  public:
   Tree(std::unique_ptr<TFile> file, TTree& tree, std::string name)
@@ -92,7 +97,7 @@ class Tree final : public Dataset {
 
   std::vector<std::string> column_names() override {
     std::vector<std::string> names;
-    for (TObject* leaf : *tree_.GetListOfLeaves()) names.emplace_back(static_cast<TLeaf*>(leaf)->GetFullName().Data());
+    for (TObject* leaf : *tree_.GetListOfLeaves()) names.push_back(column_name(*static_cast<TLeaf*>(leaf)));
     return names;
   }
 
@@ -135,7 +140,7 @@ class Tree final : public Dataset {
   TLeaf* find_leaf(const std::string& name) {
     for (TObject* object : *tree_.GetListOfLeaves()) {
       auto* leaf = static_cast<TLeaf*>(object);
-      if (name == leaf->GetFullName().Data()) return leaf;
+      if (name == column_name(*leaf)) return leaf;
     }
     return nullptr;
   }

@@ -1,0 +1,100 @@
+"""Writes the small files that fuzzing starts from: seeds.py FOLDER [GRAPHS]"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
+from random_graphs.check import generate
+
+HEADER = '<ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 3, "own" : 1]>'
+NODES = """nodes_treeids = [0, 0, 0, 1], nodes_nodeids = [0, 1, 2, 0], nodes_featureids = [1, 0, 0, 0],
+    nodes_modes = ["BRANCH_LEQ", "LEAF", "LEAF", "LEAF"], nodes_values = [0.5, 0.0, 0.0, 0.0],
+    nodes_truenodeids = [1, 0, 0, 0], nodes_falsenodeids = [2, 0, 0, 0],
+    nodes_missing_value_tracks_true = [1, 0, 0, 0]"""
+
+# What the random graphs lack.
+TEXTS = {
+    "regressor": f"""g (float[N, 2] x) => (float[N, 1] y) {{
+        y = ai.onnx.ml.TreeEnsembleRegressor<{NODES}, n_targets = 1, base_values = [0.5], target_treeids = [0, 0, 1],
+            target_nodeids = [1, 2, 0], target_ids = [0, 0, 0], target_weights = [1.0, 2.0, 3.0]>(x)
+    }}""",
+    "classifier": f"""g (float[N, 2] x) => (int64[N] label, seq(map(int64, float)) y) {{
+        label, p = ai.onnx.ml.TreeEnsembleClassifier<{NODES}, classlabels_int64s = [3, 4], class_treeids = [0, 0, 1],
+            class_nodeids = [1, 2, 0], class_ids = [0, 1, 1], class_weights = [1.0, 2.0, 3.0],
+            post_transform = "SOFTMAX">(x)
+        y = ai.onnx.ml.ZipMap<classlabels_int64s = [3, 4]>(p)
+    }}""",
+    "linear": """g (float[N, 2] x) => (int64[N] label, float[N, 2] p, float[N, 1] y) <int64[2] i = {2, 0}> {
+        s = ai.onnx.ml.Scaler<offset = [1.0, 2.0], scale = [3.0, 4.0]>(x)
+        v = ai.onnx.ml.FeatureVectorizer<inputdimensions = [2, 1]>(s, x)
+        e = ai.onnx.ml.ArrayFeatureExtractor(v, i)
+        n = ai.onnx.ml.Normalizer<norm = "L2">(e)
+        label, p = ai.onnx.ml.LinearClassifier<coefficients = [1.0, 2.0, 3.0, 4.0], intercepts = [0.0, 1.0],
+            classlabels_ints = [0, 1], post_transform = "LOGISTIC">(n)
+        y = ai.onnx.ml.LinearRegressor<coefficients = [1.0, 2.0], intercepts = [1.0]>(n)
+    }""",
+    "function": """g (float[N, 2] x, bool c) => (float[N, 2] y) { y = own.f<slope = 0.5>(x, c) }
+        <domain: "own", opset_import: ["" : 21]>
+        f <slope> (a, c) => (b) {
+            r = LeakyRelu<alpha: float = @slope>(a)
+            b = If(c) <then_branch = t () => (float[N, 2] u) { u = Neg(r) },
+                       else_branch = e () => (float[N, 2] v) { v = Add(r, a) }>
+        }""",
+}
+
+
+def forest():
+    def tensor(values, dtype):
+        return numpy_helper.from_array(np.array(values, dtype))
+
+    node = helper.make_node(
+        "TreeEnsemble", ["x"], ["y"], domain="ai.onnx.ml", n_targets=2, tree_roots=[0], nodes_featureids=[0, 1],
+        nodes_modes=tensor([0, 6], "u1"), nodes_splits=tensor([0.5, 0], "f4"), nodes_truenodeids=[0, 1],
+        nodes_trueleafs=[1, 1], nodes_falsenodeids=[1, 2], nodes_falseleafs=[0, 1], leaf_targetids=[0, 1, 0],
+        leaf_weights=tensor([1, 2, 3], "f4"), membership_values=tensor([0.75, 1.5, np.nan], "f4"),
+    )  # fmt: skip
+    x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["N", 2]) for name in "xy")
+    return helper.make_model(
+        helper.make_graph([node], "g", [x], [y]), opset_imports=[helper.make_opsetid("ai.onnx.ml", 5)]
+    )
+
+
+def sparse():
+    model = onnx.parser.parse_model(HEADER + "g (float[N, 2] x) => (float[N, 3] y) { y = MatMul(x, w) }")
+    values, indices = (
+        numpy_helper.from_array(np.ones(2, "f4"), "w"),
+        numpy_helper.from_array(np.array([[0, 1], [1, 2]])),
+    )
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [2, 3]))
+    return model
+
+
+def write_models(folder, graphs):
+    models = {name: onnx.parser.parse_model(HEADER + text) for name, text in TEXTS.items()}
+    models |= {"forest": forest(), "sparse": sparse()}
+    for seed in range(graphs):
+        graph, outputs = generate(seed)
+        models[f"random_{seed}"] = graph.extract(outputs)[0]
+    for name, model in models.items():
+        if model.ByteSize() < 4096:
+            onnx.save(model, folder / f"{name}.onnx")
+
+
+def write_arrays(folder):
+    table = np.arange(6).reshape(2, 3)
+    for i, dtype in enumerate(["<f4", ">f8", "f2", "?", "u1", ">i2", "<i8", "<U2", ">U1", "S2"]):
+        with open(folder / f"{i}.npy", "wb") as file:
+            np.lib.format.write_array(file, table.astype(dtype, order="CF"[i % 2]), (1 + i % 3, 0))
+    np.savez(folder / "plain.npz", table, x=np.float32(1))
+    np.savez_compressed(folder / "compressed.npz", x=np.zeros((0, 2)), y=table)
+
+
+if __name__ == "__main__":
+    for kind in ("onnx", "numpy"):
+        Path(sys.argv[1], kind).mkdir(parents=True, exist_ok=True)
+    write_models(Path(sys.argv[1], "onnx"), int(sys.argv[2]) if len(sys.argv) > 2 else 60)
+    write_arrays(Path(sys.argv[1], "numpy"))

@@ -1,0 +1,216 @@
+"""`inloop apply`. The files are described in apply_events.C."""
+
+import contextlib
+import os
+import pty
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import agreement
+from command import as_json, inloop, needs_command, refusal, save
+from frames import values
+from small_models import dense, digits
+
+pytestmark = [needs_command, pytest.mark.xdist_group("apply")]
+
+either_format = pytest.mark.parametrize("name", ["tree.root", "ntuple.root"])
+ENTRIES = range(3000)
+
+
+@pytest.fixture(scope="module")
+def events(root, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("events")
+    subprocess.run(["root", "-b", "-l", "-q", Path(__file__).with_name("apply_events.C")], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def out(tmp_path):
+    (tmp_path / "out").mkdir()
+    return tmp_path / "out" / "scores.root"
+
+
+@pytest.fixture
+def read(root):
+    def branch(path, name="score", tree="Events"):
+        with root.TFile.Open(str(path)) as file:
+            values = (getattr(entry, name) for entry in file.Get(tree))
+            return [list(value) if np.iterable(value) else value for value in values]
+
+    return branch
+
+
+def number(folder, count):
+    return save(folder, f"(float[1, {count}] x) => (float[1, 1] y) {{ y = MatMul(x, w) }}", w=digits(count))
+
+
+@either_format
+def test_events_keep_their_order(tmp_path, events, out, read, name, either_engine):
+    files = [events / name, events / "empty.root", events / "more.root"]
+    options = ["-c", "entry,jets", "-j", 4, "--engine", either_engine]
+    assert as_json("apply", number(tmp_path, 2), *files, "-o", out, *options)["events"] == 4000
+    assert read(out) == [10 * i + i % 4 for i in range(4000)]
+    assert list(out.parent.iterdir()) == [out]
+
+
+@either_format
+def test_objects_with_scalars_broadcast(tmp_path, events, out, read, name):
+    inloop("apply", number(tmp_path, 5), events / name, "-o", out, "-c", "pt,jets,jet_b-eta,parts,tight")
+    assert read(out) == [[10000 * (j + 1) + 1000 * (i % 4) + 561 for j in range(i % 4)] for i in ENTRIES]
+
+
+@either_format
+def test_a_collection_as_one_row(tmp_path, events, out, read, name):
+    model = number(tmp_path, 2)
+    assert 'entry 0: input "x" expects' in refusal("apply", model, events / name, "-o", out, "-c", "pt")
+    inloop("apply", model, events / name, "-o", out, "-c", "fixed")
+    assert read(out) == [78] * 3000
+
+
+def test_leaves_of_a_tree_in_a_folder(tmp_path, events, out, read):
+    inloop("apply", number(tmp_path, 2), events / "nested.root", "-o", out, "-c", "point.x,point.y")
+    assert read(out, tree="analysis/Events") == [34] * 10
+
+
+@pytest.mark.parametrize(("shape", "axes"), [("1, n, 2", [1]), ("1, 2, n", [2])])
+def test_a_set_with_a_mask(tmp_path, events, out, read, shape, axes):
+    graph = f"""(float[{shape}] x, float[1, n] m) => (float[1, 2] sums, float[1, 1] count) {{
+        sums = ReduceSum<keepdims = 0>(x, axes)
+        count = ReduceSum(m, last)
+    }}"""
+    options = ["-c", "x=pt,parts", "--mask", "m=x", "-s", "sums=sums", "-s", "count=count"]
+    inloop("apply", save(tmp_path, graph, axes=axes, last=[1]), events / "more.root", "-o", out, *options)
+    assert read(out, "sums") == [[0, 0], [1, 6], [3, 12], [6, 18]] * 250
+    assert read(out, "count") == [0, 1, 2, 3] * 250
+
+
+def test_a_first_axis_that_may_be_a_set_needs_a_choice(tmp_path, events, out, read):
+    model = save(tmp_path, "(float[n, 1] x) => (float[1, 1] y) { y = ReduceSum(x) }")
+    arguments = ["apply", model, events / "more.root", "-o", out, "-c", "pt"]
+    assert "--per" in refusal(*arguments)
+    inloop(*arguments, "--per", "event")
+    assert read(out) == [0, 1, 3, 6] * 250
+
+
+def test_inputs_named_as_columns_and_several_scores(tmp_path, events, out, read):
+    graph = """(int64[N, 1] entry, float[N, 1] jets) => (int64[N, 1] label, seq(map(int64, float)) p) {
+        label = Add(entry, large)
+        minus = Neg(jets)
+        both = Concat<axis = 1>(jets, minus)
+        p = ai.onnx.ml.ZipMap<classlabels_int64s = [5, 0]>(both)
+    }"""
+    options = ["-s", "all", "-s", "label=label", "-s", "light=p[0]", "--output-tree", "scores"]
+    inloop("apply", save(tmp_path, graph, large=2**60), events / "more.root", "-o", out, *options)
+    assert read(out, "all", "scores") == [[0, 0], [1, -1], [2, -2], [3, -3]] * 250
+    assert read(out, "light", "scores") == [0, -1, -2, -3] * 250
+    assert read(out, "label", "scores") == [2**60 + i for i in range(3000, 4000)]
+
+
+@pytest.mark.parametrize(
+    ("file", "tree", "columns"),
+    [
+        ("nanoAOD_2015_CMS_Open_Data_ttbar.root", "Events", ["Jet_pt", "Jet_nConstituents", "MET_pt"]),
+        (
+            "Run2012BC_DoubleMuParked_Muons_1000evts_rntuple_v1-0-0-0.root",
+            "Events",
+            ["Muon_pt", "Muon_charge", "nMuon"],
+        ),
+        ("uproot-HZZ.root", "events", ["Jet_Px", "Jet_ID", "MET_px"]),
+    ],
+)
+def test_real_files(tmp_path, shared, root, out, read, file, tree, columns):
+    model, path = save(tmp_path, dense(3, 1, "N")), shared / "events" / file
+    inloop("apply", model, path, "-o", out, "-c", ",".join(columns))
+    frame = root.RDataFrame(tree, str(path)).Define("a", f"ROOT::RVecF({columns[0]})")
+    frame = frame.Define("b", f"ROOT::RVecF({columns[1]})").Define("c", f"ROOT::RVecF(a.size(), {columns[2]})")
+    first, second, third = values(frame, "a", "b", "c")
+    x = np.stack([np.concatenate(column) for column in (first, second, third)], axis=1).astype("f4")
+    scores = read(out, tree=tree)
+    assert list(map(len, scores)) == list(map(len, first))
+    expected = agreement.run(agreement.session(str(model)), {"x": x})["y"].ravel()
+    assert agreement.difference(np.concatenate(scores).astype("f4"), expected) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ([], "--columns"),
+        (["-c", "entry,jetz"], 'no column "jetz" in "Events"; there are "jets"'),
+        (["-c", "entry,words"], "not a number"),
+        (["-c", "entry,jets,jets"], "needs 2 columns"),
+        (["-c", "pt,fixed"], 'entry 0: column "pt" has 0 values, but "fixed" has 2'),
+        (["-c", "entry,jets", "--tree", "events"], '"Events"'),
+        (["-c", "entry,jets", "-s", "a=y[1]"], "no class"),
+        (["-c", "entry,jets", "-s", "a/F"], "cannot name a branch"),
+    ],
+)
+def test_mistakes_leave_nothing(tmp_path, events, out, options, words):
+    assert words in refusal("apply", number(tmp_path, 2), events / "tree.root", "-o", out, *options)
+    assert not list(out.parent.iterdir())
+
+
+@pytest.mark.parametrize("name", ["short.root", "ntuple.root"])
+@pytest.mark.parametrize("damage", ["cut", "overwritten"])
+def test_damaged_input(tmp_path, events, out, name, damage):
+    whole = (events / name).read_bytes()
+    third = len(whole) // 3
+    rest = b"" if damage == "cut" else b"\xff" * third + whole[2 * third :]
+    (tmp_path / name).write_bytes(whole[:third] + rest)
+    assert name in refusal("apply", number(tmp_path, 1), tmp_path / name, "-o", out, "-c", "entry")
+    assert not list(out.parent.iterdir())
+
+
+def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(tmp_path, events, out, read):
+    out.write_text("old")
+    arguments = ["apply", number(tmp_path, 1), "-o", out, "-c", "entry"]
+    assert "--force" in refusal(*arguments, events / "more.root")
+    for room in (100, 1000, 100_000):
+        refusal(*arguments, events / "short.root", "--force", limits={resource.RLIMIT_FSIZE: room})
+    assert out.read_text() == "old" and list(out.parent.iterdir()) == [out]
+    inloop(*arguments, events / "more.root", "--force")
+    assert read(out) == list(range(3000, 4000))
+    shutil.copy(events / "more.root", out)
+    assert "one of the inputs" in refusal(*arguments, out, "--force")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_nothing(tmp_path, events, out, stop):
+    arguments = ["inloop", "apply", number(tmp_path, 1), *[events / "long.root"] * 20, "-o", out, "-c", "entry"]
+    with subprocess.Popen(arguments) as process:
+        while process.poll() is None and not any(path.stat().st_size > 1000 for path in out.parent.iterdir()):
+            time.sleep(0.02)
+        process.send_signal(stop)
+    assert process.returncode == -stop and not list(out.parent.iterdir())
+
+
+def test_progress_shows_on_a_terminal_alone(tmp_path, events, out):
+    arguments = ["apply", number(tmp_path, 1), events / "tree.root", "-o", out, "-c", "entry", "-f"]
+    assert inloop(*arguments).stderr == ""
+    screen, terminal = pty.openpty()
+    subprocess.run(["inloop", *arguments], stderr=terminal, stdout=subprocess.DEVNULL, check=True)
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):
+        while block := os.read(screen, 4096):
+            shown += block
+    os.close(screen)
+    assert b"3000 of 3000 events" in shown
+
+
+def test_memory_does_not_grow_with_the_input(tmp_path, events, out):
+    def peak_mib(name):
+        # The kernel counts a child's memory from before its exec, so the command is started from a small process.
+        measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
+        measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+        arguments = ["inloop", "apply", number(tmp_path, 1), events / name, "-o", out, "-c", "entry", "-f", "-j", "2"]
+        return int(subprocess.check_output(["python", "-c", measure, *arguments])) / 1024
+
+    # The larger file's 4.5 million more scores would alone take 17 MiB.
+    assert peak_mib("long.root") < peak_mib("short.root") + 10
