@@ -18,3 +18,17 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(inloop_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN inloop ${sources})
 target_link_libraries(inloop_python PRIVATE inloop::inloop)
 set_target_properties(inloop_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}")
+
+# In a wheel the package's folder is the prefix, and holds the library too.
+if(SKBUILD)
+  set(destination .)
+else()
+  set(INLOOP_INSTALL_PYTHONDIR "lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages"
+    CACHE STRING "Where the Python package is installed, under the prefix")
+  set(destination "${INLOOP_INSTALL_PYTHONDIR}/inloop")
+endif()
+cmake_path(ABSOLUTE_PATH destination BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}" NORMALIZE OUTPUT_VARIABLE full_destination)
+file(RELATIVE_PATH to_lib "${full_destination}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(inloop_python PROPERTIES INSTALL_RPATH "$ORIGIN/${to_lib}")
+install(TARGETS inloop_python DESTINATION "${destination}")
+install(FILES ${package_files} DESTINATION "${destination}")

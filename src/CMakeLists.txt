@@ -13,6 +13,10 @@ target_link_libraries(inloop_objects PUBLIC hwy::hwy Threads::Threads ${CMAKE_DL
 # Contraction and fast-math would make results depend on the compiler and the instruction set.
 target_compile_options(inloop_objects PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # A project that fetches this one often sets no build type, and would get kernels that are not optimised.
+  target_compile_options(inloop_objects PRIVATE "$<$<CONFIG:>:-O3>")
+endif()
 target_compile_definitions(inloop_objects PRIVATE
   INLOOP_VERSION="${PROJECT_VERSION}" INLOOP_BUILD_TIME_ORT="${OnnxRuntime_LIBRARY}")
 

@@ -1,0 +1,5 @@
+cxx_compiler_version: [14]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.17"]
+python: ["3.12"]
+root_base: ["6.38"]

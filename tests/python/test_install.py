@@ -1,0 +1,64 @@
+"""`cmake --install` of the present build. The ways of installing that need another build are in tests/install."""
+
+import json
+import re
+import shlex
+
+import pytest
+from installs import CHECKOUT, CONSUMER, check_cmake_consumer, check_program, check_python, model_in, run
+
+import inloop
+
+pytestmark = pytest.mark.xdist_group("install")
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Moved after it was installed."""
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", CHECKOUT / "build", "--prefix", folder / "first", cwd=folder)
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def library(prefix):
+    return next(prefix.glob("lib*/libinloop.so"))
+
+
+def test_find_package(prefix, tmp_path):
+    check_cmake_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert str(prefix) in run("ldd", "consumer/score", cwd=tmp_path)
+
+
+def test_pkg_config(prefix, library, tmp_path):
+    flags = run("pkg-config", "--cflags", "--libs", "inloop", cwd=tmp_path, PKG_CONFIG_PATH=library.parent / "pkgconfig")
+    assert str(CHECKOUT) not in flags
+    run("c++", "-std=c++17", CONSUMER / "score.cpp", *shlex.split(flags), cwd=tmp_path)
+    check_program(tmp_path / "a.out", tmp_path)
+
+
+def test_command(prefix, library, tmp_path):
+    found = json.loads(run(prefix / "bin" / "inloop", "doctor", "--json", cwd=tmp_path))
+    assert found["library"] == str(library.resolve()) and found["apply"]
+    assert "agree on 100" in run(prefix / "bin" / "inloop", "verify", model_in(tmp_path), cwd=tmp_path)
+
+
+def test_python(prefix, tmp_path):
+    assert check_python(tmp_path, PYTHONPATH=next(prefix.glob("lib/python*/site-packages"))).is_relative_to(prefix)
+
+
+def test_the_library_is_versioned_and_links_neither_ort_nor_root(library):
+    dynamic = run("readelf", "--dynamic", library, cwd=library.parent)
+    assert "soname: [libinloop.so.0]" in dynamic
+    assert not re.search(r"\[lib(onnxruntime|protobuf|Core|tbb|python)", dynamic)
+
+
+def test_only_the_public_api_is_exported(prefix, library):
+    public = set(re.findall(r"\w+", "".join(path.read_text() for path in prefix.glob("include/**/*.hpp"))))
+    for line in run("nm", "--dynamic", "--defined-only", "--demangle", library, cwd=prefix).splitlines():
+        name = re.fullmatch(r"\w+ \w (?:[a-z ]+ for )?(inloop::[\w:~]+).*", line)
+        assert name and set(re.findall(r"\w+", name[1])) <= public, line
+
+
+def test_the_conda_recipe_has_the_version():
+    assert f"version: {inloop.__version__}\n" in (CHECKOUT / "packaging" / "conda" / "recipe.yaml").read_text()
