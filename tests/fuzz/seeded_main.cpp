@@ -1,5 +1,9 @@
 // Runs a fuzz target without libFuzzer, on the same mutations every time: PROGRAM FOLDER COUNT [SEED]
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -13,6 +17,16 @@
 namespace {
 
 std::mt19937 generator;
+std::vector<std::uint8_t> file;
+
+void save_reproducer(int signal) {
+  constexpr std::string_view message = "crashed; the file is saved as crash.bin\n";
+  if (write(creat("crash.bin", 0644), file.data(), file.size()) >= 0) {
+    [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
 
 std::size_t below(std::size_t count) { return generator() % count; }
 
@@ -47,14 +61,15 @@ int main(int argc, char** argv) {
   std::ranges::sort(paths);
   std::vector<std::vector<std::uint8_t>> seeds;
   for (const std::filesystem::path& path : paths) {
-    std::ifstream file(path, std::ios::binary);
-    seeds.emplace_back(std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>());
+    std::ifstream stream(path, std::ios::binary);
+    seeds.emplace_back(std::istreambuf_iterator<char>(stream), std::istreambuf_iterator<char>());
   }
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) std::signal(signal, save_reproducer);
   generator.seed(argc > 3 ? std::stoul(argv[3]) : 0);
 
   const std::size_t count = std::stoul(argv[2]);
   for (std::size_t i = 0; i < count; ++i) {
-    std::vector<std::uint8_t> file = seeds.at(i % seeds.size());
+    file = seeds.at(i % seeds.size());
     std::size_t size = file.size();
     file.resize(2 * size);
     for (std::size_t changes = 1 + below(2); changes > 0; --changes) {
@@ -63,9 +78,6 @@ int main(int argc, char** argv) {
     }
     file.resize(size);
     file.shrink_to_fit();
-    // After a crash, this is the reproducer.
-    std::ofstream(std::string(argv[0]) + ".last", std::ios::binary)
-        .write(reinterpret_cast<const char*>(file.data()), std::ssize(file));
     LLVMFuzzerTestOneInput(file.data(), size);
   }
   std::cout << files_that_ran << " of " << count << " mutated files ran, and the others were refused\n";

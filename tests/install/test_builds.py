@@ -10,6 +10,7 @@ import subprocess
 import sys
 
 import pytest
+
 from installs import CHECKOUT, check_cmake_consumer, check_program, check_python, model_in, run
 
 CCACHE = {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_NOHASHDIR": 1}

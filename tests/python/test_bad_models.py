@@ -7,8 +7,9 @@ import zipfile
 import numpy as np
 import onnx
 import pytest
-from command import as_json, needs_command, refusal, save
 from onnx import TensorProto, helper, numpy_helper
+
+from command import as_json, needs_command, refusal, save
 from small_models import dense, proto, save_with_external_weights
 
 pytestmark = needs_command
@@ -97,7 +98,10 @@ def test_node_count(tmp_path):
     assert "limit of 1000000 nodes" in refused(with_graph(tmp_path, field(1, field(4, b"Neg")) * 1_000_001))
 
 
-@pytest.mark.parametrize(("levels", "calls", "last", "words"), [(30, 2, "Neg", "expand past"), (500, 1, "Neg", "limit of 32"), (3, 1, "f0", "calls itself")])
+@pytest.mark.parametrize(
+    ("levels", "calls", "last", "words"),
+    [(30, 2, "Neg", "expand past"), (500, 1, "Neg", "limit of 32"), (3, 1, "f0", "calls itself")],
+)
 def test_functions(tmp_path, levels, calls, last, words):
     model = proto("(float[2] x) => (float[2] y) { y = own.f0(x) }")
     model.opset_import.append(helper.make_opsetid("own", 1))
@@ -105,7 +109,9 @@ def test_functions(tmp_path, levels, calls, last, words):
         callee = f"f{level + 1}" if level + 1 < levels else last
         domain = "" if callee == "Neg" else "own"
         nodes = [helper.make_node(callee, [f"v{i}"], [f"v{i + 1}"], domain=domain) for i in range(calls)]
-        model.functions.append(helper.make_function("own", f"f{level}", ["v0"], [f"v{calls}"], nodes, model.opset_import))
+        model.functions.append(
+            helper.make_function("own", f"f{level}", ["v0"], [f"v{calls}"], nodes, model.opset_import)
+        )
     assert words in refused(save(tmp_path, model))
 
 
@@ -141,7 +147,9 @@ def test_a_constant_that_is_not_what_it_claims(tmp_path, dims):
     assert 'constant "w"' in refused(save(tmp_path, model))
 
 
-@pytest.mark.parametrize(("index", "dims", "words"), [(0, [1 << 20, 1 << 20], "limit of 512 MiB"), (4, [2, 2], "index 4")])
+@pytest.mark.parametrize(
+    ("index", "dims", "words"), [(0, [1 << 20, 1 << 20], "limit of 512 MiB"), (4, [2, 2], "index 4")]
+)
 def test_sparse_constants(tmp_path, index, dims, words):
     model = proto(NEG)
     values, indices = numpy_helper.from_array(np.ones(1, "f4"), "w"), numpy_helper.from_array(np.array([index]))

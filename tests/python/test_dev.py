@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from installs import CHECKOUT
 
 CLIENT = """echo "$(basename "$0") $*" >>"$LOG"; echo noise

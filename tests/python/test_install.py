@@ -5,9 +5,9 @@ import re
 import shlex
 
 import pytest
-from installs import CHECKOUT, CONSUMER, check_cmake_consumer, check_program, check_python, model_in, run
 
 import inloop
+from installs import CHECKOUT, CONSUMER, check_cmake_consumer, check_program, check_python, model_in, run
 
 pytestmark = pytest.mark.xdist_group("install")
 
@@ -31,7 +31,9 @@ def test_find_package(prefix, tmp_path):
 
 
 def test_pkg_config(prefix, library, tmp_path):
-    flags = run("pkg-config", "--cflags", "--libs", "inloop", cwd=tmp_path, PKG_CONFIG_PATH=library.parent / "pkgconfig")
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "inloop", cwd=tmp_path, PKG_CONFIG_PATH=library.parent / "pkgconfig"
+    )
     assert str(CHECKOUT) not in flags
     run("c++", "-std=c++17", CONSUMER / "score.cpp", *shlex.split(flags), cwd=tmp_path)
     check_program(tmp_path / "a.out", tmp_path)

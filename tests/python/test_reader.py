@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from onnx import helper, numpy_helper
-from small_models import dense, proto, save_with_external_weights
 
 import inloop
+from small_models import dense, proto, save_with_external_weights
 
 X = {"x": np.ones((1, 3), "f4")}
 
