@@ -153,7 +153,7 @@ void InputArray::release() {
 void OutputArray::expect(std::string_view output_name, ElementType element) {
   name = output_name;
   type = element == ElementType::bfloat16 ? ElementType::float32 : element;
-  shape = {0};
+  shape = {-1};  // It fits no result, so the array always takes the result's own shape.
   object = this;
   resize = [](TensorRef& self, const Shape& result) { static_cast<OutputArray*>(self.object)->allocate(result); };
 }
@@ -182,8 +182,6 @@ void OutputArray::allocate(const Shape& result) {
 }
 
 nb::object OutputArray::take() {
-  // A result that already had the first shape, which is empty, may not have been resized.
-  if (!array_.is_valid()) allocate(shape);
   if (!strings_.empty()) {
     const nb::object flat = array_.attr("reshape")(-1);
     for (std::size_t i = 0; i < strings_.size(); ++i) flat[i] = to_str(strings_[i]);
