@@ -1,4 +1,7 @@
 // Activation functions.
+#include <cmath>
+
+#include "core/element.hpp"
 #include "native/lower/node.hpp"
 
 namespace inloop::native {
@@ -28,10 +31,11 @@ Results gelu(Node& node) {
 }
 
 Results shrink(Node& node) {
-  const Tensor& x = node.floating();
+  const Tensor x = is_floating(node[0].type()) ? node[0] : cast(node[0], ElementType::float64);
   const float bias = node.real("bias", 0);
   const float lambda = node.real("lambd", 0.5);
-  return where(apply(Op::less, x, -lambda), x + bias, where(apply(Op::less_equal, x, lambda), 0, x - bias));
+  const Tensor upper = where(apply(Op::less_equal, x, lambda), 0, x - bias);
+  return cast(where(apply(Op::less, x, -lambda), x + bias, upper), node[0].type());
 }
 
 Results softsign(Node& node) {
@@ -55,8 +59,11 @@ Results along_axis(Node& node, const Function& function) {
 }
 
 Tensor hardmax(const Tensor& x) {
-  return cast(apply(Op::equal, insert_axis(arg_extreme(x, true, false), x.rank() - 1), iota(x.graph(), x.shape.back())),
-              x.type());
+  // One more value, which never wins, gives an empty row an extreme.
+  Dims after(x.rank(), 0);
+  after.back() = 1;
+  const Tensor best = arg_extreme(pad(x, Dims(x.rank(), 0), after, scalar_like(x, -INFINITY)), true, false);
+  return cast(apply(Op::equal, insert_axis(best, x.rank() - 1), iota(x.graph(), x.shape.back())), x.type());
 }
 
 const Operators operators = {
