@@ -1,9 +1,9 @@
 """Models of one ai.onnx.ml node, and random forests to put in them."""
 
-import agreement
 import numpy as np
 from onnx import helper, numpy_helper
 
+import agreement
 import inloop
 
 MODES = ["BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ"]
@@ -47,7 +47,8 @@ def rows(rng, dtype="float32", count=150):
     if np.dtype(dtype).kind == "i":
         return rng.integers(-3, 5, (count, FEATURES)).astype(dtype)
     values = VALUES.astype(dtype)
-    nearby = [np.nextafter(values, np.array(end, dtype)) for end in (-np.inf, np.inf)]
+    with np.errstate(all="ignore"):
+        nearby = [np.nextafter(values, np.array(end, dtype)) for end in (-np.inf, np.inf)]
     return rng.choice(np.concatenate([values, values, *nearby, [np.nan, -np.nan] * 2]).astype(dtype), (count, FEATURES))
 
 

@@ -2,12 +2,12 @@
 
 import contextlib
 
-import agreement
 import numpy as np
 import pytest
-from ml_models import FEATURES, MODES, TRANSFORMS, VALUES, assert_agrees, ml_model, random_forest, rows, run_both
 
+import agreement
 import inloop
+from ml_models import FEATURES, MODES, TRANSFORMS, VALUES, assert_agrees, ml_model, random_forest, rows, run_both
 
 CLASSIFIED = ("int64", "float32")
 either_layout = pytest.mark.parametrize("shape", [{}, {"deep": True, "leaves": 40}], ids=["shallow", "deep"])
@@ -116,8 +116,7 @@ def test_class_without_a_score_is_never_the_label(rng):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("aggregate", range(4))
-@pytest.mark.parametrize("transform", range(3))
-def test_tree_ensemble_with_sets(rng, transform, aggregate, dtype):
+def test_tree_ensemble_with_sets(rng, aggregate, dtype):
     trees, branches = 5, 7
     tree, node = np.divmod(np.arange(trees * branches), branches)
     modes = rng.integers(0, 7, len(node)).astype(np.uint8)
@@ -139,8 +138,13 @@ def test_tree_ensemble_with_sets(rng, transform, aggregate, dtype):
         attributes[f"nodes_{side}nodeids"] = np.where(
             is_leaf, 8 * tree + child - branches, branches * tree + child
         ).tolist()
-    settings = {"n_targets": 2, "aggregate_function": aggregate, "post_transform": transform}
-    assert_agrees("TreeEnsemble", [rows(rng, dtype)], [dtype], 5, **attributes, **settings)
+    attributes |= {"n_targets": 2, "aggregate_function": aggregate}
+    x = rng.choice([-1, -0.0, 0, 1, 2, 3, 40, 41, np.nan], (150, FEATURES))  # ONNX Runtime may truncate a fraction.
+    node = ("TreeEnsemble", [x.astype(dtype)], [dtype], 5)
+    odds = np.exp(run_both(*node, **attributes)[1]["y0"])
+    # ONNX Runtime 1.24 swaps the numbers of the softmax and the logistic.
+    for transform, expected in enumerate([np.log(odds), odds / odds.sum(1, keepdims=True), odds / (1 + odds)]):
+        assert agreement.difference(run_both(*node, post_transform=transform, **attributes)[0]["y0"], expected) is None
 
 
 @either_layout

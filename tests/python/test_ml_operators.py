@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from ml_models import TRANSFORMS, assert_agrees, ml_model
 
 import inloop
+from ml_models import TRANSFORMS, assert_agrees, ml_model
 
 any_number = pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
 

@@ -56,6 +56,10 @@ EXACT = {
 }
 
 
+# ONNX Runtime may crash, or leave its result unwritten, when one of these gets an empty input.
+FRAGILE = {"Attention", "Einsum", "GatherND", "GRU", "LSTM", "OneHot", "RNN", "TopK"}
+
+
 class Unfit(Exception):
     """The recipe does not apply to the values that it drew."""
 
@@ -137,6 +141,11 @@ class Graph:
         require(not schema.deprecated)
         formal = [parameter.name for parameter in schema.inputs]
         inputs, attributes = list(inputs), {}
+        is_empty = not all(array.size for x in inputs if x for array in x.calls)
+        require(not (is_empty and op_type in FRAGILE))
+        if is_empty and op_type.startswith(("Reduce", "Arg")):
+            # ONNX Runtime ignores a negative axis of an empty tensor.
+            require(all(np.min(settings.get(key) or 0) >= 0 for key in ("axis", "axes")))
         for key, setting in settings.items():
             if setting is None:
                 continue

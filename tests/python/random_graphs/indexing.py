@@ -154,7 +154,7 @@ def one_hot(g):
 def non_zero(g):
     x = g.pick(ranks=range(1, 4))
     found = g.op("NonZero", x)
-    if g.chance() and all(array.size for array in x.calls):
+    if g.chance():
         g.op("GatherND", g.shaped(x.shape, "float32"), g.op("Transpose", found))
 
 
@@ -174,7 +174,6 @@ def gather_nd(g):
     x = g.pick(ranks=WITH_AXES)
     batch = g.integer(0, x.rank - 1) if g.opset >= 12 else 0
     depth = g.integer(1, x.rank - batch)
-    require(all(array.size for array in x.calls))  # ONNX Runtime corrupts its heap otherwise.
     least = min(x.least(axis) for axis in range(batch, batch + depth))
     g.op("GatherND", x, indices(g, [*x.shape[:batch], g.length(), depth], least), batch_dims=batch or None)
 

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from .drawing import recipe
 from .elementwise import activate
 from .graph import FLOATS, NUMBERS, require
@@ -136,7 +134,6 @@ def einsum(g):
     for _ in range(g.choice([0, 1, 1, 1, 2])):
         terms.append("".join(g.rng.choice(list(lengths), g.integer(1, 3), replace=g.chance(0.1))))
         operands.append(g.shaped([lengths[letter] for letter in terms[-1]], x.dtype))
-    require(all(array.size for operand in operands for array in operand.calls))  # ONNX Runtime may crash on those.
     kept = "".join(letter for letter in g.rng.permutation(sorted(set("".join(terms)))) if g.chance(0.6))
     g.op("Einsum", *operands, equation=",".join(terms) + (f"->{kept}" if g.chance(0.85) else ""))
 
@@ -176,15 +173,15 @@ def channel_norm(g):
 def attention(g):
     q = g.pick(["float32"], [4], fixed_axis=-1)
     batch, heads, queries, size = q.shape
-    require(isinstance(heads, int) and all(array.size for array in q.calls))
+    require(isinstance(heads, int))
     keys = g.choice([queries, g.length()])
-    require(np.min(keys) > 0)
     shared = g.choice([heads, 1])
     k, v = g.shaped([batch, shared, keys, size], q.dtype), g.shaped([batch, shared, keys, g.width()], q.dtype)
     if g.opset >= 23:
         mask = g.maybe(g.shaped([queries, keys], q.dtype))
         g.op("Attention", q, k, v, mask, is_causal=g.maybe(1), scale=g.maybe(0.3), softcap=g.maybe(2.0))
         return
+    require(all(array.size for array in k.calls))
     scores = g.op("MatMul", q, g.op("Transpose", k, perm=[0, 1, 3, 2]))
     scores = g.op(g.choice("Mul Div"), scores, g.scalar(q, 0.7))
     if g.chance():
