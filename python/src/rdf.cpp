@@ -44,7 +44,6 @@ rdf::Output to_output(const std::string& column, nb::handle spec) {
 class PyFrame final : public rdf::detail::Frame {
  public:
   explicit PyFrame(nb::handle frame) : frame_(frame) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): PyROOT gives addresses as integers.
     node = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(frame.attr("address")));
     plain_errors = true;
   }

@@ -80,7 +80,6 @@ Book compile_glue(const detail::Frame& frame, const std::vector<Column>& columns
                       text("reinterpret_cast<long>(&", space, "::book)"));
   if (address == 0) fail("ROOT's interpreter could not compile the column");
   lock.lock();
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the interpreter gives addresses as integers.
   return compiled[function] = reinterpret_cast<Book>(address);
 }
 
