@@ -19,7 +19,7 @@ namespace {
 
 /// A chunk's inputs, and the intermediate values that they lead to, should stay in the L2 cache. Past a few hundred
 /// rows, the weights have been paid for and nothing more is gained.
-constexpr std::int64_t chunk_bytes = std::int64_t{32} << 10;
+constexpr std::size_t chunk_bytes = std::size_t{32} << 10;
 constexpr std::int64_t max_chunk_rows = 256;
 
 /// One call of run_rows.
@@ -28,9 +28,9 @@ class RowCall {
   RowCall(const ModelState& model, TensorRefs inputs, TensorRefs outputs) : model_(model), given_outputs_(outputs) {
     check_list(model, inputs, "input", model.signature.inputs);
     check_list(model, outputs, "output", model.signature.outputs);
-    outputs_.resize(outputs.size);
+    outputs_.reserve(outputs.size);
     for (std::size_t i = 0; i < outputs.size; ++i) {
-      outputs_[i].index = outputs[i].name.empty() ? i : model.output_index(outputs[i].name);
+      outputs_.emplace_back(outputs[i].name.empty() ? i : model.output_index(outputs[i].name));
     }
     view_inputs(inputs);
     choose_chunks();
@@ -40,9 +40,9 @@ class RowCall {
     if (rows_ == 0) return shape_empty_outputs();
     // The first chunk gives the outputs their shapes, so it runs before any other.
     run_chunk(0);
-    const std::int64_t others = (rows_ - 1) / chunk_;
-    if (threads != 1 && others > 1) {
-      run_in_threads(std::min<std::int64_t>(threads == 0 ? std::thread::hardware_concurrency() : threads, others));
+    if (threads != 1 && rows_ > 2 * chunk_) {
+      run_in_threads(
+          std::min<std::int64_t>(threads == 0 ? std::thread::hardware_concurrency() : threads, (rows_ - 1) / chunk_));
     } else {
       for (std::int64_t first = chunk_; first < rows_; first += chunk_) run_chunk(first);
     }
@@ -54,10 +54,10 @@ class RowCall {
 
  private:
   void view_inputs(TensorRefs inputs) {
-    inputs_.resize(inputs.size);
+    inputs_.reserve(inputs.size);
     std::optional<std::int64_t> rows;
     for (std::size_t i = 0; i < inputs.size; ++i) {
-      inputs_[i].index = inputs[i].name.empty() ? i : model_.input_index(inputs[i].name);
+      inputs_.emplace_back(inputs[i].name.empty() ? i : model_.input_index(inputs[i].name));
       if (!rows) rows = count_rows(inputs[i], model_.signature.inputs[inputs_[i].index]);
     }
     if (inputs.size == 0) model_.fail("run_rows needs at least one input");
@@ -68,7 +68,11 @@ class RowCall {
     }
     rows_ = *rows;
     for (std::size_t i = 0; i < inputs.size; ++i) {
-      view_input(model_, needs_copy(inputs[i]) ? copy_of(inputs[i]) : inputs[i], rows_, inputs_[i]);
+      if (needs_copy(inputs[i])) {
+        view_input(model_, copy_of(inputs[i]), rows_, inputs_[i]);
+      } else {
+        view_input(model_, inputs[i], rows_, inputs_[i]);
+      }
     }
   }
 
@@ -97,8 +101,8 @@ class RowCall {
     }
     all_added_ = added == inputs_.size();
     if (rows_ < 2) return;
-    const std::int64_t row_bytes = std::max<std::int64_t>(static_cast<std::int64_t>(bytes) / rows_, 1);
-    chunk_ = std::clamp<std::int64_t>(chunk_bytes / row_bytes, 1, max_chunk_rows);
+    chunk_ = std::min(rows_, max_chunk_rows);
+    if (bytes > chunk_bytes) chunk_ = std::clamp<std::int64_t>(chunk_bytes / ((bytes + rows_ - 1) / rows_), 1, chunk_);
     if (chunk_ > 1 && (all_added_ || added == 0)) {
       batched_ = model_.row_models.find(model_, all_added_ ? native::RowAxis::added : native::RowAxis::first);
     }
@@ -126,7 +130,13 @@ class RowCall {
     ContextState& context = slot->state;
     try {
       begin(context);
-      for (const Table& input : inputs_) context.set_input(input.index, input.slice(first, count));
+      for (const Table& input : inputs_) {
+        if (count == rows_) {
+          context.set_input(input.index, input.tensor);
+        } else {
+          context.set_input(input.index, input.slice(first, count));
+        }
+      }
       context.run();
     } catch (const Error&) {
       return false;
@@ -145,16 +155,23 @@ class RowCall {
     }
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       const Shape& result = context.output(outputs_[i].index).shape;
-      const bool has_batch_axis = !all_added_ && !result.empty() && result[0] == 1;
-      Shape part{1};
-      for (std::size_t axis = has_batch_axis ? 1 : 0; axis < result.size(); ++axis) part.push_back(result[axis]);
-      store(context, i, part, row);
+      if (!all_added_ && !result.empty() && result[0] == 1) {
+        store(context, i, result, row);
+      } else {
+        Shape part{1};
+        for (const std::int64_t length : result) part.push_back(length);
+        store(context, i, part, row);
+      }
     }
   }
 
   /// `part` is the shape of the context's result, with its rows as the first axis.
   void store(const ContextState& context, std::size_t i, const Shape& part, std::int64_t first) {
     Table& output = outputs_[i];
+    if (part[0] == rows_) {
+      shape_output(i, part);
+      return context.copy_output(output.index, output.tensor);
+    }
     Shape whole = part;
     whole[0] = rows_;
     if (first == 0) {

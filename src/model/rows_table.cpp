@@ -42,10 +42,11 @@ bool add_axes(const ValueInfo& info, std::int64_t rows, Table& table) {
   return true;
 }
 
-Shape shape_of_row(const Table& table) {
-  Shape shape(table.tensor.shape.begin() + (table.axis_added ? 1 : 0), table.tensor.shape.end());
-  if (!table.axis_added) shape[0] = 1;
-  return shape;
+bool row_fits(const Table& table, const ValueInfo& info) {
+  Shape row;
+  if (!table.axis_added) row.push_back(1);
+  for (std::size_t axis = 1; axis < table.tensor.shape.size(); ++axis) row.push_back(table.tensor.shape[axis]);
+  return fits(row, info);
 }
 
 void drop_first_axis(TensorRef& tensor) {
@@ -87,7 +88,7 @@ void view_input(const ModelState& model, const TensorRef& given, std::int64_t ro
   } else {
     table.axis_added = info.has_shape && given.shape.size() > info.shape.size();
   }
-  if (!suits || table.tensor.shape[0] != rows || !fits(shape_of_row(table), info)) {
+  if (!suits || table.tensor.shape[0] != rows || !row_fits(table, info)) {
     model.fail("input ", quote(info.name), " expects a table of ", rows, rows == 1 ? " row" : " rows", " of ", info,
                ", got ", given);
   }
@@ -104,12 +105,10 @@ void view_output(const ModelState& model, TensorRef& given, const Shape& result,
   table.tensor = given;
   TensorRef& tensor = table.tensor;
   tensor.flat = false;
-  if (!given.strided || result.count() == 0) {
-    tensor.strided = false;
-    tensor.shape = result;
-  } else {
+  tensor.shape = result;
+  tensor.strided = given.strided && result.count() != 0;
+  if (tensor.strided) {
     // The caller's axes are the result's, but for those of length 1; a flat tensor has one for them all.
-    tensor.shape = result;
     std::size_t next = given.shape.size();
     std::int64_t inner = 1;
     for (std::size_t axis = result.size(); axis-- > 0; inner *= result[axis]) {

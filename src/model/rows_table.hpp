@@ -10,6 +10,9 @@
 namespace inloop::detail {
 
 struct Table {
+  /// Leaves the lengths and strides unset: clearing them is a tenth of the call for an event's few rows.
+  explicit Table(std::size_t position) : index(position) {}
+
   /// Rows `first` to `first + count`.
   TensorRef slice(std::int64_t first, std::int64_t count) const {
     TensorRef part = tensor;
@@ -20,7 +23,7 @@ struct Table {
   /// One row, in the shape that the model itself takes.
   TensorRef row(std::int64_t number) const;
 
-  std::size_t index = 0;      ///< Among the model's inputs, or its outputs.
+  std::size_t index;          ///< Among the model's inputs, or its outputs.
   TensorRef tensor;           ///< Never flat. Its first axis is the rows.
   std::int64_t row_step = 0;  ///< In bytes.
   bool axis_added = false;    ///< The rows come before the model's axes, and not in place of its first.

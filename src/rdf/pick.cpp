@@ -102,23 +102,22 @@ Pick plan_pick(const Model& model, const Feeds& feeds, const detail::OutputSpec&
   return pick;
 }
 
-void Pick::store(const AnyTensor& result, std::size_t row_axes, const Sink& sink) const {
-  auto count = static_cast<std::int64_t>(result.shape.count());
+void Pick::store(const void* data, ElementType type, const Shape& shape, std::size_t row_axes, const Sink& sink) const {
+  auto count = static_cast<std::int64_t>(shape.count());
   std::int64_t classes = 1;
-  if (axes_after_classes && result.shape.size() > *axes_after_classes + row_axes) {
-    classes = result.shape[result.shape.size() - 1 - *axes_after_classes];
+  if (axes_after_classes && shape.size() > *axes_after_classes + row_axes) {
+    classes = shape[shape.size() - 1 - *axes_after_classes];
   }
   if (index) {
     if (std::cmp_greater_equal(*index, classes)) refuse_index(*this, *index, classes);
     count /= classes;
   }
-  if (result.type != info->type || (!sink.resize && count != 1)) {
-    fail("output ", quote(info->name), " was taken for ", column.type.spelling, " when booking, but is ", result.type,
-         result.shape);
+  if (type != info->type || (!sink.resize && count != 1)) {
+    fail("output ", quote(info->name), " was taken for ", column.type.spelling, " when booking, but is ", type, shape);
   }
   void* const to = sink.resize ? sink.resize(sink.object, count) : sink.object;
   if (count == 0) return;
-  copy(static_cast<const std::byte*>(result.data) + (index.value_or(0) * from_bytes), classes * from_bytes,
+  copy(static_cast<const std::byte*>(data) + (index.value_or(0) * from_bytes), classes * from_bytes,
        static_cast<std::byte*>(to), to_bytes, count);
 }
 

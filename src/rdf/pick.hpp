@@ -9,8 +9,8 @@
 namespace inloop::rdf {
 
 struct Pick {
-  /// The first `row_axes` axes of `result`, 0 or 1, count the objects and are never its classes.
-  void store(const AnyTensor& result, std::size_t row_axes, const Sink& sink) const;
+  /// The first `row_axes` axes of the result, 0 or 1, count the objects and are never its classes.
+  void store(const void* data, ElementType type, const Shape& shape, std::size_t row_axes, const Sink& sink) const;
 
   Column column;
   const ValueInfo* info = nullptr;

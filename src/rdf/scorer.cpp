@@ -12,15 +12,18 @@ namespace {
 
 /// A table of run_rows, with memory of its own that only grows.
 struct Table : TensorRef {
-  void describe(const ValueInfo& info, bool by_name) {
+  void describe(const ValueInfo& info, bool by_name, std::int64_t rows) {
     name = by_name ? std::string_view(info.name) : std::string_view();
     type = info.type;
-    shape = {0};
-    resize = [](TensorRef& self, const Shape& result) { static_cast<Table&>(self).reshape(result); };
     data = nullptr;
+    shape.clear();
+    shape.push_back(rows);
+    resize = [](TensorRef& self, const Shape& result) {
+      self.shape = result;
+      static_cast<Table&>(self).allocate();
+    };
   }
-  std::byte* reshape(const Shape& lengths) {
-    shape = lengths;
+  std::byte* allocate() {
     if (type == ElementType::string) {
       strings.resize(shape.count());
       data = strings.data();
@@ -47,15 +50,19 @@ struct Tables {
 /// Taken out while in use: a provider that waits on TBB can run another event on this thread, inside this one.
 thread_local std::unique_ptr<Tables> idle_tables;
 
+std::byte* allocate_rows(const Feed& feed, const Shape& row, Table& table) {
+  for (std::size_t axis = feed.has_batch_axis ? 1 : 0; axis < row.size(); ++axis) table.shape.push_back(row[axis]);
+  return table.allocate();
+}
+
+/// Every object gets a copy of the event's set.
 void fill_table(const Feed& feed, const Values* columns, std::int64_t rows, std::size_t limit, Table& table) {
-  const Feed::Extent extent = feed.is_set ? feed.extent(columns) : Feed::Extent{};
-  const Shape row = feed.is_set ? feed.shape_for(extent.length) : feed.shape;
-  Shape shape{rows};
-  for (std::size_t axis = feed.has_batch_axis ? 1 : 0; axis < row.size(); ++axis) shape.push_back(row[axis]);
+  if (!feed.is_set) return feed.fill_rows(columns, rows, allocate_rows(feed, feed.shape, table));
+  const Feed::Extent extent = feed.extent(columns);
+  const Shape row = feed.shape_for(extent.length);
   const std::size_t row_bytes = row.count() * feed.element_bytes;
-  if (feed.is_set && row_bytes > limit) fail("input ", quote(feed.info->name), " is past the workspace limit");
-  std::byte* const data = table.reshape(shape);
-  if (!feed.is_set) return feed.fill_rows(columns, rows, data);
+  if (row_bytes > limit / rows) fail("input ", quote(feed.info->name), " is past the limit of max_workspace_bytes");
+  std::byte* const data = allocate_rows(feed, row, table);
   feed.fill_set(columns, extent, data);
   for (std::int64_t copy = 1; copy < rows; ++copy) std::memcpy(data + (copy * row_bytes), data, row_bytes);
 }
@@ -92,7 +99,10 @@ void Scorer::score_event(const Values* columns, const Sink* sinks) const {
     }
   }
   context->run();
-  for (const Pick& pick : picks_) pick.store(context->any_output(pick.output), 0, *sinks++);
+  for (const Pick& pick : picks_) {
+    const AnyTensor& result = context->any_output(pick.output);
+    pick.store(result.data, result.type, result.shape, 0, *sinks++);
+  }
 }
 
 void Scorer::score_objects(const Values* columns, const Sink* sinks) const {
@@ -104,23 +114,24 @@ void Scorer::score_objects(const Values* columns, const Sink* sinks) const {
   if (!first || columns[first->position].size == 0) return;
   const auto rows = static_cast<std::int64_t>(columns[first->position].size);
 
-  std::unique_ptr<Tables> tables = idle_tables ? std::move(idle_tables) : std::make_unique<Tables>();
+  std::unique_ptr<Tables>& idle = idle_tables;
+  std::unique_ptr<Tables> tables = idle ? std::move(idle) : std::make_unique<Tables>();
   const std::size_t inputs = feeds_.feeds.size();
   tables->reserve(inputs + outputs_.size());
   for (std::size_t i = 0; i < inputs; ++i) {
-    tables->owned[i]->describe(*feeds_.feeds[i].info, inputs != model_.inputs().size());
+    tables->owned[i]->describe(*feeds_.feeds[i].info, inputs != model_.inputs().size(), rows);
     fill_table(feeds_.feeds[i], columns, rows, model_.options().max_workspace_bytes, *tables->owned[i]);
   }
   const std::vector<ValueInfo>& outputs = model_.outputs();
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    tables->owned[inputs + i]->describe(outputs[outputs_[i]], outputs_.size() != outputs.size());
+    tables->owned[inputs + i]->describe(outputs[outputs_[i]], outputs_.size() != outputs.size(), 0);
   }
   model_.run_rows(TensorRefs(tables->refs.data(), inputs), TensorRefs(&tables->refs[inputs], outputs_.size()));
   for (const Pick& pick : picks_) {
     const Table& result = *tables->owned[inputs + (std::ranges::find(outputs_, pick.output) - outputs_.begin())];
-    pick.store({result.data, result.type, result.shape}, 1, *sinks++);
+    pick.store(result.data, result.type, result.shape, 1, *sinks++);
   }
-  idle_tables = std::move(tables);
+  idle = std::move(tables);
 }
 
 void Scorer::rethrow(const Error& error, const Values* columns) const {

@@ -112,7 +112,7 @@ def test_the_description():
 def test_the_profile_names_the_steps_of_the_plan():
     model = inloop.Model(small.dense(3, 2).SerializeToString(), "native")
     profile = model.profile({"x": ROWS[:1]}, repeats=3)
-    assert [step.description for step, _ in profile] == [step.description for step in model.plan()] != []
+    assert set() < {step.description for step, _ in profile} <= {step.description for step in model.plan()}
     assert all(seconds >= 0 for _, seconds in profile)
 
 

@@ -81,6 +81,18 @@ TEST(NativeMemory, AWarmCallAllocatesNothing) {
   EXPECT_EQ(allocations, before);
 }
 
+TEST(NativeMemory, AnEventsRowsAllocateNothing) {
+  const Model model = load("dense", Engine::native);
+  const Floats x = counting(4 * 10);
+  Floats y;
+  const auto score = [&](std::size_t rows) { model.run_rows(std::tuple(std::span(x).first(4 * rows)), std::tie(y)); };
+  score(10);
+  score(1);
+  const long before = allocations;
+  for (std::size_t event = 0; event < 100; ++event) score(event * 7 % 11);
+  EXPECT_EQ(allocations, before);
+}
+
 TEST(NativeMemory, NoLengthAllocatesAfterTheLargest) {
   Sets sets{load("sets", Engine::native)};
   sets.score(300, 20);
