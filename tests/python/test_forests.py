@@ -10,7 +10,12 @@ import inloop
 from ml_models import FEATURES, MODES, TRANSFORMS, VALUES, assert_agrees, ml_model, random_forest, rows, run_both
 
 CLASSIFIED = ("int64", "float32")
-either_layout = pytest.mark.parametrize("shape", [{}, {"deep": True, "leaves": 40}], ids=["shallow", "deep"])
+SHAPES = {
+    "complete": {"trees": 7, "leaves": 64},
+    "swept": {"trees": 70},
+    "linked": {"trees": 7, "leaves": 300, "deep": True},
+}
+every_layout = pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 
 
 @pytest.fixture
@@ -22,7 +27,7 @@ def regressor(rng, **shape):
     return {"n_targets": 1, **random_forest(rng, "target", lambda _: {0: rng.normal()}, **shape)}
 
 
-@either_layout
+@every_layout
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("modes", [[mode] for mode in MODES] + [MODES], ids=[*MODES, "mixed"])
 def test_thresholds_and_missing_values_are_exact(rng, modes, dtype, shape):
@@ -44,12 +49,40 @@ def test_double_thresholds_keep_their_precision(rng):
     assert_agrees("TreeEnsembleRegressor", [rows(rng, "float64")], base_values_as_tensor=np.array([0.3]), **forest)
 
 
-def test_more_trees_than_are_walked_at_once(rng):
-    forest = regressor(rng, trees=600, leaves=20, deep=True)
-    assert agreement.same_bits(*run_both("TreeEnsembleRegressor", [rows(rng)], **forest))
+def assert_same_bits_on_every_instruction_set(x, forest):
+    """Returns the widest one's plan."""
+    model = ml_model("TreeEnsembleRegressor", [x], **forest)
+    expected = agreement.run(agreement.session(model), {"x0": x})
+    for instruction_set in inloop.instruction_sets():
+        native = inloop.Model(model, engine="native", max_instruction_set=instruction_set)
+        assert agreement.same_bits(native.run({"x0": x}), expected), instruction_set
+    return str(native.plan())
 
 
-@either_layout
+@pytest.mark.parametrize("layout", SHAPES)
+def test_shape_of_the_trees_picks_the_layout(rng, layout):
+    plan = assert_same_bits_on_every_instruction_set(rows(rng), regressor(rng, modes=MODES[:4], **SHAPES[layout]))
+    assert f"{layout} trees" in plan or inloop.instruction_sets() == ["portable"]
+
+
+@pytest.mark.parametrize("leaves", [20, 256])
+def test_many_deep_trees(rng, leaves):
+    forest = regressor(rng, trees=6000 // leaves + 10, leaves=leaves, deep=True, modes=MODES[:4])
+    assert_same_bits_on_every_instruction_set(rows(rng), forest)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("features", [1, 8, 15, 24, 31, 45, 64, 65])
+def test_more_thresholds_and_features_than_a_byte_shuffle_reaches(rng, features, dtype):
+    forest = regressor(rng, trees=200, leaves=16, modes=["BRANCH_LEQ"])
+    values = rng.normal(size=2000).astype(np.float32)
+    forest["nodes_values"] = rng.choice(values, len(forest["nodes_values"])).tolist()
+    forest["nodes_featureids"] = rng.integers(0, features, len(forest["nodes_values"])).tolist()
+    x = rng.choice([*values, *[np.nan, np.inf, -np.inf] * 50], (200, features)).astype(dtype)
+    assert_same_bits_on_every_instruction_set(x, forest)
+
+
+@every_layout
 @pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE", "MIN", "MAX"])
 @pytest.mark.parametrize("targets_of", ["tree", "leaf", "all"])
 def test_aggregates_over_several_targets(rng, aggregate, targets_of, shape):
@@ -57,7 +90,7 @@ def test_aggregates_over_several_targets(rng, aggregate, targets_of, shape):
         targets = {"tree": [tree % 3], "leaf": [int(rng.integers(3))], "all": range(4)}[targets_of]
         return {target: rng.normal() for target in targets}
 
-    forest = random_forest(rng, "target", weights_of, trees=7, **shape)
+    forest = random_forest(rng, "target", weights_of, **shape)
     forest |= {"n_targets": 4, "aggregate_function": aggregate}
     x, base = rows(rng), np.array([0.5, -1, 2, 0.25], np.float32)
     # ONNX Runtime 1.24 drops the base value of a target that no leaf has scored, against the specification.
@@ -147,7 +180,7 @@ def test_tree_ensemble_with_sets(rng, aggregate, dtype):
         assert agreement.difference(run_both(*node, post_transform=transform, **attributes)[0]["y0"], expected) is None
 
 
-@either_layout
+@every_layout
 def test_same_bits_alone_and_in_a_batch(rng, shape):
     x = rows(rng)
     model = inloop.Model(ml_model("TreeEnsembleRegressor", [x], **regressor(rng, **shape)), engine="native")

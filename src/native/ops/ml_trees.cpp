@@ -25,18 +25,16 @@ struct Scores {
 template <class Real>
 Scores walk_as(const Tensor& rows, const Ensemble& ensemble) {
   Graph& graph = rows.graph();
-  const auto forest = std::make_shared<const trees::Forest<Real>>(ensemble);
+  const auto forest = std::make_shared<const trees::Forest<Real>>(ensemble, graph.instruction_set);
   const auto features = static_cast<std::int64_t>(forest->features());
   graph.require(at_most(features, rows.shape[1]), "the trees read {} features, got {}", {{features}, {rows.shape[1]}});
   const auto score = [forest](const Line* lines) {
     forest->score(&lines[0].at<Real>(0), &lines[2].at<trees::Key<Real>>(0), &lines[1].at<Real>(0));
   };
   const Tensor x = with_contiguous_rows(cast(rows, element_type_of<Real>));
-  const Tensor keys = graph.scratch(x.type(), features * static_cast<std::int64_t>(trees::columns_per_feature));
+  const Tensor keys = graph.scratch(x.type(), static_cast<std::int64_t>(forest->scratch_keys()));
   const Tensors outputs = {graph.allocate(x.type(), {x.shape[0], ensemble.targets}), insert_axis(keys, 0, x.shape[0])};
-  const std::string name =
-      text("forest of ", ensemble.roots.size(), forest->is_complete() ? " complete" : " linked", " trees");
-  return {for_each_line(name, score, {x}, outputs), forest->always_scored()};
+  return {for_each_line(forest->describe(), score, {x}, outputs), forest->always_scored()};
 }
 
 /// Integers are compared as float32, as in ONNX Runtime.

@@ -1,0 +1,68 @@
+// The ways to find each tree's leaf. None branches on a test, since no predictor can learn the paths; and all find the
+// same leaves, so the choice among them cannot change a result.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "inloop/options.hpp"
+#include "native/trees/splits.hpp"
+
+namespace inloop::native::trees {
+
+struct Tree {
+  Link root;
+  std::size_t depth;
+  /// With a shared one counted each time that it is reached. Saturates.
+  std::size_t splits;
+};
+
+template <class Real>
+struct Trees {
+  std::vector<Split<Real>> splits;
+  std::vector<Tree> trees;
+  std::size_t leaves;
+  /// A layout may repeat leaves, up to this many in all.
+  std::size_t most_slots;
+};
+
+/// A layout numbers leaves in its own way, as slots.
+template <class Real>
+class Layout {
+ public:
+  /// Trees are taken in groups, whose size divides this.
+  static constexpr std::size_t most_together = 32;
+
+  virtual ~Layout() = default;
+
+  virtual std::string name() const = 0;
+  /// Writes each tree's slot. There is room to the next multiple of `most_together`.
+  virtual void find_slots(const Key<Real>* keys, std::uint32_t* slots) const = 0;
+
+  /// The leaf in each slot; only needed until the weights are laid out.
+  std::vector<std::uint32_t> leaves;
+};
+
+// Estimates are in cycles for a row, and infinite where the trees do not suit the layout.
+
+/// Suits any trees.
+template <class Real>
+double linked_cycles(const Trees<Real>& trees);
+template <class Real>
+std::unique_ptr<Layout<Real>> linked_layout(Trees<Real> trees);
+
+/// For trees of little depth.
+template <class Real>
+double complete_cycles(const Trees<Real>& trees);
+template <class Real>
+std::unique_ptr<Layout<Real>> complete_layout(const Trees<Real>& trees);
+
+/// For many trees of few leaves, which share thresholds as those grown from histograms do. Null unless it is estimated
+/// to take under `cycles`.
+template <class Real>
+std::unique_ptr<Layout<Real>> swept_layout(const Trees<Real>& trees, InstructionSet set, double cycles);
+
+}  // namespace inloop::native::trees

@@ -1,0 +1,77 @@
+// From a row to its keys, and from the trees' leaves to its scores.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "native/trees/forest.hpp"
+
+namespace inloop::native::trees {
+
+template <class Real>
+void Forest<Real>::score(const Real* row, Key<Real>* scratch, Real* scores) const {
+  const std::size_t features = features_;
+  for (std::size_t i = 0; i < features; ++i) {
+    scratch[columns_per_feature * i] = key_of(row[i], 0);
+    scratch[columns_per_feature * i + 1] = key_of(row[i], greatest_key<Real>);
+  }
+  auto* const slots = reinterpret_cast<std::uint32_t*>(scratch + columns_per_feature * features);
+  layout_->find_slots(scratch, slots);
+  if (!sums()) {
+    take_extremes(slots, scores);
+  } else if (width_ == 1) {
+    sum_by_target(slots, scores);
+  } else {
+    sum_rows(slots, scores);
+  }
+  if (aggregate_ == Aggregate::average) {
+    for (std::size_t i = 0; i < targets_; ++i) scores[i] /= static_cast<Real>(trees_);
+  }
+}
+
+/// Each sum is one long chain of additions, so the targets take short turns, which the CPU can overlap.
+template <class Real>
+void Forest<Real>::sum_by_target(const std::uint32_t* slots, Real* scores) const {
+  const std::size_t turn = targets_ * longest_series_ == starts_.back() && targets_ > 1 ? 16 : longest_series_;
+  std::size_t done = 0;
+  do {
+    for (std::size_t target = 0; target < targets_; ++target) {
+      Real total = done == 0 ? 0 : scores[target];
+      const std::size_t end = std::min(starts_[target] + done + turn, starts_[target + 1]);
+      for (std::size_t tree = starts_[target] + done; tree < end; ++tree) total += weights_[slots[tree]];
+      scores[target] = total;
+    }
+    done += turn;
+  } while (done < longest_series_);
+}
+
+/// Sums a few targets at a time. What it reads past a row's end is another row or padding, and is not kept.
+template <class Real>
+void Forest<Real>::sum_rows(const std::uint32_t* slots, Real* scores) const {
+  for (std::size_t first = 0; first < width_; first += summed_together) {
+    std::array<Real, summed_together> totals = {};
+    for (std::size_t tree = 0; tree < starts_.back(); ++tree) {
+      const Real* const weights = weights_.data() + slots[tree] * width_ + first;
+      for (std::size_t i = 0; i < summed_together; ++i) totals[i] += weights[i];
+    }
+    std::copy_n(totals.begin(), std::min(summed_together, width_ - first), scores + first);
+  }
+}
+
+template <class Real>
+void Forest<Real>::take_extremes(const std::uint32_t* slots, Real* scores) const {
+  for (std::size_t target = 0; target < targets_; ++target) {
+    const std::size_t series = target / width_;
+    Real extreme = std::numeric_limits<Real>::quiet_NaN();
+    for (std::size_t tree = starts_[series]; tree < starts_[series + 1]; ++tree) {
+      const Real weight = weights_[slots[tree] * width_ + target % width_];
+      extreme = aggregate_ == Aggregate::min ? std::fmin(extreme, weight) : std::fmax(extreme, weight);
+    }
+    scores[target] = std::isnan(extreme) ? 0 : extreme;
+  }
+}
+
+template void Forest<float>::score(const float*, Key<float>*, float*) const;
+template void Forest<double>::score(const double*, Key<double>*, double*) const;
+
+}  // namespace inloop::native::trees
