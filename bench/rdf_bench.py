@@ -37,13 +37,13 @@ def time_loops(what: str, file: Path, tree: str, columns: list[str], folder: Pat
 
 
 def time_parsing() -> Json:
-    """In a fresh process, in which RDataFrame itself has been used."""
+    """CPU time in a fresh process, in which RDataFrame itself has been used."""
     code = """
 import time, ROOT
 ROOT.RDataFrame(1)
-start = time.perf_counter()
+start = time.process_time()
 assert ROOT.gInterpreter.Declare("#include <inloop/model.hpp>\\n#include <inloop/rdf.hpp>")
-print(time.perf_counter() - start)"""
+print(time.process_time() - start)"""
     seconds = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(3))
     return figure("cling parses model.hpp and rdf.hpp", seconds, "s", at_most=0.3)
 

@@ -11,7 +11,7 @@ def events(count: int = 1000) -> ROOT.RDataFrame:
         ROOT.RDataFrame(count)
         .Define("MET_pt", "float(gRandom->Exp(40))")
         .Define("Jet_pt", "ROOT::RVecF v(gRandom->Integer(7)); for (auto& x : v) x = 25 + gRandom->Exp(50); return v;")
-        .Define("Jet_eta", "Map(Jet_pt, [](float) -> float { return gRandom->Gaus(0, 1.5); })")
+        .Define("Jet_eta", "ROOT::RVecF v(Jet_pt.size()); for (auto& x : v) x = gRandom->Gaus(0, 1.5); return v;")
         .Define("Jet_mass", "Jet_pt * 0.1f")
     )
 

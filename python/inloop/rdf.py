@@ -1,7 +1,7 @@
 """A model's scores as columns of an RDataFrame, local or distributed. ROOT is imported on first use."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
@@ -129,10 +129,11 @@ def _outputs(name: str | Mapping[str, str | Output], keywords: Output) -> dict[s
     return {_text(column): spec if isinstance(spec, Output) else Output(_text(spec)) for column, spec in name.items()}
 
 
-def _column_names(names: object) -> tuple[str, ...]:
+def _column_names(names: Any) -> tuple[str, ...]:
     if _is_text(names):
         return (str(names),)
-    if isinstance(names, (set, frozenset)) or not isinstance(names, Iterable):
+    # PyROOT's std::vector can be iterated, but has no __iter__.
+    if isinstance(names, (set, frozenset)) or not (hasattr(names, "__iter__") or hasattr(names, "__getitem__")):
         raise Error(f"expected an ordered list of column names, got {names!r}")
     return tuple(_text(name) for name in names)
 

@@ -1,18 +1,14 @@
 // Scoring a table of independent rows.
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <exception>
 #include <memory_resource>
-#include <mutex>
-#include <system_error>
-#include <thread>
 #include <vector>
 
 #include "core/convert.hpp"
 #include "inloop/model.hpp"
 #include "model/call.hpp"
 #include "model/rows_table.hpp"
+#include "model/rows_threads.hpp"
 
 namespace inloop::detail {
 namespace {
@@ -41,8 +37,7 @@ class RowCall {
     // The first chunk gives the outputs their shapes, so it runs before any other.
     run_chunk(0);
     if (threads != 1 && rows_ > 2 * chunk_) {
-      run_in_threads(
-          std::min<std::int64_t>(threads == 0 ? std::thread::hardware_concurrency() : threads, (rows_ - 1) / chunk_));
+      run_in_threads((rows_ - 1) / chunk_, threads, [this](std::int64_t i) { run_chunk((i + 1) * chunk_); });
     } else {
       for (std::int64_t first = chunk_; first < rows_; first += chunk_) run_chunk(first);
     }
@@ -212,38 +207,6 @@ class RowCall {
       }
     }
     return 0;
-  }
-
-  void run_in_threads(std::int64_t threads) {
-    std::atomic<std::int64_t> next = chunk_;
-    std::mutex mutex;
-    std::exception_ptr failure;
-    std::int64_t failed_at = rows_;
-    const auto work = [&] {
-      for (std::int64_t first = next.fetch_add(chunk_); first < rows_; first = next.fetch_add(chunk_)) {
-        try {
-          run_chunk(first);
-        } catch (...) {
-          // Chunks are taken in order, so keeping the earliest failure gives the one that a single thread would meet.
-          const std::scoped_lock lock(mutex);
-          if (first < failed_at) failure = std::current_exception();
-          failed_at = std::min(failed_at, first);
-          next = rows_;
-        }
-      }
-    };
-    {
-      std::vector<std::jthread> helpers;
-      while (std::ssize(helpers) + 1 < threads) {
-        try {
-          helpers.emplace_back(work);
-        } catch (const std::system_error&) {
-          break;  // The system allows no more, and these can do it all.
-        }
-      }
-      work();
-    }
-    if (failure) std::rethrow_exception(failure);
   }
 
   const ModelState& model_;

@@ -97,3 +97,20 @@ def test_a_worker_killed_in_mid_query(root, client, model, tmp_path):
     assert counts(histogram(df, "y")) == counts(histogram(define(events(root), "y", model, COLUMNS, index=0), "y"))
     assert marker.exists()
     assert not before <= set(client.run(os.getpid).values())
+
+
+def test_variations_of_an_rntuple(root, client, model, tmp_path):
+    options = root.RDF.RSnapshotOptions()
+    options.fOutputFormat = root.RDF.ESnapshotOutputFormat.kRNTuple
+    file = str(tmp_path / "events.root")
+    events(root).Snapshot("events", file, ["m_jj", "m_bb", "m_lv"], options)
+
+    def query(df):
+        df = df.Vary("m_jj", "ROOT::RVecF{m_jj * 9}", ["up"])
+        df = define(df, "y", model, ["m_jj", "m_bb", "m_lv"], index=0)
+        varied = root.RDF.Experimental.VariationsFor(histogram(df, "y"))
+        return counts(varied["nominal"]), counts(varied["m_jj:up"])
+
+    nominal, up = query(root.RDataFrame("events", file, executor=client))
+    assert (nominal, up) == query(root.RDataFrame("events", file))
+    assert nominal != up

@@ -92,3 +92,10 @@ def test_without_threads_a_snapshot_is_a_friend_in_the_inputs_order(root, file, 
     df = define(root.RDataFrame("events", file), "y", small.number(2), ["pt", "met"])
     df.Snapshot("scores", path, ["y"], snapshot_options(root, file_format))
     assert values(root.RDataFrame("scores", path), "y") == expected_jets()
+
+
+def test_other_kinds_of_frame(root, tmp_path):
+    from_numpy = root.RDF.FromNumpy({"a": np.array([1, 2, 3]), "b": np.array([4.0, 5.0, 6.0])})
+    written = from_numpy.Snapshot("events", str(tmp_path / "events.root"))
+    for df in (from_numpy, written, written.Range(3)):
+        assert values(define(df, "y", small.number(2), df.GetColumnNames()), "y") == [14, 25, 36]
