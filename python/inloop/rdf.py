@@ -104,6 +104,8 @@ class _Frame:
         import ROOT
 
         self._root = ROOT
+        if type(df).__name__.startswith("RResultPtr<ROOT::RDF::RInterface"):
+            df = df.GetValue()  # What Snapshot returns.
         try:
             self.node = ROOT.RDF.RNode(ROOT.RDF.AsRNode(df))
         except TypeError as error:
