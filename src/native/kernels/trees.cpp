@@ -22,16 +22,29 @@ HWY_INLINE std::size_t count_below(const Key* row, Key key) {
   return count;
 }
 
+/// The ranks on the scales from `first` on, each less 128, from the lowest byte up.
+template <class Key>
+HWY_INLINE std::uint64_t eight_ranks(const Sweep<Key>& sweep, const Key* keys, std::size_t first) {
+  std::uint64_t ranks = 0;
+  for (std::size_t i = HWY_MIN(first + 8, sweep.scales.size()); i-- > first;) {
+    const Key key = keys[sweep.columns[i]];
+    const std::size_t row = count_below(sweep.scales[i].last_of_row, key);
+    ranks = ranks << 8 | (row * Scale<Key>::side + count_below(sweep.scales[i].rows[row], key));
+  }
+  return ranks ^ 0x8080808080808080;
+}
+
 /// Each lane holds the leftmost leaf that its tree may still reach. In preorder, a branch is on the path exactly if
 /// that is its own first leaf; if it then goes right, the lane moves on to the first leaf of that side.
 template <class Key, std::size_t Tables>
 void sweep_trees(const Sweep<Key>& sweep, const Key* keys, std::uint32_t* leaves) {
   constexpr std::size_t table = Sweep<Key>::scales_per_table;
-  alignas(table) std::int8_t ranks[Tables * table] = {};
-  for (std::size_t i = 0; i < sweep.scales.size(); ++i) {
-    const Key key = keys[sweep.columns[i]];
-    const std::size_t row = count_below(sweep.scales[i].last_of_row, key);
-    ranks[i] = static_cast<std::int8_t>(row * Scale<Key>::side + count_below(sweep.scales[i].rows[row], key) - 128);
+  alignas(table) std::int8_t ranks[Tables * table];
+  for (std::size_t first = 0; first < Tables * table; first += table) {
+    // A table is stored whole, since a vector load from separately stored bytes waits for them to reach the cache.
+    const auto words = hn::Dup128VecFromValues(hn::Full128<std::uint64_t>(), eight_ranks(sweep, keys, first),
+                                               eight_ranks(sweep, keys, first + 8));
+    hn::Store(hn::BitCast(hn::Full128<std::int8_t>(), words), hn::Full128<std::int8_t>(), ranks + first);
   }
 
   const hn::CappedTag<std::int8_t, BranchLanes::lanes> d;

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "core/storage.hpp"
 #include "native/trees/layout.hpp"
 
 namespace inloop::native::trees {
@@ -27,23 +28,36 @@ template <class Real>
 class CompleteLayout final : public Layout<Real> {
  public:
   explicit CompleteLayout(const Trees<Real>& trees) {
+    std::vector<Node> nodes;
     for (std::size_t first = 0; first < trees.trees.size(); first += lanes) {
-      add_group(group_at(trees.trees, first), trees.splits);
+      add_group(group_at(trees.trees, first), trees.splits, nodes);
     }
+    nodes_.reserve(nodes.size() * sizeof(Node));
+    std::ranges::copy(nodes, reinterpret_cast<Node*>(nodes_.data()));
   }
 
   std::string name() const override { return "complete"; }
 
   void find_slots(const Key<Real>* keys, std::uint32_t* slots) const override {
-    const Node* heap = nodes_.data();
+    const auto* heap = reinterpret_cast<const Node*>(nodes_.data());
     std::size_t first_slot = 0;
     for (const std::size_t depth : depths_) {
       std::array<std::size_t, lanes> entries;
       for (std::size_t lane = 0; lane < lanes; ++lane) entries[lane] = lanes + lane;
-      for (std::size_t level = depth; level > 0; --level) {
+      const auto descend = [&](std::size_t entry) {
+        return 2 * entry + (keys[heap[entry].column] > heap[entry].threshold ? 1 : 0);
+      };
+      std::size_t level = depth;
+      for (; level > 3; --level) {
 #pragma GCC unroll 8
-        for (std::size_t& entry : entries)
-          entry = 2 * entry + (keys[heap[entry].column] > heap[entry].threshold ? 1 : 0);
+        for (std::size_t& entry : entries) {
+          __builtin_prefetch(heap + 8 * entry);  // One cache line holds all that it can lead to three levels down.
+          entry = descend(entry);
+        }
+      }
+      for (; level > 0; --level) {
+#pragma GCC unroll 8
+        for (std::size_t& entry : entries) entry = descend(entry);
       }
       const std::size_t size = lanes << depth;
 #pragma GCC unroll 8
@@ -59,17 +73,17 @@ class CompleteLayout final : public Layout<Real> {
     std::uint32_t column;
   };
 
-  void add_group(std::span<const Tree> group, const std::vector<Split<Real>>& splits) {
+  void add_group(std::span<const Tree> group, const std::vector<Split<Real>>& splits, std::vector<Node>& nodes) {
     std::vector<Link> level(lanes, ~0);
     std::ranges::transform(group, level.begin(), &Tree::root);
     depths_.push_back(depth_of(group));
-    nodes_.resize(nodes_.size() + lanes);  // The entries before the roots.
+    nodes.resize(nodes.size() + lanes);  // The entries before the roots.
     for (std::size_t depth = depths_.back(); depth > 0; --depth) {
       std::vector<Link> next;
       next.reserve(2 * level.size());
       for (const Link link : level) {
         const Split<Real> split = is_leaf(link) ? Split<Real>{greatest_key<Real>, 0, {link, link}} : splits[link];
-        nodes_.push_back({split.threshold, split.column});
+        nodes.push_back({split.threshold, split.column});
         next.insert(next.end(), split.next.begin(), split.next.end());
       }
       level = std::move(next);
@@ -78,7 +92,7 @@ class CompleteLayout final : public Layout<Real> {
   }
 
   std::vector<std::size_t> depths_;
-  std::vector<Node> nodes_;
+  Storage nodes_;
 };
 
 }  // namespace
