@@ -144,7 +144,8 @@ class Graph:
         is_empty = not all(array.size for x in inputs if x for array in x.calls)
         require(not (is_empty and op_type in FRAGILE))
         if is_empty and op_type.startswith(("Reduce", "Arg")):
-            # ONNX Runtime ignores a negative axis of an empty tensor.
+            # Of an empty tensor, ONNX Runtime ignores a negative axis, and gives 0 as the extreme integer.
+            require(inputs[0].dtype in FLOATS or op_type not in ("ReduceMin", "ReduceMax"))
             require(all(np.min(settings.get(key) or 0) >= 0 for key in ("axis", "axes")))
         for key, setting in settings.items():
             if setting is None:
