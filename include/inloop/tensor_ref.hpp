@@ -56,21 +56,26 @@ struct Adapter {
   static_assert(sizeof(T) == 0, "inloop cannot use this type as a tensor; Eigen types need <inloop/eigen.hpp>");
 };
 
-/// True for types that have data() and size() but an adapter of their own.
-template <class T, class = void>
-struct HasOwnAdapter : std::false_type {};
-template <class T>
-struct HasOwnAdapter<TensorView<T>> : std::true_type {};
-template <>
-struct HasOwnAdapter<std::string> : std::true_type {};
+template <template <class> class Probe, class T, class = void>
+inline constexpr bool supports = false;
+template <template <class> class Probe, class T>
+inline constexpr bool supports<Probe, T, std::void_t<Probe<T>>> = true;
 
 template <class T>
 using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<T&>()))>;
-
-template <class T, class = void>
-inline constexpr bool is_resizable = false;
 template <class T>
-inline constexpr bool is_resizable<T, std::void_t<decltype(std::declval<T&>().resize(std::size_t{}))>> = true;
+using Resize = decltype(std::declval<T&>().resize(std::size_t{}));
+template <class T>
+using Rows = decltype(std::declval<T&>().rows());
+template <class T>
+using Dimensions = decltype(std::declval<T&>().dimensions());
+template <class T>
+using Extents = decltype(std::declval<T&>().shape());
+
+/// Matrices and tensors have data() and size() too, but read as flat a column-major one would be silently scrambled.
+template <class T>
+inline constexpr bool is_flat_range = supports<ElementOf, T> && element_type_of<T> == ElementType::undefined &&
+                                      !supports<Rows, T> && !supports<Dimensions, T> && !supports<Extents, T>;
 
 template <class T>
 void point_at(TensorRef& ref, T* data) {
@@ -97,12 +102,11 @@ struct Adapter<T, Output, std::enable_if_t<element_type_of<T> != ElementType::un
 
 /// Arrays, std::vector, std::span, RVec.
 template <class T, bool Output>
-struct Adapter<T, Output, std::enable_if_t<!HasOwnAdapter<std::remove_const_t<T>>::value, std::void_t<ElementOf<T>>>>
-    : TensorRef {
+struct Adapter<T, Output, std::enable_if_t<is_flat_range<T>>> : TensorRef {
   static constexpr bool writable = !std::is_const_v<ElementOf<T>>;
   explicit Adapter(T& values) {
     describe(*this, values);
-    if constexpr (Output && is_resizable<T>) {
+    if constexpr (Output && supports<Resize, T>) {
       object = &values;
       resize = [](TensorRef& self, const Shape& result) {
         T& target = *static_cast<T*>(self.object);

@@ -57,9 +57,9 @@ void* find_entry() {
     fail("cannot open the ONNX Runtime that INLOOP_ORT_LIBRARY names: ", problem);
   }
   // The bare names serve an installation that has been moved.
-  for (const std::string_view path : {INLOOP_BUILD_TIME_ORT, "libonnxruntime.so.1", "libonnxruntime.so"}) {
+  for (const std::string path : {INLOOP_BUILD_TIME_ORT, "libonnxruntime.so.1", "libonnxruntime.so"}) {
     if (path.empty() || path.ends_with("NOTFOUND")) continue;
-    if (void* entry = entry_in_file(path.data(), problem)) return entry;
+    if (void* entry = entry_in_file(path.c_str(), problem)) return entry;
   }
   fail("cannot open ONNX Runtime (", problem, "); install it, or set INLOOP_ORT_LIBRARY to its libonnxruntime.so");
 }

@@ -9,6 +9,12 @@
 namespace inloop::test {
 namespace {
 
+// A matrix whose layout inloop has not been told, as Eigen's without <inloop/eigen.hpp>, must not compile as flat.
+struct ForeignMatrix : Floats {
+  int rows() const;
+};
+static_assert(detail::is_flat_range<Floats> && !detail::is_flat_range<ForeignMatrix>);
+
 INLOOP_ON_BOTH_ENGINES(Arguments);
 
 TEST_P(Arguments, AWrongCallIsNamedAndTheNextIsRight) {

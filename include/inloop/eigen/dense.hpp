@@ -17,9 +17,6 @@ template <class T>
 inline constexpr bool is_eigen_dense = decltype(derives_from_dense(static_cast<const T*>(nullptr)))::value;
 
 template <class T>
-struct HasOwnAdapter<T, std::enable_if_t<is_eigen_dense<T>>> : std::true_type {};
-
-template <class T>
 inline constexpr bool owns_its_elements = std::is_base_of_v<Eigen::PlainObjectBase<typename T::PlainObject>, T>;
 
 /// An Eigen type whose elements lie in memory, at fixed strides.

@@ -89,9 +89,6 @@ using TensorAdapter =
                                                static_cast<int>(Traits::Layout), typename Traits::Index>,
                                  Output>>;
 
-template <class T>
-struct HasOwnAdapter<T, std::enable_if_t<is_eigen_tensor<T>>> : std::true_type {};
-
 template <class T, bool Output>
 struct Adapter<T, Output, std::enable_if_t<is_eigen_tensor<T>>> : TensorAdapter<T, Output> {
   explicit Adapter(T& tensor) : TensorAdapter<T, Output>(tensor) {}
