@@ -13,6 +13,10 @@ target_link_libraries(inloop_objects PUBLIC hwy::hwy Threads::Threads ${CMAKE_DL
 # Contraction and fast-math would make results depend on the compiler and the instruction set.
 target_compile_options(inloop_objects PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Interleaves the long chains of independent vectors, which makes GELU a fifth faster.
+  set_source_files_properties(native/kernels/elementwise.cpp PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
+endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   # A project that fetches this one often sets no build type, and would get kernels that are not optimised.
   target_compile_options(inloop_objects PRIVATE "$<$<CONFIG:>:-O3>")

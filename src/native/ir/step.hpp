@@ -71,6 +71,12 @@ class Primitive {
   /// Tries to take over an elementwise operation on the result, which is the first operand. `other` has the result's
   /// shape, or is omitted for a unary operation.
   virtual bool absorb(Step& /*step*/, Op /*op*/, const Tensor& /*other*/) { return false; }
+  /// Tries to take over an addition, subtraction, product or division of its first input by a constant row. It is
+  /// called for the nearest such operation first, and before any absorb().
+  virtual bool absorb_before(Op /*op*/, const Tensor& /*row*/) { return false; }
+  /// Whether about half of its results are zero, and a note to the step that reads those.
+  virtual bool makes_zeros() const { return false; }
+  virtual void expect_zeros() {}
   /// Called once, after fusion.
   virtual void pack(Step& /*step*/) {}
   /// The result's last axis must be padded to a multiple of this many elements.

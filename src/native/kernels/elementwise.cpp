@@ -1,5 +1,6 @@
 // Elementwise operations on floating values.
 #include <algorithm>
+#include <cmath>
 
 #include "native/kernels/kernels.hpp"
 #include "native/kernels/targets.hpp"
@@ -7,6 +8,9 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "native/kernels/elementwise.cpp"
 #include <hwy/foreach_target.h>  // IWYU pragma: keep
+
+// After foreach_target.h, which includes this file once for each target.
+#include <hwy/contrib/math/math-inl.h>
 
 #include "native/kernels/math-inl.hpp"
 
@@ -47,6 +51,31 @@ HWY_INLINE Vector<T> of_one(Vector<T> x) {
   if constexpr (Which == Op::sign) {
     return hn::IfThenElse(hn::Gt(hn::Abs(x), splat(x, 0)), hn::CopySign(splat(x, 1), x), hn::Abs(x));
   }
+}
+
+/// One of Highway's functions up to a limit of |x|, and the C library's beyond it and for NaN.
+template <class T, Op Which>
+HWY_INLINE Vector<T> within_range(Vector<T> x) {
+  const hn::ScalableTag<T> tag;
+  constexpr T limit = Which == Op::sin || Which == Op::cos ? 100 : Which == Op::atan ? 1e30 : 700;
+  const auto inside = hn::Le(hn::Abs(x), hn::Set(tag, limit));
+  Vector<T> y = hn::IfThenElseZero(inside, x);
+  if constexpr (Which == Op::sin) y = hn::Sin(tag, y);
+  if constexpr (Which == Op::cos) y = hn::Cos(tag, y);
+  if constexpr (Which == Op::atan) y = hn::Atan(tag, y);
+  if constexpr (Which == Op::exp) y = hn::Exp(tag, y);
+  if constexpr (Which == Op::tanh) y = hn::Tanh(tag, y);
+  if constexpr (Which == Op::sigmoid) y = hn::Div(splat(y, 1), hn::Add(splat(y, 1), hn::Exp(tag, hn::Neg(y))));
+  if (HWY_LIKELY(hn::AllTrue(tag, inside))) return y;
+  T values[lanes_of<T>];
+  hn::StoreU(hn::IfThenZeroElse(inside, x), tag, values);
+  plain_kernel(Which, element_type_of<T>, element_type_of<T>)(values, values, nullptr, nullptr, lanes_of<T>);
+  return hn::IfThenElse(inside, y, hn::LoadU(tag, values));
+}
+
+template <class T, Op... Which>
+void add_within_range(TypedKernels& kernels) {
+  ((kernels.elementwise[static_cast<int>(Which)] = unary<T, within_range<T, Which>>), ...);
 }
 
 template <Op Which, class V>
@@ -106,6 +135,8 @@ void add_exact(TypedKernels& kernels) {
 void fill(Kernels& kernels) {
   add_exact<float>(kernels.float32);
   add_exact<double>(kernels.float64);
+  add_within_range<float, Op::sin, Op::cos, Op::atan>(kernels.float32);
+  add_within_range<double, Op::exp, Op::tanh, Op::sigmoid>(kernels.float64);
   ElementKernel* const table = kernels.float32.elementwise;
   table[static_cast<int>(Op::exp)] = unary<float, math::exp>;
   table[static_cast<int>(Op::log)] = unary<float, math::log>;

@@ -13,9 +13,9 @@
 namespace inloop {
 
 std::vector<InstructionSet> instruction_sets() {
-  static const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  if constexpr (HWY_STATIC_TARGET == HWY_NEON_WITHOUT_AES) return {InstructionSet::neon};
+  static const std::int64_t usable = HWY_ARCH_X86 ? hwy::SupportedTargets() & HWY_TARGETS : 0;
   std::vector<InstructionSet> sets;
-  if (HWY_STATIC_TARGET == HWY_NEON_WITHOUT_AES) return {InstructionSet::neon};
   if (HWY_STATIC_TARGET != HWY_AVX2 && HWY_STATIC_TARGET != HWY_AVX3) sets.push_back(InstructionSet::portable);
   if (usable & HWY_AVX2) sets.push_back(InstructionSet::avx2);
   if (usable & HWY_AVX3) sets.push_back(InstructionSet::avx512);

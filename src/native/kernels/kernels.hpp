@@ -39,6 +39,10 @@ struct Product {
   std::int64_t a_step;
   std::int64_t out_step;
   std::int64_t addend_step;
+  /// The tile kernel alone repeats the rows in this many more groups, which follow one another in `out`.
+  std::int64_t more_groups;
+  std::int64_t a_group_step;
+  std::int64_t addend_group_step;
   /// The weights are panels of `panel_vectors` vectors of columns; each has one row for each element of a row of `a`.
   std::int64_t panel_vectors;
   std::int64_t panel_step;
@@ -126,6 +130,8 @@ struct Cell {
 struct Kernels {
   TypedKernels float32;
   TypedKernels float64;
+  /// Writes each key's rank in ascending order, ties by position, and past the end. No key is INT32_MIN or INT32_MAX.
+  void (*rank)(const std::int32_t* keys, std::int32_t count, std::int32_t* ranks);
   void (*rnn)(const Cell&);
   void (*lstm)(const Cell&);
   void (*gru)(const Cell&);

@@ -1,7 +1,7 @@
 // Functions of float32 vectors. Included once for each target.
 //
-// The coefficients are weighted minimax fits. The errors are bounds over all of float32, with FMA; a relative error
-// holds where the result is above 1e-37. NaN gives NaN, and an infinity gives the function's limit.
+// The coefficients are weighted minimax fits. The errors are bounds over all of float32; a relative error
+// is of the result, or of 1e-29 if that is larger. NaN gives NaN, and an infinity gives the function's limit.
 #if defined(INLOOP_KERNELS_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef INLOOP_KERNELS_MATH_INL
 #undef INLOOP_KERNELS_MATH_INL

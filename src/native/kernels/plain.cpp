@@ -35,7 +35,7 @@ ElementKernel in_double(Function /*stateless*/) {
   return loop<T>([](T x) { return static_cast<T>(Function{}(static_cast<double>(x))); });
 }
 
-double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+double sigmoid(double x) { return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)); }
 /// x times its gate, with the limit 0 at minus infinity.
 double gated(double x, double gate) { return gate == 0 ? -0.0 : x * gate; }
 

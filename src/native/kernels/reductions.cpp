@@ -81,8 +81,21 @@ struct QuickMax : Combine<Reduction::max> {
   }
 };
 
+/// Rows of a few classes, each in one register from start to end. Folding the lanes sums in the order of Eight.
+HWY_INLINE void short_softmax(const Rows& r) {
+  const math::Floats tag;
+  const auto inside = hn::FirstN(tag, r.length);
+  for (std::int64_t row = 0; row < r.rows; ++row) {
+    const auto x = hn::IfThenElse(inside, hn::LoadU(tag, static_cast<const float*>(r.in) + row * r.step),
+                                  math::set(QuickMax::start<float>));
+    const auto e = math::exp_of_negative(hn::Sub(x, math::set(fold_lanes(x, QuickMax()))));
+    hn::StoreU(hn::Div(e, math::set(fold_lanes(e, Plus()))), tag, static_cast<float*>(r.out) + row * r.length);
+  }
+}
+
 void softmax(const Rows& given, bool logarithm) {
   const Rows r = given;
+  if (!logarithm && r.length <= lanes_of<float>) return short_softmax(r);
   const math::Floats tag;
   constexpr std::int64_t lanes = lanes_of<float>;
   for (std::int64_t row = 0; row < r.rows; ++row) {
@@ -129,6 +142,21 @@ void normalize(const Rows& given, const Normalization& how) {
   }
 }
 
+void rank(const std::int32_t* keys, std::int32_t count, std::int32_t* ranks) {
+  const math::Integers tag;
+  for (std::int32_t first = 0; first < count; first += lanes_of<float>) {
+    const auto own = hn::LoadU(tag, keys + first);
+    const auto position = hn::Iota(tag, first);
+    auto ahead = hn::Zero(tag);
+    for (std::int32_t j = 0; j < count; ++j) {
+      // A true mask is -1, so an earlier key ranks ahead of an equal one.
+      const auto other = hn::Add(hn::Set(tag, keys[j]), hn::VecFromMask(tag, hn::Lt(hn::Set(tag, j), position)));
+      ahead = hn::Sub(ahead, hn::VecFromMask(tag, hn::Lt(other, own)));
+    }
+    hn::StoreU(ahead, tag, ranks + first);
+  }
+}
+
 template <class T, Reduction... Kinds>
 void fill_type(TypedKernels& kernels) {
   ((kernels.reduce_rows[static_cast<int>(Kinds)] = reduce_rows<T, Kinds>), ...);
@@ -140,6 +168,7 @@ void fill(Kernels& kernels) {
   fill_type<float, Reduction::sum, Reduction::min, Reduction::max>(kernels.float32);
   fill_type<double, Reduction::sum, Reduction::min, Reduction::max>(kernels.float64);
   kernels.float32.softmax = softmax;
+  kernels.rank = rank;
 }
 
 }  // namespace

@@ -126,7 +126,9 @@ void sparse_rows(const void* argument) {
       const std::int64_t count = std::min<std::int64_t>(64, p.depth - first);
       std::uint64_t zero = 0;
       for (std::int64_t k = 0; k < count; k += lanes_of<T>) {
-        zero |= hn::BitsFromMask(tag, hn::Eq(hn::LoadU(tag, a + first + k), hn::Zero(tag))) << k;
+        std::uint8_t bits[8] = {};
+        hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, a + first + k), hn::Zero(tag)), bits);
+        zero |= std::bit_cast<std::uint64_t>(bits) << k;
       }
       nonzero[first / 64] = ~zero & (~std::uint64_t{0} >> (64 - count));
     }

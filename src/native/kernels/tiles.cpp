@@ -60,32 +60,49 @@ HWY_INLINE void strip(const Product& p, std::int64_t row, std::uint32_t rows, st
   table[height - 1](p, row + taller * (height + 1), count - taller, column, weights);
 }
 
+/// Takes a block of rows, the same in each of some groups, through all the weights.
 template <class T>
-void tiles(const void* argument) {
-  const Product& p = *static_cast<const Product*>(argument);
+HWY_INLINE void block(const Product& whole, std::int64_t group, std::int64_t groups, std::int64_t row,
+                      std::uint32_t rows) {
   constexpr std::int64_t lanes = lanes_of<T>;
-  // A block of rows stays in the cache while the weights pass by, and until it has been activated.
-  constexpr std::int64_t block = 48;
-  for (std::int64_t row = 0; row < p.rows;) {
-    const auto rows = static_cast<std::uint32_t>(p.rows - row < block * 3 / 2 ? p.rows - row : block);
-    const T* panel = static_cast<const T*>(p.weights);
-    std::int64_t vector = 0;
-    for (std::int64_t column = 0; column < p.columns;) {
-      const bool two = vector + 1 < p.panel_vectors && column + lanes < p.columns;
+  Product p = whole;
+  const T* panel = static_cast<const T*>(p.weights);
+  std::int64_t vector = 0;
+  for (std::int64_t column = 0; column < p.columns;) {
+    const bool two = vector + 1 < p.panel_vectors && column + lanes < p.columns;
+    for (std::int64_t g = group; g < group + groups; ++g) {
+      p.a = static_cast<const T*>(whole.a) + g * p.a_group_step;
+      p.out = static_cast<T*>(whole.out) + g * p.rows * p.out_step;
+      if (p.addend) p.addend = static_cast<const T*>(whole.addend) + g * p.addend_group_step;
       if (two) {
         strip<T, 2>(p, row, rows, column, panel + vector * lanes);
       } else {
         strip<T, 1>(p, row, rows, column, panel + vector * lanes);
       }
-      column += two ? 2 * lanes : lanes;
-      vector += two ? 2 : 1;
-      if (vector == p.panel_vectors) {
-        panel += p.panel_step;
-        vector = 0;
-      }
     }
-    activate<T>(p, row, rows);
-    row += rows;
+    column += two ? 2 * lanes : lanes;
+    vector += two ? 2 : 1;
+    if (vector == p.panel_vectors) {
+      panel += p.panel_step;
+      vector = 0;
+    }
+  }
+  activate<T>(whole, group * p.rows + row, groups * rows);
+}
+
+template <class T>
+void tiles(const void* argument) {
+  const Product& p = *static_cast<const Product*>(argument);
+  // A block of rows stays in the cache while the weights pass by, and until it has been activated.
+  constexpr std::int64_t usual = 48;
+  constexpr std::int64_t most = usual * 3 / 2;
+  const std::int64_t together = p.more_groups == 0 ? 1 : std::max<std::int64_t>(1, most / p.rows);
+  for (std::int64_t group = 0; group <= p.more_groups; group += together) {
+    for (std::int64_t row = 0; row < p.rows;) {
+      const auto rows = static_cast<std::uint32_t>(p.rows - row <= most ? p.rows - row : usual);
+      block<T>(p, group, std::min(together, p.more_groups + 1 - group), row, rows);
+      row += rows;
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 // Conv and ConvTranspose, as products of windows with the channels last in memory.
 #include <algorithm>
+#include <numeric>
 
 #include "native/limits.hpp"
 #include "native/lower/node.hpp"
@@ -24,31 +25,33 @@ std::int64_t groups_of(Node& node, const Dim& channels) {
 }
 
 /// `weights` is [groups, taps..., inputs, outputs], with the channels of one group.
-Tensor convolve(Node& node, Tensor windows, const Tensor& weights) {
+Tensor convolve(Tensor windows, const Tensor& weights) {
   const std::size_t tap_axes = weights.rank() - 3;
   const std::int64_t groups = weights.shape[0].factor;
   const Dim taps = product(part(weights.shape, 1, tap_axes + 1));
   const Dim& inputs = weights.shape[tap_axes + 1];
   const Dim& outputs = weights.shape.back();
   const std::size_t channel = windows.rank() - 1;
-  node.graph().require(equal(windows.shape[channel], inputs * groups), "the weights expect {} channels, got {}",
-                       {{inputs * groups}, {windows.shape[channel]}});
+  windows.graph().require(equal(windows.shape[channel], inputs * groups), "the weights expect {} channels, got {}",
+                          {{inputs * groups}, {windows.shape[channel]}});
   windows.shape[channel] = inputs * groups;
 
-  Tensor result;
-  if (groups > 1 && inputs == 1 && outputs == 1 && weights.is_constant() && windows.type() == weights.type()) {
-    result = contract_depthwise(windows, tap_axes, transpose(reshape(weights, {groups, taps}), {1, 0}));
-  } else {
-    if (groups > limits::groups) fail(groups, " groups are too many");
-    Tensors pieces;
-    for (std::int64_t group = 0; group < groups; ++group) {
-      const Tensor matrix = reshape(index_axis(weights, 0, group), {taps * inputs, outputs});
-      pieces.push_back(contract(slice(windows, channel, inputs * group, inputs), tap_axes + 1, matrix));
-    }
-    result = concat(pieces, tap_axes + 1);
+  if (groups > 1 && inputs == 1 && outputs == 1 && taps != 0 && weights.is_constant() &&
+      windows.type() == weights.type()) {
+    return contract_depthwise(windows, tap_axes, transpose(reshape(weights, {groups, taps}), {1, 0}));
   }
-  if (const Tensor bias = node.optional(2)) result = result + with_shape(bias, {outputs * groups});
-  return channels_first(result);
+  if (groups > limits::groups) fail(groups, " groups are too many");
+  Tensors pieces;
+  for (std::int64_t group = 0; group < groups; ++group) {
+    const Tensor matrix = reshape(index_axis(weights, 0, group), {taps * inputs, outputs});
+    pieces.push_back(contract(slice(windows, channel, inputs * group, inputs), tap_axes + 1, matrix));
+  }
+  return concat(pieces, tap_axes + 1);
+}
+
+Tensor with_bias(Node& node, const Tensor& result) {
+  const Tensor bias = node.optional(2);
+  return channels_first(bias ? result + with_shape(bias, {result.shape.back()}) : result);
 }
 
 /// [groups, taps..., a, b] from ONNX's [groups * a, b, taps...].
@@ -66,10 +69,36 @@ Results conv(Node& node) {
   // A window of one tap is a plain product, and its input keeps the origin that lets it be taken in pieces.
   const bool pointwise =
       product(window.kernel) == 1 && window.counts == part(x.shape, 1, x.rank() - 1) && product(window.strides) == 1;
-  return convolve(node, window.over(pointwise ? x : window.padded(x, 0)), weights);
+  return with_bias(node, convolve(window.over(pointwise ? x : window.padded(x, 0)), weights));
 }
 
-/// A convolution with the taps reversed, over the input spread out by the strides.
+/// The outputs of a transposed convolution that are one stride apart are a plain convolution with some of the taps,
+/// reversed. Interleaves those along each axis from `axis` on. `x` has `window.before` zeros before it.
+Tensor by_phase(const Tensor& x, const Tensor& weights, const Window& window, std::size_t axis) {
+  if (axis == window.kernel.size()) return convolve(window.over(x), weights);
+  const std::int64_t stride = window.strides[axis].factor;
+  const std::int64_t dilation = window.dilations[axis].factor;
+  const std::int64_t taps = window.kernel[axis].factor;
+  const std::int64_t tap_step = stride / std::gcd(stride, dilation);
+  Tensors phases;
+  for (std::int64_t phase = 0; phase < stride; ++phase) {
+    std::int64_t last = taps - 1;
+    while (last >= 0 && last * dilation % stride != phase) last = last > taps - tap_step ? last - 1 : -1;
+    Window plain = window;
+    plain.strides[axis] = 1;
+    plain.dilations[axis] = dilation * tap_step / stride;
+    plain.kernel[axis] = last < 0 ? 0 : last / tap_step + 1;
+    last = std::max<std::int64_t>(last, 0);
+    const Dim start = window.before[axis] - last * dilation / stride;
+    const Tensor result = by_phase(slice(x, axis + 1, start, x.shape[axis + 1] - start),
+                                   slice(weights, axis + 1, last, plain.kernel[axis], -tap_step), plain, axis + 1);
+    phases.push_back(insert_axis(result, axis + 2));
+  }
+  Dims shape = index_axis(phases[0], axis + 2).shape;
+  shape[axis + 1] = shape[axis + 1] * stride;
+  return reshape(concat(phases, axis + 2), shape);
+}
+
 Results conv_transpose(Node& node) {
   Graph& graph = node.graph();
   Window window = window_of(node);
@@ -82,11 +111,11 @@ Results conv_transpose(Node& node) {
       (!wanted.empty() && wanted.size() != rank && wanted.size() != rank + 2)) {
     fail("output_padding or output_shape is not valid");
   }
-  Tensor weights = by_group(node[1], groups_of(node, node[1].shape[0]));
-  Dims shape = x.shape;
-  Dims starts(x.rank());
-  Dims steps(x.rank(), 1);
+  const std::int64_t groups = groups_of(node, node[1].shape[0]);
+  if ((product(window.strides) * groups).factor > limits::groups && product(window.strides) != 1)
+    fail("the strides are too long");
   Dims cuts;
+  Dims counts;
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const Dim& length = x.shape[axis + 1];
     const Dim full = (length - 1) * window.strides[axis] + window.extent(axis) + extra[axis];
@@ -98,17 +127,15 @@ Results conv_transpose(Node& node) {
       cut = window.auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
     }
     graph.require(both(less(0, length), less(0, count)), "an axis of length {} gives no output", {{length}});
-    window.counts.push_back(max(count, 0));
+    counts.push_back(max(count, 0));
     cuts.push_back(cut);
-    starts[axis + 1] = window.extent(axis) - 1;
-    steps[axis + 1] = std::exchange(window.strides[axis], 1);
-    shape[axis + 1] = max(full, cut + count) + window.extent(axis) - 1;
-    weights = slice(weights, axis + 1, window.kernel[axis] - 1, window.kernel[axis], -1);
+    window.counts.push_back(max(ceil_div(cut + count, window.strides[axis]), 0));
+    window.before[axis] = (window.extent(axis).value("the kernel's shape") - 1) / window.strides[axis];
+    window.after[axis] = max(window.counts[axis] - length, 0);
   }
-  Tensor spread = shape == x.shape ? x : embed(x, shape, starts, steps, scalar_like(x, 0));
-  for (std::size_t axis = 0; axis < rank; ++axis)
-    spread = slice(spread, axis + 1, cuts[axis], spread.shape[axis + 1] - cuts[axis]);
-  return convolve(node, window.over(with_contiguous_rows(spread)), weights);
+  Tensor result = by_phase(window.padded(x, 0), by_group(node[1], groups), window, 0);
+  for (std::size_t axis = 0; axis < rank; ++axis) result = slice(result, axis + 1, cuts[axis], counts[axis]);
+  return with_bias(node, result);
 }
 
 const Operators operators = {{"Conv", conv}, {"ConvTranspose", conv_transpose}};

@@ -1,4 +1,6 @@
 // The Gather and Scatter families.
+#include <algorithm>
+
 #include "native/lower/node.hpp"
 
 namespace inloop::native {
@@ -28,11 +30,18 @@ Flattened flatten_tuples(const Tensor& data, const Tensor& tuples, std::size_t f
   const auto count = static_cast<std::size_t>(tuples.shape[last].value("the length of an index tuple"));
   if (count == 0 || first > last || first + count > data.rank())
     throw ShapeError(text("indices of ", tuples, " do not suit ", data));
-  const Tensor indices = cast(tuples, ElementType::int64);
-  Tensor positions = index_axis(indices, last, 0);
+  // PyTorch builds the tuples from one broadcast tensor for each axis, which are far smaller than they are.
+  const Origin* joined = origin_of(tuples, Origin::Kind::concat);
+  const bool in_pieces = joined && joined->axis == last &&
+                         std::ranges::all_of(joined->args, [&](const Tensor& piece) { return piece.shape[last] == 1; });
+  const auto entry = [&](std::size_t i) {
+    return cast(in_pieces ? index_axis(joined->args[i], last) : index_axis(tuples, last, static_cast<std::int64_t>(i)),
+                ElementType::int64);
+  };
+  Tensor positions = entry(0);
   for (std::size_t i = 0; count > 1 && i < count; ++i) {
     const Tensor length = tensor_of(data.graph(), data.shape[first + i]);
-    const Tensor index = apply(Op::wrap_index, index_axis(indices, last, static_cast<std::int64_t>(i)), length);
+    const Tensor index = apply(Op::wrap_index, entry(i), length);
     positions = i == 0 ? index : positions * length + index;
   }
   const Dims rest = part(data.shape, first + count);

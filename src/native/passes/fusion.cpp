@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "native/ir/values.hpp"
 #include "native/ir/views.hpp"
 #include "native/passes/passes.hpp"
 #include "native/primitives/map.hpp"
@@ -93,7 +94,47 @@ void merge_equal_inputs(Uses& uses, Step& step) {
   }
 }
 
+/// Moves the operation that computes the step's first input into the step, if that is by a constant row.
+bool absorb_input(Graph& graph, const Uses& uses, Step& step) {
+  Tensor& operand = step.inputs[0];
+  Step* producer = uses.reads[operand.buffer->id] == 1 ? producer_of(graph, uses, step, operand) : nullptr;
+  const Map* map = producer ? map_of(*producer) : nullptr;
+  if (!map || map->instructions[0].op < Op::add || map->instructions[0].op > Op::div) return false;
+  const std::optional<Tensor> source = view_as(producer->inputs[0], operand.shape);
+  const std::optional<Tensor> other = view_as(producer->inputs[1], operand.shape);
+  const std::optional<Tensor> row = other && other->rank() > 0 ? constant_row(*other) : std::nullopt;
+  if (!source || !is_whole(*source) || !row || !step.primitive->absorb_before(map->instructions[0].op, *row))
+    return false;
+  operand = *source;
+  step.nodes.insert(step.nodes.begin(), producer->nodes.begin(), producer->nodes.end());
+  *producer = {};
+  return true;
+}
+
 }  // namespace
+
+void absorb_affine_inputs(Graph& graph) {
+  const Uses uses(graph);
+  // Whether a buffer is a product's result, and whether an activation has followed. Its values are then rounded
+  // already.
+  enum State : std::uint8_t { raw, summed, activated };
+  std::vector<State> state(graph.buffers.size(), raw);
+  for (Step& step : graph.steps) {
+    if (step.inputs.empty() || step.outputs.empty()) continue;
+    const State before = state[step.inputs[0].buffer->id];
+    State& after = state[step.outputs[0].buffer->id];
+    if (const Map* map = map_of(step)) {
+      const Op op = map->instructions[0].op;
+      after = std::max(before, state[step.inputs.back().buffer->id]);
+      if (after == summed && (op < Op::add || op > Op::div)) after = activated;
+    } else if (step.primitive->row_multiple() > 1 || before == activated) {
+      while (before == activated && absorb_input(graph, uses, step)) {
+      }
+      after = step.primitive->only_moves() ? raw : summed;
+    }
+  }
+  remove_dead_steps(graph);
+}
 
 void absorb_elementwise(Graph& graph) {
   const Uses uses(graph);

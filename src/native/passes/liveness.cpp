@@ -25,11 +25,15 @@ void remove_dead_steps(Graph& graph) {
 }
 
 void pack_steps(Graph& graph) {
-  for (Step& step : graph.steps) step.primitive->pack(step);
   const Uses uses(graph);
+  for (Step& step : graph.steps) {
+    const std::size_t writer = step.inputs.empty() ? Uses::none : uses.writer[step.inputs[0].buffer->id];
+    if (writer != Uses::none && graph.steps[writer].primitive->makes_zeros()) step.primitive->expect_zeros();
+    step.primitive->pack(step);
+  }
   for (Buffer& buffer : graph.buffers) {
     buffer.origin.reset();
-    if (uses.reads[buffer.id] == 0) buffer.constant = {};
+    if (buffer.id < uses.reads.size() && uses.reads[buffer.id] == 0) buffer.constant = {};
   }
 }
 

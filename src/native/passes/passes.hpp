@@ -18,6 +18,9 @@ struct Uses {
 
 /// Also drops the steps that a pass has emptied.
 void remove_dead_steps(Graph& graph);
+/// Folds a scaling or a shift between two layers, such as a batch normalisation after an activation, into the second.
+/// One of a raw input is left as it is: the input is exact, and folding would lose what a large mean cancels.
+void absorb_affine_inputs(Graph& graph);
 /// Folds an elementwise step into the primitive before it, where that can take it and nothing else reads its result.
 void absorb_elementwise(Graph& graph);
 /// Joins elementwise steps over the same elements into one.

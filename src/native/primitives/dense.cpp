@@ -11,6 +11,9 @@
 namespace inloop::native {
 namespace {
 
+/// An extreme factor could overflow or flush a weight where it would not the sum.
+bool is_moderate(double factor) { return std::abs(factor) > 1e-9 && std::abs(factor) < 1e9; }
+
 /// The first input is [rows..., taps..., run], and a second is added to the result.
 class Dense final : public Primitive {
  public:
@@ -29,6 +32,9 @@ class Dense final : public Primitive {
     return std::min(matrix_.shape[0].hint(), matrix_.shape[1].hint());
   }
 
+  void expect_zeros() override { usage_.many_zeros = true; }
+  bool makes_zeros() const override { return product_.rectifier == Rectifier::relu && !product_.activation; }
+
   bool absorb(Step& step, Op op, const Tensor& other) override {
     const bool linear = product_.rectifier == Rectifier::none && !product_.activation;
     const double uniform = other ? uniform_value(other).value_or(NAN) : NAN;
@@ -43,6 +49,28 @@ class Dense final : public Primitive {
       return false;
     }
     fused_ += text(" + ", op == Op::add && step.inputs.back() != other ? "bias" : name_of(op));
+    return true;
+  }
+
+  bool absorb_before(Op op, const Tensor& row) override {
+    if (method_.kind == Method::Kind::depthwise || row.shape[0] != matrix_.shape[0]) return false;
+    const std::vector<double> values = constant_values(row);
+    std::vector<double> scale = scale_.rows.empty() ? std::vector<double>(values.size(), 1) : scale_.rows;
+    std::vector<double> shift(values.size());
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (op == Op::add || op == Op::sub) shift[k] = scale[k] * (op == Op::add ? values[k] : -values[k]);
+      if (op == Op::mul || op == Op::div) scale[k] *= op == Op::mul ? values[k] : 1 / values[k];
+      // The sum's rounding errors grow with the shift that it has to cancel.
+      if (!is_moderate(scale[k]) || !(std::abs(shift[k]) <= 8)) return false;
+    }
+    scale_.rows = std::move(scale);
+    fused_ = text(" after ", name_of(op), fused_);
+    if (op == Op::mul || op == Op::div) return true;
+    const std::vector<double> weights = constant_values(matrix_);
+    bias_.resize(matrix_.shape[1].factor);
+    for (std::size_t k = 0; k < shift.size(); ++k) {
+      for (std::size_t j = 0; j < bias_.size(); ++j) bias_[j] += shift[k] * weights[k * bias_.size() + j];
+    }
     return true;
   }
 
@@ -84,14 +112,18 @@ class Dense final : public Primitive {
       product_.a = loops_.start(1);
       if (step_.inputs.size() > 1) {
         product_.addend_step = loops_.step(2, 0);
+        product_.addend_group_step = loops_.step(2, 1);
         product_.addend = loops_.start(2);
       }
       kernel_ = dense_.packed_.bind(product_);
-      return loops_.depth() <= 1 ? Call{kernel_, &product_} : call_run(this);
+      inner_ = kernel_ == dense_.kernels_.tiles ? 2 : 1;
+      product_.more_groups = loops_.length(1) - 1;
+      product_.a_group_step = loops_.step(1, 1);
+      return loops_.depth() <= inner_ ? Call{kernel_, &product_} : call_run(this);
     }
 
     void run() {
-      loops_.for_each(1, [&](std::byte* const* at) {
+      loops_.for_each(inner_, [&](std::byte* const* at) {
         product_.out = at[0];
         product_.a = at[1];
         if (product_.addend) product_.addend = at[2];
@@ -112,6 +144,8 @@ class Dense final : public Primitive {
     Loops loops_;
     std::vector<std::int64_t> taps_;
     ProductKernel kernel_ = nullptr;
+    /// How many of the loops the kernel takes.
+    std::size_t inner_ = 1;
   };
 
   bool absorb_linear(Step& step, Op op, const Tensor& other) {
@@ -126,14 +160,12 @@ class Dense final : public Primitive {
     }
     const std::vector<double> values = constant_values(*row);
     if (scales) {
-      // An extreme factor could overflow or flush a weight where it would not the sum.
-      const auto moderate = [](double value) { return std::abs(value) > 1e-9 && std::abs(value) < 1e9; };
-      if (has_addend || !std::ranges::all_of(values, moderate)) return false;
-      std::vector<double> scale = scale_.empty() ? std::vector<double>(values.size(), 1) : scale_;
+      if (has_addend) return false;
+      std::vector<double> scale = scale_.columns.empty() ? std::vector<double>(values.size(), 1) : scale_.columns;
       for (std::size_t j = 0; j < values.size(); ++j)
         scale[j] = op == Op::mul ? scale[j] * values[j] : scale[j] / values[j];
-      if (!std::ranges::all_of(scale, moderate)) return false;
-      scale_ = std::move(scale);
+      if (!std::ranges::all_of(scale, is_moderate)) return false;
+      scale_.columns = std::move(scale);
       for (std::size_t j = 0; j < bias_.size(); ++j)
         bias_[j] = op == Op::mul ? bias_[j] * values[j] : bias_[j] / values[j];
     } else {
@@ -147,7 +179,7 @@ class Dense final : public Primitive {
   const TypedKernels& kernels_;
   Method method_;
   Usage usage_;
-  std::vector<double> scale_;
+  Scale scale_;
   std::vector<double> bias_;
   std::string fused_;
   /// The fields that no call changes.
@@ -179,10 +211,8 @@ Tensor dense(const Tensor& x, std::size_t axes, const Tensor& matrix, bool depth
   const Method method = depthwise
                             ? Method{Method::Kind::depthwise}
                             : Method::of(x.type(), matrix.shape[0].factor, matrix.shape[1].factor, one_row, axes == 1);
-  const Origin* origin = x.buffer->origin.get();
-  const Usage usage = {.few_rows = axes == 1 && count.hint() <= 3,
-                       .many_rows = count.high() > 3,
-                       .many_zeros = origin && origin->kind == Origin::Kind::elementwise && origin->op == Op::relu};
+
+  const Usage usage = {.few_rows = axes == 1 && count.hint() <= 3, .many_rows = count.high() > 3};
 
   // The rows are taken in the order in which they lie, so that they form as few loops as possible.
   Tensor input = depthwise ? with_contiguous_rows(x) : in_runs(x, row_axes);

@@ -26,6 +26,7 @@ class Map final : public Primitive {
   std::string describe() const override;
   std::unique_ptr<Task> task(const Step& step) const override;
   void pack(Step& step) override;
+  bool makes_zeros() const override { return instructions.back().op == Op::relu; }
   double work_per_element(const Step& /*step*/) const override { return static_cast<double>(instructions.size()); }
 
   /// The last gives the output.

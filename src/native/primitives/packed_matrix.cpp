@@ -11,8 +11,7 @@ std::int64_t ceiling(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 /// Writes panels of `width` columns, `panel_step` elements apart. Returns whether every weight is finite.
 template <class T>
-bool write_panels(const Tensor& matrix, const std::vector<double>& scale, std::int64_t width, std::int64_t panel_step,
-                  T* to) {
+bool write_panels(const Tensor& matrix, const Scale& scale, std::int64_t width, std::int64_t panel_step, T* to) {
   const std::int64_t depth = matrix.shape[0].factor;
   const std::int64_t columns = matrix.shape[1].factor;
   const std::int64_t row_step = matrix.strides[0].factor;
@@ -29,7 +28,11 @@ bool write_panels(const Tensor& matrix, const std::vector<double>& scale, std::i
       } else {
         for (std::int64_t j = 0; j < count; ++j) row[j] = source[j * column_step];
       }
-      for (std::int64_t j = 0; j < count && !scale.empty(); ++j) row[j] = static_cast<T>(row[j] * scale[first + j]);
+      if (!scale.rows.empty() || !scale.columns.empty()) {
+        const double factor = scale.rows.empty() ? 1 : scale.rows[k];
+        for (std::int64_t j = 0; j < count; ++j)
+          row[j] = static_cast<T>(row[j] * factor * (scale.columns.empty() ? 1 : scale.columns[first + j]));
+      }
       for (std::int64_t j = 0; j < count; ++j) infinite |= std::isfinite(row[j]) ? 0 : 1;
     }
   }
@@ -53,7 +56,7 @@ std::string to_string(const Method& method) {
   return method.splits == 1 ? "" : text(" in ", method.splits, " sums");
 }
 
-PackedMatrix::PackedMatrix(const Tensor& matrix, const std::vector<double>& scale, Method method, Usage usage) {
+PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method method, Usage usage) {
   const TypedKernels& kernels = matrix.graph().kernels.of(matrix.type());
   const std::int64_t depth = matrix.shape[0].factor;
   const std::int64_t columns = matrix.shape[1].factor;

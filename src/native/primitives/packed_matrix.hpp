@@ -30,11 +30,17 @@ struct Usage {
   bool many_zeros;  ///< In the other operand, which a ReLU has made.
 };
 
+/// Factors for the rows and the columns of a matrix. Either may be empty.
+struct Scale {
+  std::vector<double> rows;
+  std::vector<double> columns;
+};
+
 class PackedMatrix {
  public:
   PackedMatrix() = default;
-  /// Column j of the constant matrix is multiplied by `scale[j]`, unless that is empty.
-  PackedMatrix(const Tensor& matrix, const std::vector<double>& scale, Method method, Usage usage);
+
+  PackedMatrix(const Tensor& matrix, const Scale& scale, Method method, Usage usage);
 
   /// Completes a product whose rows and taps are set, and returns its kernel.
   ProductKernel bind(Product& product) const;

@@ -23,32 +23,23 @@ bool beats(T a, T b, bool largest) {
 /// Short rows are ranked by counting, which has no branch to mispredict.
 constexpr Index longest_counted = 128;
 
-/// `keys` are such that a smaller one ranks first.
-void rank_by_counting(const std::int32_t* keys, Index length, const Line& positions) {
-  for (Index i = 0; i < length; ++i) {
-    std::int32_t rank = 0;
-    const auto position = static_cast<std::int32_t>(i);
-    // Before i a tie ranks first too. The padding ranks last, and makes the loop whole vectors.
-    for (std::int32_t first = 0; first < length; first += 16) {
-      for (std::int32_t j = first; j < first + 16; ++j) rank += keys[j] - (j < position ? 1 : 0) < keys[i] ? 1 : 0;
-    }
-    if (rank < positions.length) positions.at<Index>(rank) = i;
-  }
-}
-
 template <class T>
-void find_top(const Line& x, const Line& positions, const Line& scratch, bool largest) {
+void find_top(const Kernels& kernels, const Line& x, const Line& positions, const Line& scratch, bool largest) {
   if constexpr (std::is_same_v<T, float>) {
     if (x.length <= longest_counted) {
       std::int32_t keys[longest_counted + 16];
-      std::fill_n(keys + x.length, 16, std::numeric_limits<std::int32_t>::max());
+      std::int32_t ranks[longest_counted + 16];
+      std::fill_n(keys + x.length, 16, 0);
       for (Index i = 0; i < x.length; ++i) {
         const auto bits = std::bit_cast<std::int32_t>(x.at<T>(i));
         const std::int32_t magnitude = std::min(bits & 0x7fffffff, 0x7f800001);
         const bool negative = bits < 0 && magnitude != 0x7f800001;
         keys[i] = negative != largest ? -magnitude : magnitude;
       }
-      return rank_by_counting(keys, x.length, positions);
+      kernels.rank(keys, static_cast<std::int32_t>(x.length), ranks);
+      for (std::int32_t i = 0; i < x.length; ++i) keys[ranks[i]] = i;
+      for (Index i = 0; i < positions.length; ++i) positions.at<Index>(i) = keys[i];
+      return;
     }
   }
   Index* const all = &scratch.at<Index>(0);
@@ -92,7 +83,9 @@ Tensor top_k(const Tensor& x, const Dim& k, bool largest) {
   graph.require(both(at_most(0, k), at_most(k, x.shape.back())), "cannot take the top {} of {} values",
                 {{k}, {x.shape.back()}});
   const LineFunction search = with_native_type(x.type(), [&]<class T>(T) -> LineFunction {
-    return [=](const Line* lines) { find_top<T>(lines[0], lines[1], lines[2], largest); };
+    return [=, kernels = &graph.kernels](const Line* lines) {
+      find_top<T>(*kernels, lines[0], lines[1], lines[2], largest);
+    };
   });
   const Tensor scratch = broadcast_to(graph.scratch(ElementType::int64, x.shape.back()), x.shape);
   return for_each_line("top k", search, {x}, {allocate_lines(x, ElementType::int64, max(k, 0)), scratch});

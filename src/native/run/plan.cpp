@@ -9,7 +9,8 @@ namespace inloop::native {
 
 Plan::Plan(std::unique_ptr<Graph> lowered, std::size_t max_bytes)
     : graph(std::move(lowered)), max_workspace_bytes(max_bytes) {
-  for (const auto pass : {remove_dead_steps, absorb_elementwise, fuse_maps, pad_rows, pack_steps}) pass(*graph);
+  for (const auto pass : {remove_dead_steps, absorb_affine_inputs, absorb_elementwise, fuse_maps, pad_rows, pack_steps})
+    pass(*graph);
   places = place_buffers(*graph);
   std::vector<bool> has_source(graph->dims.registers());
   for (std::size_t input = 0; input < graph->inputs.size(); ++input) {
@@ -65,7 +66,12 @@ std::vector<PlanStep> Plan::plan() const {
   std::vector<PlanStep> result;
   for (const Step& step : graph->steps) {
     PlanStep& shown = result.emplace_back(step.primitive->describe());
-    if (step.defines.empty()) shown.description += text(" -> ", step.publishes ? step.inputs[0] : step.outputs[0]);
+    if (step.defines.empty()) {
+      Tensor made = step.publishes ? step.inputs[0] : step.outputs[0];
+      // The outputs of a concatenation are its pieces.
+      if (step.outputs.size() > 1 && step.primitive->only_moves()) made.shape = {made.buffer->size};
+      shown.description += text(" -> ", made);
+    }
     if (step.guard != 1) shown.description += ", in a branch";
     for (const std::size_t node : step.nodes) {
       if (node != 0) add_once(shown.nodes, graph->labels[node]);
