@@ -1,5 +1,3 @@
-foreach(part IN ITEMS cpp fuzz)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(cpp)
+add_subdirectory(fuzz)
+add_subdirectory(neon)

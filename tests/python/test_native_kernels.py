@@ -1,0 +1,92 @@
+"""The kernels at every width and remainder, on every instruction set, against a plain reference."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import inloop
+from native_models import assert_as_specified, build, native, normal
+
+pytestmark = pytest.mark.parametrize("instruction_set", inloop.instruction_sets())
+
+WIDTHS = [1, 2, 3, 4, 5, 8, 9, 16, 17, 24, 32, 33, 48, 64, 100, 112, 113, 130, 225, 260]
+TYPES = {"float": np.float32, "double": np.float64}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("type_name", TYPES)
+def test_dense_row_is_right_and_the_same_in_any_batch(rng, instruction_set, type_name):
+    dtype = TYPES[type_name]
+    for depth, width in itertools.product([1, 7, 33, 130], WIDTHS):
+        model = build(
+            f"({type_name}[b, {depth}] x) => ({type_name}[b, {width}] y)",
+            "h = Relu(x) z = Gemm(h, w, c) y = LeakyRelu(z)",
+            w=normal(rng, depth, width, dtype=dtype),
+            c=normal(rng, width, dtype=dtype),
+        )
+        x = normal(rng, 83, depth, dtype=dtype)
+        together = assert_as_specified(model, {"x": x}, instruction_set)["y"]
+        engine = native(model, instruction_set)
+        for rows in [0, 1, 2, 3, 4, 5, 7, 13]:
+            np.testing.assert_array_equal(engine.run({"x": x[9 : 9 + rows]})["y"], together[9 : 9 + rows])
+
+
+def test_zeros_are_not_skipped_against_infinite_weights(rng, instruction_set):
+    w = normal(rng, 64, 128)
+    w[5, 7] = np.inf
+    model = build("(float[1, 64] x) => (float[1, 128] y)", "h = Relu(x) y = MatMul(h, w)", w=w)
+    y = native(model, instruction_set).run({"x": -np.ones((1, 64), np.float32)})["y"]
+    assert np.flatnonzero(np.isnan(y)).tolist() == [7]
+
+
+def test_product_of_two_inputs(rng, instruction_set):
+    model = build("(float[2, m, k] a, float[2, k, n] b) => (float[2, m, n] y)", "y = MatMul(a, b)")
+    for m, k, n in itertools.product([1, 6, 7, 75], [0, 1, 19], [1, 7, 16, 33, 50]):
+        assert_as_specified(model, {"a": normal(rng, 2, m, k), "b": normal(rng, 2, k, n)}, instruction_set)
+
+
+@pytest.mark.parametrize("node", ["ReduceSum", "ReduceMax", "ReduceMin"])
+def test_reduction_has_the_same_bits_in_any_layout(rng, instruction_set, node):
+    rows = build("(float[m, n] x) => (float[m, 1] y)", f"y = {node}(x, a)", a=[1])
+    columns = native(build("(float[n, m] x) => (float[1, m] y)", f"y = {node}(x, a)", a=[0]), instruction_set)
+    for length in [*range(1, 20), 64, 101]:
+        x = normal(rng, 19, length)
+        by_row = assert_as_specified(rows, {"x": x}, instruction_set)["y"]
+        np.testing.assert_array_equal(columns.run({"x": x.T})["y"].T, by_row)
+
+
+@pytest.mark.parametrize("node", ["Softmax(x)", "LogSoftmax(x)", "LayerNormalization(x, g, c)"])
+def test_function_of_rows(rng, instruction_set, node):
+    for length in [3, 4, 5, 8, 9, 15, 16, 17, 40]:
+        signature = f"(float[m, {length}] x) => (float[m, {length}] y)"
+        model = build(signature, f"y = {node}", g=normal(rng, length), c=normal(rng, length))
+        assert_as_specified(model, {"x": normal(rng, 5, length)}, instruction_set)
+
+
+@pytest.mark.parametrize("largest", [0, 1])
+def test_top_k_breaks_ties_by_position(rng, instruction_set, largest):
+    signature = "(float[m, n] x) => (float[m, 3] y, int64[m, 3] i)"
+    model = build(signature, f"y, i = TopK<largest={largest}>(x, k)", k=[3])
+    for length in [3, 8, 17, 128, 129, 300]:
+        assert_as_specified(model, {"x": np.round(3 * normal(rng, 4, length))}, instruction_set)
+
+
+@pytest.mark.parametrize("groups", [1, 2, 18])
+def test_convolution(rng, instruction_set, groups):
+    signature = "(float[b, 18, h, w] x) => (float[b, 18, h2, w2] y)"
+    body = f"z = Conv<group={groups}, pads=[1, 0, 1, 2], strides=[1, 2]>(x, k, c) y = Tanh(z)"
+    model = build(signature, body, k=normal(rng, 18, 18 // groups, 3, 2) / 8, c=normal(rng, 18))
+    for height, width in [(1, 1), (9, 13), (3, 170)]:
+        assert_as_specified(model, {"x": normal(rng, 2, 18, height, width)}, instruction_set)
+
+
+def test_transposed_convolution_in_every_phase(rng, instruction_set):
+    for taps, stride, dilation in itertools.product([1, 2, 3, 5], [1, 2, 3, 4], [1, 2, 3]):
+        body = f"y = ConvTranspose<strides=[{stride}], dilations=[{dilation}], pads=[1, 0]>(x, k)"
+        model = build("(float[1, 3, n] x) => (float[1, 5, m] y)", body, k=normal(rng, 3, 5, taps))
+        assert_as_specified(model, {"x": normal(rng, 1, 3, 6)}, instruction_set)
