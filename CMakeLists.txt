@@ -36,7 +36,7 @@ include(cmake/Package.cmake)
 
 foreach(part IN ITEMS cli python examples bench tests)
   string(TOUPPER ${part} upper)
-  if(INLOOP_BUILD_${upper} AND EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+  if(INLOOP_BUILD_${upper})
     add_subdirectory(${part})
   endif()
 endforeach()

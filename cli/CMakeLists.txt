@@ -15,6 +15,8 @@ set_target_properties(inloop_cli PROPERTIES
   OUTPUT_NAME inloop RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin" INSTALL_RPATH "$ORIGIN/${to_lib}")
 # These only parse and print, and are slow to optimise.
 set_source_files_properties(main.cpp doctor.cpp inspect.cpp report.cpp verify.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(apply/root_module.cpp PROPERTIES
+  COMPILE_DEFINITIONS INLOOP_SONAME="$<TARGET_SONAME_FILE_NAME:inloop>")
 install(TARGETS inloop_cli)
 
 # ROOT takes a second to start, so it is in a module that only `inloop apply` opens.

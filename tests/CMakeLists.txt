@@ -1,3 +1,1 @@
-add_subdirectory(cpp)
-add_subdirectory(fuzz)
-add_subdirectory(neon)
+add_subdirectory()

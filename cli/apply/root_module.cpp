@@ -1,6 +1,7 @@
 #include "apply/root_module.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <filesystem>
 
@@ -11,10 +12,10 @@
 namespace inloop::cli {
 
 std::string library_path() {
-  // The address of a function could be that of a stub in this program, so the symbol is looked up.
-  Dl_info info{};
-  if (dladdr(dlsym(RTLD_NEXT, "_ZN6inloop12element_sizeENS_11ElementTypeE"), &info) == 0) return {};
-  return std::filesystem::weakly_canonical(info.dli_fname);
+  void* library = dlopen(INLOOP_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+  const link_map* loaded = nullptr;
+  if (library == nullptr || dlinfo(library, RTLD_DI_LINKMAP, &loaded) != 0) return {};
+  return std::filesystem::weakly_canonical(loaded->l_name);
 }
 
 std::string root_module_path() {

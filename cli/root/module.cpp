@@ -1,10 +1,12 @@
 #include <TError.h>
 #include <TKey.h>
 #include <TROOT.h>
+#include <fcntl.h>
 
 #include <cstdlib>
 #include <iostream>
 #include <map>
+#include <mutex>
 
 #include "root/datasets.hpp"
 
@@ -19,6 +21,18 @@ void on_message(int level, bool abort, const char* /*location*/, const char* mes
     std::abort();
   }
   if (level >= kError && first_error.empty()) first_error = message;
+}
+
+/// ROOT reads a name as a URL and expands variables in it. A local file or folder whose name would not survive that
+/// is given another, which lasts as long as the process.
+std::string literal(const std::string& path) {
+  if (path.find_first_of("?#$~*[]:;'\"`\\ \t\n") == std::string::npos) return path;
+  static std::mutex mutex;
+  static std::map<std::string, int> descriptors;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, added] = descriptors.try_emplace(path);
+  if (added) entry->second = open(path.c_str(), O_PATH | O_CLOEXEC);
+  return entry->second < 0 ? path : text("/proc/self/fd/", entry->second);
 }
 
 bool is_ntuple(const TKey& key) { return std::string_view(key.GetClassName()) == "ROOT::RNTuple"; }
@@ -53,7 +67,7 @@ class Files final : public RootFiles {
   }
 
   std::unique_ptr<Dataset> open(const std::string& path, const std::string& tree) const override {
-    std::unique_ptr<TFile> file(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+    std::unique_ptr<TFile> file(TFile::Open(literal(path).c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
     check();
     if (!file || file->IsZombie()) fail("the file is not a ROOT file, or is cut short");
     if (file->TestBit(TFile::kRecovered)) fail("the file is cut short or was never closed, so entries may be missing");
@@ -72,7 +86,8 @@ class Files final : public RootFiles {
 
   std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                      const std::vector<Branch>& branches) const override {
-    return create_tree(path, tree, branches);
+    const std::size_t slash = path.rfind('/');
+    return create_tree(literal(path.substr(0, slash)) + path.substr(slash), tree, branches);
   }
 
   void check() const override { check_root_errors(); }

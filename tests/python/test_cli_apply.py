@@ -74,6 +74,15 @@ def test_a_collection_as_one_row(tmp_path, events, out, read, name):
     assert read(out) == [78] * 3000
 
 
+@either_format
+def test_paths_are_not_read_as_urls(tmp_path, events, read, name):
+    folder = tmp_path / "run #1?a=$HOME"
+    folder.mkdir()
+    shutil.copy(events / name, folder / "in:*.root")
+    inloop("apply", number(tmp_path, 1), folder / "in:*.root", "-o", folder / "out#.root", "-c", "entry")
+    assert read((folder / "out#.root").rename(tmp_path / "out.root")) == list(ENTRIES)
+
+
 def test_leaves_of_a_tree_in_a_folder(tmp_path, events, out, read):
     inloop("apply", number(tmp_path, 2), events / "nested.root", "-o", out, "-c", "point.x,point.y")
     assert read(out, tree="analysis/Events") == [34] * 10
