@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <optional>
 
 #include "core/text.hpp"
@@ -28,9 +27,6 @@ enum : std::uint8_t {
   external_data = 13,
   data_location = 14,
 };
-}
-namespace sparse_proto {
-enum : std::uint8_t { values = 1, indices = 2, dims = 3 };
 }
 namespace entry_proto {
 enum : std::uint8_t { key = 1, value = 2 };
@@ -63,21 +59,6 @@ std::uint32_t typed_field(ElementType type) {
     default:
       return 0;
   }
-}
-
-Shape checked_shape(const std::vector<std::int64_t>& lengths, const std::string& name) {
-  if (lengths.size() > Shape::max_rank) {
-    fail("constant ", quote(name), " has rank ", lengths.size(), "; the limit is ", Shape::max_rank);
-  }
-  const Shape shape(lengths.begin(), lengths.end());
-  std::size_t count = 1;
-  for (const std::int64_t length : shape) {
-    if (length < 0 || __builtin_mul_overflow(count, std::max<std::int64_t>(length, 1), &count) ||
-        count > max_elements) {
-      fail("the file is corrupt: constant ", quote(name), " has the impossible shape ", shape);
-    }
-  }
-  return shape;
 }
 
 void own(Tensor& tensor, std::string bytes) {
@@ -143,34 +124,29 @@ struct External {
   }
 };
 
-std::int64_t signed_element(const Tensor& tensor, std::size_t position) {
-  const std::size_t width = element_size(tensor.type);
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, tensor.bytes.data() + position * width, width);
-  const std::size_t unused = 64 - 8 * width;
-  return static_cast<std::int64_t>(bits << unused) >> unused;
-}
-
-/// The row-major position of a sparse tensor's value `i`. Its indices are positions, or rows of coordinates.
-std::size_t dense_position(const Tensor& indices, std::size_t i, const Tensor& dense) {
-  const Shape shape = indices.shape.size() == 1 ? Shape{dense.shape.count()} : dense.shape;
-  std::int64_t position = 0;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::int64_t index = signed_element(indices, i * shape.size() + axis);
-    if (index < 0 || index >= shape[axis]) {
-      fail("sparse constant ", quote(dense.name), " has the index ", index, ", outside its shape ", dense.shape);
-    }
-    position = position * shape[axis] + index;
-  }
-  return static_cast<std::size_t>(position);
-}
-
 }  // namespace
 
 ElementType element_type(std::int64_t number) {
   if (number < 0 || number > UINT8_MAX) fail("the file is corrupt: there is no element type ", number);
   return static_cast<ElementType>(number);
 }
+
+Shape TensorReader::checked_shape(const std::vector<std::int64_t>& lengths, const std::string& name) {
+  if (lengths.size() > Shape::max_rank) {
+    fail("constant ", quote(name), " has rank ", lengths.size(), "; the limit is ", Shape::max_rank);
+  }
+  const Shape shape(lengths.begin(), lengths.end());
+  std::size_t count = 1;
+  for (const std::int64_t length : shape) {
+    if (length < 0 || __builtin_mul_overflow(count, std::max<std::int64_t>(length, 1), &count) ||
+        count > max_elements) {
+      fail("the file is corrupt: constant ", quote(name), " has the impossible shape ", shape);
+    }
+  }
+  return shape;
+}
+
+bool TensorReader::is_listed(ElementType type) { return typed_field(type) != 0; }
 
 Tensor TensorReader::dense(std::string_view message) const {
   Tensor tensor;
@@ -189,11 +165,11 @@ Tensor TensorReader::dense(std::string_view message) const {
   tensor.shape = checked_shape(lengths, tensor.name);
   if (tensor.type == ElementType::undefined) fail("the file is corrupt: constant ", quote(tensor.name), " has no type");
 
-  const bool is_listed = typed_field(tensor.type) != 0;
   const bool is_string = tensor.type == ElementType::string;
-  const std::size_t expected = is_listed ? tensor.shape.count() * (is_string ? 1 : element_size(tensor.type)) : 0;
+  const std::size_t expected =
+      is_listed(tensor.type) ? tensor.shape.count() * (is_string ? 1 : element_size(tensor.type)) : 0;
   if (is_external) raw = external.cut(weights_(external.location), tensor, expected);
-  if (!is_listed) return tensor;
+  if (!is_listed(tensor.type)) return tensor;
   if (raw && !is_string) {
     tensor.bytes = *raw;
   } else {
@@ -211,47 +187,6 @@ Tensor TensorReader::dense(std::string_view message) const {
     for (char& value : bools) value = value != 0 ? 1 : 0;
     own(tensor, std::move(bools));
   }
-  return tensor;
-}
-
-Tensor TensorReader::sparse(std::string_view message) {
-  Tensor values;
-  Tensor indices;
-  std::vector<std::int64_t> lengths;
-  for (const Field& field : Fields(message)) {
-    if (field.number == sparse_proto::values) values = dense(field.bytes());
-    if (field.number == sparse_proto::indices) indices = dense(field.bytes());
-    if (field.number == sparse_proto::dims) field.append_to(lengths);
-  }
-  Tensor tensor{.name = values.name, .type = values.type, .shape = checked_shape(lengths, values.name)};
-  if (tensor.type == ElementType::undefined) fail("the file is corrupt: a sparse constant has no values");
-  if (typed_field(tensor.type) == 0) return tensor;
-
-  using enum ElementType;
-  const std::size_t count = values.shape.count();
-  const bool is_signed =
-      indices.type == int8 || indices.type == int16 || indices.type == int32 || indices.type == int64;
-  if (count != 0 && (!is_signed || (indices.shape != Shape{count} && indices.shape != Shape{count, lengths.size()}))) {
-    fail("sparse constant ", quote(tensor.name), " has ", count, " values, but the indices ", indices.type,
-         indices.shape);
-  }
-  const std::size_t width = element_size(tensor.type);
-  densified_bytes_ += tensor.shape.count() * width;
-  if (densified_bytes_ > max_densified_bytes) {
-    fail("sparse constant ", quote(tensor.name), " of shape ", tensor.shape, " takes the model past the limit of ",
-         max_densified_bytes >> 20U, " MiB for sparse constants made dense");
-  }
-
-  if (tensor.type == string) {
-    tensor.strings.resize(tensor.shape.count());
-    for (std::size_t i = 0; i < count; ++i) tensor.strings[dense_position(indices, i, tensor)] = values.strings[i];
-    return tensor;
-  }
-  std::string bytes(tensor.shape.count() * width, '\0');
-  for (std::size_t i = 0; i < count; ++i) {
-    values.bytes.copy(&bytes[dense_position(indices, i, tensor) * width], width, i * width);
-  }
-  own(tensor, std::move(bytes));
   return tensor;
 }
 

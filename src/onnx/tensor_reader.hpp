@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "onnx/graph.hpp"
 
@@ -23,6 +24,10 @@ class TensorReader {
   Tensor sparse(std::string_view message);
 
  private:
+  static Shape checked_shape(const std::vector<std::int64_t>& lengths, const std::string& name);
+  /// Whether ElementType lists it.
+  static bool is_listed(ElementType type);
+
   Weights weights_;
   std::size_t densified_bytes_ = 0;
 };
