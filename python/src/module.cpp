@@ -151,7 +151,7 @@ NB_MODULE(_core, module) {
   // Users' globals, and ROOT's, often outlive the interpreter.
   nanobind::set_leak_warnings(false);
   module.attr("__version__") = version();
-  nanobind::exception<Error>(module, "Error", PyExc_RuntimeError);
+  const nanobind::exception<Error> error(module, "Error", PyExc_RuntimeError);
   python::bind_descriptions(module);
   python::bind_context(module);
   python::bind_model(module);

@@ -27,7 +27,7 @@ std::map<std::string, std::string> settings(nb::handle values) {
 /// `name`, `(name, options)` or `(name, options, library)`.
 Provider provider(nb::handle value) {
   const nb::list parts = as_list(value);
-  if (parts.size() == 0 || parts.size() > 3) throw nb::cast_error();
+  if (parts.empty() || parts.size() > 3) throw nb::cast_error();
   Provider result{utf8(parts[0])};
   if (parts.size() > 1) result.options = settings(parts[1]);
   if (parts.size() > 2) result.library = path(parts[2]);
