@@ -1,1 +1,3 @@
-add_subdirectory()
+add_subdirectory(cpp)
+add_subdirectory(fuzz)
+add_subdirectory(neon)
