@@ -1,5 +1,8 @@
 // The time and memory that a model takes to load.
+#include <algorithm>
+#include <ctime>
 #include <fstream>
+#include <limits>
 #include <stdexcept>
 
 #include "contenders.hpp"
@@ -18,18 +21,30 @@ double status_bytes(const std::string& field) {
   throw std::runtime_error("/proc/self/status has no " + field);
 }
 
+/// A load is too long to go uninterrupted on a busy machine, so it is timed by the CPU that it uses.
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
 }  // namespace
 
-Figures load_times(const std::string& model, const Rules& rules) {
-  const Calls native = each([&](std::size_t) { inloop::Model(model, {.engine = inloop::Engine::native}).context(); });
-  const Calls ort = each([&](std::size_t) { create_ort_session(model); });
-  const std::vector<Times> times = race({native, ort}, 1, rules);
-  return {{"native", times[0].best}, {"ort", times[1].best}};
+Figures load_times(const std::string& model) {
+  constexpr int rounds = 5;
+  double native = std::numeric_limits<double>::infinity();
+  double ort = native;
+  for (int round = 0; round < rounds; ++round) {
+    const double start = cpu_seconds();
+    inloop::Model(model, {.engine = inloop::Engine::native}).context();
+    const double middle = cpu_seconds();
+    create_ort_session(model);
+    ort = std::min(ort, cpu_seconds() - middle);
+    native = std::min(native, middle - start);
+  }
+  return {{"native", native}, {"ort", ort}};
 }
 
 Figures footprint(const Case& subject, inloop::Engine engine, std::size_t contexts) {
   if (engine == inloop::Engine::ort) inloop::ort_library();
   const double before = status_bytes("VmRSS:");
+  const double start = cpu_seconds();
   const inloop::Model model(subject.model, {.engine = engine});
   std::vector<inloop::Context> held;
   while (held.size() < contexts) {
@@ -40,7 +55,9 @@ Figures footprint(const Case& subject, inloop::Engine engine, std::size_t contex
     }
     context.run();
   }
-  return {{"peak", status_bytes("VmHWM:") - before}, {"resident", status_bytes("VmRSS:") - before}};
+  return {{"seconds", cpu_seconds() - start},
+          {"peak", status_bytes("VmHWM:") - before},
+          {"resident", status_bytes("VmRSS:") - before}};
 }
 
 }  // namespace bench

@@ -66,7 +66,7 @@ json measure(const json& job) {
   if (task == "thread_scaling") return thread_scaling(subject, rules);
   if (task == "batch") return batch(subject, rules);
   if (task == "ragged_overhead") return ragged_overhead(subject, rules);
-  if (task == "load_times") return load_times(subject.model, rules);
+  if (task == "load_times") return load_times(subject.model);
   if (task == "footprint") {
     const auto engine = job.at("engine") == "ort" ? inloop::Engine::ort : inloop::Engine::native;
     return footprint(subject, engine, job.at("contexts"));

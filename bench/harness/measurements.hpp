@@ -35,8 +35,9 @@ Figures batch(const Case& subject, const Rules& rules);
 /// Seconds per call when each event follows another, and when each is repeated.
 Figures ragged_overhead(const Case& subject, const Rules& rules);
 /// Seconds to load on the native engine, and to create an ONNX Runtime session.
-Figures load_times(const std::string& model, const Rules& rules);
-/// The growth in resident bytes, at its peak and at the end, from loading a model and scoring on `contexts` contexts.
+Figures load_times(const std::string& model);
+/// The cost of loading a model and scoring on `contexts` contexts: seconds, and the growth in resident bytes at its
+/// peak and at the end.
 Figures footprint(const Case& subject, inloop::Engine engine, std::size_t contexts);
 
 }  // namespace bench

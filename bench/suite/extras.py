@@ -58,7 +58,7 @@ class Extras:
     def loading(self) -> Iterator[Json]:
         ratios = {}
         for case in {case.model: case for case in self.cases}.values():
-            times = self.harness.measure("load_times", case, events=1, seconds=0.1)
+            times = self.harness.measure("load_times", case, events=1)
             ratios[case.name] = times["native"] / times["ort"]
         name, worst = "native load time over an ONNX Runtime session's", max(ratios, key=ratios.__getitem__)
         yield figure(name, geometric_mean(ratios.values()), at_most=1)
@@ -75,9 +75,8 @@ class Extras:
             costs = []
             for scale in (1, 10):
                 case = network(scale).case(self.harness.folder("models"), f"{kind}_{scale}", "growth")
-                seconds = self.harness.measure("load_times", case, events=1, seconds=0.2)["native"]
-                memory = self.harness.measure("footprint", case, events=1, engine="native", contexts=1)["peak"]
-                costs.append({"time": seconds, "memory": memory})
+                runs = [self.harness.measure("footprint", case, 1, engine="native", contexts=1) for _ in range(3)]
+                costs.append({"time": min(run["seconds"] for run in runs), "memory": runs[0]["peak"]})
             for cost in costs[0]:
                 yield figure(f"{cost} to load ten times the {kind}", costs[1][cost] / costs[0][cost], at_most=15)
 
