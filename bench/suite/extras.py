@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from .case import Case, Json
-from .generated import forest, perceptron
+from .generated import Network, forest, perceptron
 from .harness import Harness, HarnessError
 from .limits import work_of
 from .targets import figure
@@ -66,8 +66,8 @@ class Extras:
 
     def growth(self) -> Iterator[Json]:
         """Linear growth gives 10, and quadratic 100. The margin is for caches, which a larger model outgrows."""
-        networks = {
-            "nodes": lambda scale: perceptron(*[8] * (300 * scale)),
+        networks: dict[str, Callable[[int], Network]] = {
+            "nodes": lambda scale: perceptron(*[8] * (1000 * scale)),
             "trees": lambda scale: forest(300 * scale, 31, balanced=False),
             "weights": lambda scale: perceptron(512, 1024 * scale, 512),
         }

@@ -39,7 +39,35 @@ def fault(g, outputs, given=()):
             return f"wrong: call {call}: {why}"
         if not agreement.same_bits(results, first.setdefault(call, results)):
             return f"unsteady: call {call} gives other bits the second time"
-    return None
+    portable = inloop.Model(proto.SerializeToString(), engine="native", max_instruction_set="portable")
+    if why := agreement.disagreement(portable.run({x.name: x.calls[1] for x in fed}), first[1]):
+        return f"not portable: call 1: {why}"
+    return next(filter(None, (mixed_rows(model, fed, call) for call in range(CALLS))), None)
+
+
+def mixed_rows(model, fed, call):
+    """How a table's rows differ from the same rows alone, or None. Few random graphs keep their rows apart."""
+
+    def varied(x, row):
+        return np.asarray(x * (1 + row / 8), x.dtype) if x.dtype.kind == "f" else x
+
+    batched = all(x.rank > 0 and (x.shape[0] == 1 or isinstance(x.shape[0], tuple)) for x in fed)
+    event = {x.name: x.calls[call][:1] if batched else x.calls[call][None] for x in fed}
+    if not event or not all(len(x) for x in event.values()):
+        return None
+    rows = [{name: varied(x, row) for name, x in event.items()} for row in range(5)]
+    try:
+        alone = [model.run_rows(row) for row in rows]
+    except inloop.Error:
+        return None
+    if any(result[name].shape != array.shape for result in alone for name, array in alone[0].items()):
+        return None
+    try:
+        table = model.run_rows({name: np.concatenate([row[name] for row in rows]) for name in event})
+    except inloop.Error as error:
+        return f"table failed: call {call}: {error}"
+    expected = {name: np.concatenate([result[name] for result in alone]) for name in table}
+    return None if agreement.same_bits(table, expected) else f"rows mixed: call {call}"
 
 
 def minimise(g, outputs, find=fault):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .graph import ANY, CALLS, FLOATS, Graph, Unfit, fixed, per_call, require
+from .graph import ANY, CALLS, FLOATS, MOST_ELEMENTS, Graph, Unfit, fixed, per_call, require
 
 RECIPES = []
 
@@ -22,8 +22,8 @@ class RandomGraph(Graph):
         rng = np.random.default_rng(seed)
         super().__init__(rng, int(rng.integers(7, 25) if rng.random() < 0.5 else rng.integers(17, 25)))
         self.usual_type = "float32" if self.chance(0.85) else "float64"
-        least = self.choice([0, 0, 1, 3])
-        self.ragged = [fixed(rng.permutation([least, *rng.integers(max(least, 1), top, CALLS - 1)])) for top in (6, 22)]
+        least, tops = self.choice([0, 0, 1, 3]), (6, self.choice([22, 22, 22, 150]))
+        self.ragged = [fixed(rng.permutation([least, *rng.integers(max(least, 1), top, CALLS - 1)])) for top in tops]
 
     def chance(self, probability=0.5):
         return bool(self.rng.random() < probability)
@@ -96,6 +96,7 @@ class RandomGraph(Graph):
 
     def fresh(self, shape, dtype, view=True):
         """A new input, or a transposed, sliced or expanded view of one."""
+        require(all(np.prod([per_call(n)[call] for n in shape]) <= MOST_ELEMENTS for call in range(CALLS)))
         kind = self.choice("plain plain plain transposed sliced expanded") if view and shape else "plain"
         if kind == "plain":
             return self.input([self.array([per_call(n)[call] for n in shape], dtype) for call in range(CALLS)])
@@ -122,6 +123,8 @@ class RandomGraph(Graph):
             return fitting[-1] if self.chance(0.7) else self.choice(fitting)
         rank = self.choice([r for r in [*ranks, 2, 2, 3, 3] if r in ranks])
         shape = [self.length() for _ in range(rank)]
+        if rank > 1 and self.chance(0.3):
+            shape[0] = 1
         if fixed_axis is not None or (shape and self.chance()):
             shape[-1 if fixed_axis is None else fixed_axis] = self.width()
         usual = self.usual_type in types and self.chance(0.75)

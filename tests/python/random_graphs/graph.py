@@ -19,6 +19,7 @@ INTEGERS = ("int32", "int64")
 NUMBERS = FLOATS + INTEGERS
 ANY = (*NUMBERS, "bool")
 IR_VERSION = 10
+MOST_ELEMENTS = 20_000
 
 # These round nothing, so that engines agree on their results as closely as on their inputs.
 EXACT = {
@@ -169,7 +170,7 @@ class Graph:
         results = []
         for arrays in zip(*self._evaluate(node), strict=True):
             calls, moved = list(arrays[:CALLS]), list(arrays[CALLS:])
-            require(all(a.ndim == calls[0].ndim <= 6 and a.size <= 20_000 for a in calls))
+            require(all(a.ndim == calls[0].ndim <= 6 and a.size <= MOST_ELEMENTS for a in calls))
             require(all(np.all(np.abs(a.astype("float64")) < 1e4) for a in calls))
             require(not any(agreement.difference(m, a, 0.25) for m, a in zip(moved, calls * 2, strict=True)))
             if calls[0].dtype.kind == "f" and node.op_type not in EXACT:

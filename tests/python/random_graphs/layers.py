@@ -149,7 +149,7 @@ def last_axes_norm(g):
     axis = g.choice([-1, -1, g.axis(x.rank)])
     name = g.choice("LayerNormalization LayerNormalization RMSNormalization")
     bias = g.maybe(g.weights(x, *x.shape[axis:])) if name == "LayerNormalization" else None
-    require(all(n != 0 for n in x.shape[axis:]))
+    require(all(isinstance(n, int) and n > 0 for n in x.shape[axis:]))
     # In a row of equal values, only the rounding of the mean is left to be normalised.
     require(all(array.std(tuple(range(axis % x.rank, x.rank))).min(initial=1) > 0.01 for array in x.calls))
     g.op(name, x, g.weights(x, *x.shape[axis:]), bias, axis=axis, epsilon=g.maybe(1e-2))
