@@ -88,8 +88,8 @@ struct TypedKernels {
   ProductKernel (*by_row)(std::int64_t splits, std::int64_t panel_vectors, bool one_panel);
   /// As by_row with one sum, but weights whose input is zero are not read. They must be finite.
   ProductKernel sparse_rows;
-  /// Row by row, with a single tap and eight partial sums. The weights are transposed, `weight_step` apart and padded
-  /// with zeros to a multiple of eight. Rows of `out` need no padding.
+  /// Up to four columns, with a single tap and eight partial sums. The weights are transposed, `weight_step` apart and
+  /// padded with zeros to a multiple of eight. Rows of `out` need no padding.
   ProductKernel dots;
   /// Column j of the result reads only element j of each tap.
   ProductKernel depthwise;
@@ -130,6 +130,9 @@ struct Cell {
 struct Kernels {
   TypedKernels float32;
   TypedKernels float64;
+  /// Element i of each row of `out`, which has `r.length` of them, is element `positions[i]` of that of `in`. There are
+  /// float32.lanes positions, each less than that; writes past the end.
+  void (*pick)(const Rows& r, const std::int32_t* positions);
   /// Writes each key's rank in ascending order, ties by position, and past the end. No key is INT32_MIN or INT32_MAX.
   void (*rank)(const std::int32_t* keys, std::int32_t count, std::int32_t* ranks);
   void (*rnn)(const Cell&);

@@ -38,7 +38,18 @@ HWY_INLINE T reduce_row(const T* row, std::int64_t length, const Operation& comb
 template <class T, Reduction Kind>
 void reduce_rows(const Rows& given) {
   const Rows r = given;
-  for (std::int64_t row = 0; row < r.rows; ++row) {
+  std::int64_t row = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    for (; row + 4 <= r.rows; row += 4) {
+      const float* const in = static_cast<const float*>(r.in) + row * r.step;
+      const auto step = [&](auto partial, std::int64_t k, int i)
+                            HWY_ATTR { return Combine<Kind>()(partial, Eight<T>::load(in + i * r.step + k)); };
+      typename Eight<T>::V partial[4];
+      Eight<T>::gather(partial, r.length, Combine<Kind>::template start<T>, step, Combine<Kind>());
+      hn::StoreU(fold_four(partial, Combine<Kind>()), Four(), static_cast<float*>(r.out) + row);
+    }
+  }
+  for (; row < r.rows; ++row) {
     static_cast<T*>(r.out)[row] = reduce_row(static_cast<const T*>(r.in) + row * r.step, r.length, Combine<Kind>());
   }
 }
@@ -142,6 +153,16 @@ void normalize(const Rows& given, const Normalization& how) {
   }
 }
 
+void pick(const Rows& given, const std::int32_t* positions) {
+  const Rows r = given;
+  const math::Floats tag;
+  const auto table = hn::SetTableIndices(tag, positions);
+  for (std::int64_t row = 0; row < r.rows; ++row) {
+    const auto values = hn::LoadU(tag, static_cast<const float*>(r.in) + row * r.step);
+    hn::StoreU(hn::TableLookupLanes(values, table), tag, static_cast<float*>(r.out) + row * r.length);
+  }
+}
+
 void rank(const std::int32_t* keys, std::int32_t count, std::int32_t* ranks) {
   const math::Integers tag;
   for (std::int32_t first = 0; first < count; first += lanes_of<float>) {
@@ -168,6 +189,7 @@ void fill(Kernels& kernels) {
   fill_type<float, Reduction::sum, Reduction::min, Reduction::max>(kernels.float32);
   fill_type<double, Reduction::sum, Reduction::min, Reduction::max>(kernels.float64);
   kernels.float32.softmax = softmax;
+  kernels.pick = pick;
   kernels.rank = rank;
 }
 

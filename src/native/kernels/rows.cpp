@@ -49,7 +49,7 @@ HWY_INLINE void panel(const Product& p, std::int64_t row, std::int64_t column, c
     for (int i = 0; i < Splits; ++i) parts[i] = partial[i][j];
     sums[0][j] = fold_halves(parts, Plus());
   }
-  finish<T>(p, row, column, sums);
+  finish(p, Destination<T>::at(p, row, column), sums);
 }
 
 /// A whole layer that is one panel wide, for one row: the path of a small network.
@@ -78,7 +78,7 @@ void sparse_panel(const Product& p, std::int64_t row, std::int64_t column, const
       accumulate(sums[0], a[k], weights + k * step);
     }
   }
-  finish<T>(p, row, column, sums);
+  finish(p, Destination<T>::at(p, row, column), sums);
 }
 
 template <class T, int Splits, class = std::make_integer_sequence<int, max_row_vectors(Splits)>>
@@ -140,9 +140,37 @@ void sparse_rows(const void* argument) {
   activate<T>(p, 0, p.rows);
 }
 
+template <class V>
+HWY_INLINE V rectified(const Product& p, V value) {
+  if (p.rectifier == Rectifier::none) return value;
+  return p.rectifier == Rectifier::relu ? relu(value) : prelu(value, splat(value, p.slope));
+}
+
+template <int Columns>
+void few_dots(const Product& given) {
+  const Product p = given;
+  const Four tag;
+  for (std::int64_t row = 0; row < p.rows; ++row) {
+    const float* const a = static_cast<const float*>(p.a) + row * p.a_step;
+    const auto step = [&](auto sum, std::int64_t k, int column) HWY_ATTR {
+      return hn::MulAdd(Eight<float>::load(a + k),
+                        Eight<float>::load(static_cast<const float*>(p.weights) + column * p.weight_step + k), sum);
+    };
+    Eight<float>::V sums[Columns];
+    Eight<float>::gather(sums, p.depth, 0, step, Plus());
+    auto value = fold_four(sums, Plus());
+    if (p.bias) value = hn::Add(value, hn::LoadU(tag, static_cast<const float*>(p.bias)));
+    if (p.addend) value = hn::Add(value, hn::LoadU(tag, static_cast<const float*>(p.addend) + row * p.addend_step));
+    hn::StoreU(rectified(p, value), tag, static_cast<float*>(p.out) + row * p.out_step);
+  }
+  activate<float>(p, 0, p.rows);
+}
+
 template <class T>
 void dots(const void* argument) {
   const Product& p = *static_cast<const Product*>(argument);
+  static constexpr std::array by_columns = {few_dots<2>, few_dots<3>, few_dots<4>};
+  if (std::is_same_v<T, float> && p.columns > 1) return by_columns[p.columns - 2](p);
   const hn::ScalableTag<T> tag;
   for (std::int64_t row = 0; row < p.rows; ++row) {
     const T* const a = static_cast<const T*>(p.a) + row * p.a_step;
@@ -153,11 +181,9 @@ void dots(const void* argument) {
       T sum = Eight<T>::reduce(p.depth, 0, step, Plus());
       if (p.bias) sum += static_cast<const T*>(p.bias)[column];
       if (p.addend) sum += static_cast<const T*>(p.addend)[row * p.addend_step + column];
-      auto value = hn::Set(tag, sum);
-      if (p.rectifier == Rectifier::relu) value = relu(value);
-      if (p.rectifier == Rectifier::leaky) value = prelu(value, splat(value, p.slope));
+
       // A whole vector, which the next step's load can take straight from the store.
-      hn::StoreU(value, tag, static_cast<T*>(p.out) + row * p.out_step + column);
+      hn::StoreU(rectified(p, hn::Set(tag, sum)), tag, static_cast<T*>(p.out) + row * p.out_step + column);
     }
   }
   activate<T>(p, 0, p.rows);

@@ -15,69 +15,91 @@ HWY_BEFORE_NAMESPACE();
 namespace inloop::native::HWY_NAMESPACE {
 namespace {
 
-/// `count` tiles, one below the other.
+/// One or two vectors of columns, in one group of rows.
+template <class T>
+struct Strip {
+  const T* a;
+  const T* weights;
+  Destination<T> to;
+};
+
 template <class T, int Height, int Width>
-void tiles_of(const Product& p, std::int64_t row, std::int64_t count, std::int64_t column, const T* weights) {
+HWY_INLINE void multiply(hn::Vec<hn::ScalableTag<T>> (&sums)[Height][Width], const T* a, std::int64_t a_step,
+                         std::int64_t depth, const T*& w, std::int64_t weight_step) {
   const hn::ScalableTag<T> tag;
-  const std::int64_t a_step = p.a_step;
-  const std::int64_t weight_step = p.weight_step;
-  for (; count > 0; --count, row += Height) {
-    hn::Vec<decltype(tag)> sums[Height][Width];
-    clear<T>(sums);
-    const T* w = weights;
-    for (std::int64_t tap = 0; tap < p.tap_count; ++tap) {
-      const T* a = static_cast<const T*>(p.a) + row * a_step + p.taps[tap];
-      for (const T* const end = a + p.depth; a != end; ++a, w += weight_step) {
-        hn::Vec<decltype(tag)> columns[Width];
-        INLOOP_UNROLL
-        for (int j = 0; j < Width; ++j) columns[j] = hn::LoadU(tag, w + j * lanes_of<T>);
-        INLOOP_UNROLL
-        for (int i = 0; i < Height; ++i) {
-          const auto x = hn::Set(tag, a[i * a_step]);
-          INLOOP_UNROLL
-          for (int j = 0; j < Width; ++j) sums[i][j] = hn::MulAdd(x, columns[j], sums[i][j]);
-        }
-      }
+  const T* const end = a + depth;
+  do {
+    hn::Vec<decltype(tag)> columns[Width];
+    INLOOP_UNROLL
+    for (int j = 0; j < Width; ++j) columns[j] = hn::LoadU(tag, w + j * lanes_of<T>);
+    INLOOP_UNROLL
+    for (int i = 0; i < Height; ++i) {
+      const auto x = hn::Set(tag, a[i * a_step]);
+      INLOOP_UNROLL
+      for (int j = 0; j < Width; ++j) sums[i][j] = hn::MulAdd(x, columns[j], sums[i][j]);
     }
-    finish<T>(p, row, column, sums);
+    w += weight_step;
+  } while (++a != end);
+}
+
+/// `count` tiles, one below the other. Moves the strip on past them.
+template <class T, int Height, int Width, bool OneTap>
+void tiles_of(const Product& p, Strip<T>& strip, std::int64_t count) {
+  const std::int64_t a_step = p.a_step;
+  const std::int64_t depth = p.depth;
+  const std::int64_t weight_step = p.weight_step;
+  const T* a = strip.a;
+  Destination<T> to = strip.to;
+  for (; count > 0; --count, a += Height * a_step, to = to.below(p, Height)) {
+    hn::Vec<hn::ScalableTag<T>> sums[Height][Width];
+    clear<T>(sums);
+    const T* w = strip.weights;
+    if constexpr (OneTap) {
+      multiply(sums, a, a_step, depth, w, weight_step);
+    } else {
+      for (std::int64_t tap = 0; tap < p.tap_count && depth > 0; ++tap)
+        multiply(sums, a + p.taps[tap], a_step, depth, w, weight_step);
+    }
+    finish(p, to, sums);
   }
+  strip.a = a;
+  strip.to = to;
 }
 
 template <class T, int Width, int... Heights>
 constexpr auto tile_table(std::integer_sequence<int, Heights...> /*from 0*/) {
-  return std::array{tiles_of<T, Heights + 1, Width>...};
+  return std::array{tiles_of<T, Heights + 1, Width, false>...};
 }
 
 /// Covers the rows with tiles whose heights differ by at most one, since a low tile waits for its own sums.
 template <class T, int Width>
-HWY_INLINE void strip(const Product& p, std::int64_t row, std::uint32_t rows, std::int64_t column, const T* weights) {
+HWY_INLINE void cover(const Product& p, Strip<T> strip, std::uint32_t rows) {
   constexpr int tallest = Width == 1 ? 8 : 6;
   static constexpr auto table = tile_table<T, Width>(std::make_integer_sequence<int, tallest>());
   const std::uint32_t count = (rows + tallest - 1) / tallest;
-  const std::int64_t height = rows / count;
-  const std::int64_t taller = rows % count;
-  if (taller != 0) table[height](p, row, taller, column, weights);
-  table[height - 1](p, row + taller * (height + 1), count - taller, column, weights);
+  if (rows == count * tallest && p.tap_count == 1 && p.depth > 0)
+    return tiles_of<T, tallest, Width, true>(p, strip, count);
+  const std::uint32_t height = rows / count;
+  const std::uint32_t taller = rows % count;
+  if (taller != 0) table[height](p, strip, taller);
+  table[height - 1](p, strip, count - taller);
 }
 
 /// Takes a block of rows, the same in each of some groups, through all the weights.
 template <class T>
-HWY_INLINE void block(const Product& whole, std::int64_t group, std::int64_t groups, std::int64_t row,
-                      std::uint32_t rows) {
+HWY_INLINE void block(const Product& p, std::int64_t group, std::int64_t groups, std::int64_t row, std::uint32_t rows) {
   constexpr std::int64_t lanes = lanes_of<T>;
-  Product p = whole;
   const T* panel = static_cast<const T*>(p.weights);
   std::int64_t vector = 0;
   for (std::int64_t column = 0; column < p.columns;) {
     const bool two = vector + 1 < p.panel_vectors && column + lanes < p.columns;
     for (std::int64_t g = group; g < group + groups; ++g) {
-      p.a = static_cast<const T*>(whole.a) + g * p.a_group_step;
-      p.out = static_cast<T*>(whole.out) + g * p.rows * p.out_step;
-      if (p.addend) p.addend = static_cast<const T*>(whole.addend) + g * p.addend_group_step;
+      const Strip<T> strip = {static_cast<const T*>(p.a) + g * p.a_group_step + row * p.a_step, panel + vector * lanes,
+                              Destination<T>::at(p, row, column, g)};
       if (two) {
-        strip<T, 2>(p, row, rows, column, panel + vector * lanes);
+        cover<T, 2>(p, strip, rows);
       } else {
-        strip<T, 1>(p, row, rows, column, panel + vector * lanes);
+        cover<T, 1>(p, strip, rows);
       }
     }
     column += two ? 2 * lanes : lanes;
@@ -87,7 +109,7 @@ HWY_INLINE void block(const Product& whole, std::int64_t group, std::int64_t gro
       vector = 0;
     }
   }
-  activate<T>(whole, group * p.rows + row, groups * rows);
+  activate<T>(p, group * p.rows + row, groups * rows);
 }
 
 template <class T>
@@ -119,7 +141,7 @@ HWY_INLINE void depthwise_rows(const Product& p, std::int64_t row) {
       for (int i = 0; i < Height; ++i)
         sums[i][0] = hn::MulAdd(hn::LoadU(tag, a + i * p.a_step + p.taps[tap]), weights, sums[i][0]);
     }
-    finish<T>(p, row, column, sums);
+    finish(p, Destination<T>::at(p, row, column), sums);
   }
 }
 

@@ -97,27 +97,60 @@ struct Eight {
   static constexpr int lanes = hn::MaxLanes(Tag());
   static constexpr int vectors = 8 / lanes;
 
-  /// Takes `partial = step(partial, k)` for each vector of positions from k, then combines the partial results.
-  template <class Step, class Combine>
-  static HWY_INLINE T reduce(std::int64_t length, T start, const Step& step, const Combine& combine) {
+  /// For `Count` reductions at once: takes `partial = step(partial, k, which)` for each vector of positions from k, and
+  /// combines each one's vectors.
+  template <int Count, class Step, class Combine>
+  static HWY_INLINE void gather(V (&results)[Count], std::int64_t length, T start, const Step& step,
+                                const Combine& combine) {
     const Tag tag;
-    V partial[vectors];
+    V partial[Count][vectors];
+#define INLOOP_EACH_RESULT INLOOP_UNROLL for (int j = 0; j < Count; ++j)
     INLOOP_UNROLL
-    for (V& value : partial) value = hn::Set(tag, start);
+    for (int i = 0; i < vectors; ++i) INLOOP_EACH_RESULT partial[j][i] = hn::Set(tag, start);
     std::int64_t k = 0;
     for (; k + 8 <= length; k += 8) {
       INLOOP_UNROLL
-      for (int i = 0; i < vectors; ++i) partial[i] = step(partial[i], k + i * lanes);
+      for (int i = 0; i < vectors; ++i) INLOOP_EACH_RESULT partial[j][i] = step(partial[j][i], k + i * lanes, j);
     }
     INLOOP_UNROLL
     for (int i = 0; i < vectors; ++i, k += lanes) {
-      if (k < length) partial[i] = hn::IfThenElse(hn::FirstN(tag, length - k), step(partial[i], k), partial[i]);
+      if (k >= length) break;
+      INLOOP_EACH_RESULT partial[j][i] =
+          hn::IfThenElse(hn::FirstN(tag, length - k), step(partial[j][i], k, j), partial[j][i]);
     }
-    return fold_lanes(fold_halves(partial, combine), combine);
+    INLOOP_EACH_RESULT results[j] = fold_halves(partial[j], combine);
+#undef INLOOP_EACH_RESULT
+  }
+
+  /// One whole reduction, with `partial = step(partial, k)`.
+  template <class Step, class Combine>
+  static HWY_INLINE T reduce(std::int64_t length, T start, const Step& step, const Combine& combine) {
+    V result[1];
+    gather(result, length, start, [&](V partial, std::int64_t k, int) HWY_ATTR { return step(partial, k); }, combine);
+    return fold_lanes(result[0], combine);
   }
 
   static HWY_INLINE V load(const T* data) { return hn::LoadU(Tag(), data); }
 };
+
+using Four = hn::FixedTag<float, 4>;
+
+/// fold_lanes() of each of up to four vectors of Eight<float>, side by side.
+template <int Count, class V, class Combine>
+HWY_INLINE hn::Vec<Four> fold_four(const V (&values)[Count], const Combine& combine) {
+  const Four tag;
+  const auto quad = [&](int which) HWY_ATTR {
+    const V value = values[which < Count ? which : 0];
+    if constexpr (Eight<float>::lanes == 4) {
+      return value;
+    } else {
+      return combine(hn::LowerHalf(tag, value), hn::UpperHalf(tag, value));
+    }
+  };
+  const auto pair = [&](hn::Vec<Four> a, hn::Vec<Four> b)
+                        HWY_ATTR { return combine(hn::InterleaveLower(tag, a, b), hn::InterleaveUpper(tag, a, b)); };
+  return pair(pair(quad(0), quad(2)), pair(quad(1), quad(3)));
+}
 
 }  // namespace inloop::native::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -58,6 +58,23 @@ void for_each_indexed(const Indexed& given, const Move& move) {
   }
 }
 
+/// Gathers the same few columns from each row with one shuffle, if they lie within a vector.
+bool pick_columns(const Kernels& kernels, const Indexed& p) {
+  using enum Indexed::Operand;
+  const std::int64_t lanes = kernels.float32.lanes;
+  if (p.rows < 4 || p.columns > lanes || p.row_step[indices] != 0 || p.column_step[table] != 0) return false;
+  std::int32_t positions[Storage::slack / sizeof(float)] = {};
+  for (std::int64_t i = 0; i < p.columns; ++i) {
+    const std::int64_t position =
+        wrap_index(reinterpret_cast<const std::int64_t*>(p.at[indices])[i * p.column_step[indices]], p.length) *
+        p.stride;
+    if (position < 0 || position >= lanes) return false;
+    positions[i] = static_cast<std::int32_t>(position);
+  }
+  kernels.pick({p.at[table], p.at[values], p.rows, p.columns, p.row_step[table]}, positions);
+  return true;
+}
+
 using IndexedKernel = void (*)(const Indexed&);
 
 template <class T, Reduction Kind>
@@ -104,7 +121,11 @@ class Indexing final : public Primitive {
           loops_({how.scatters_ ? &step.inputs[1] : &step.outputs[0], &step.inputs[0],
                   how.scatters_ ? &step.outputs[1] : &step.inputs[1]},
                  step.parallel_axes) {
-      if (how.scatters_) copier_.emplace(step.inputs[2], step.outputs[0]);
+      if (how.scatters_) {
+        copier_.emplace(step.inputs[2], step.outputs[0]);
+      } else if (step.outputs[0].type() == ElementType::float32) {
+        picker_ = &step.outputs[0].graph().kernels;
+      }
     }
 
     Call bind(Frame& frame) override {
@@ -125,7 +146,7 @@ class Indexing final : public Primitive {
       if (copy_.function) copy_.function(copy_.argument);
       loops_.for_each(2, [&](std::byte* const* at) {
         indexed_.at = at;
-        kernel_(indexed_);
+        if (!picker_ || !pick_columns(*picker_, indexed_)) kernel_(indexed_);
       });
     }
 
@@ -134,6 +155,7 @@ class Indexing final : public Primitive {
     const Step& step_;
     Loops loops_;
     std::optional<Copier> copier_;
+    const Kernels* picker_ = nullptr;
     Call copy_;
     Indexed indexed_ = {};
   };

@@ -43,7 +43,7 @@ bool write_panels(const Tensor& matrix, const Scale& scale, std::int64_t width, 
 
 Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, bool one_tap) {
   if (!one_tap) return {};
-  if (columns == 1 || (one_row && columns <= 4 && depth >= 16 * columns)) return {Kind::dots};
+  if (columns == 1 || (columns <= 4 && depth >= 16)) return {Kind::dots};
   if (!one_row) return {};
   // Eight sums of 256 bits hide the latency of a multiply-add on every CPU, whatever its own vectors are.
   const std::int64_t vectors = ceiling(columns * static_cast<std::int64_t>(element_size(type)), 32);
