@@ -152,6 +152,7 @@ void add_plugin(Ort::SessionOptions&, const Provider&) {}  // require_version() 
 }  // namespace
 
 bool add_providers(Ort::SessionOptions& session, const std::vector<Provider>& providers) {
+  if (providers.empty()) return false;
   const std::vector<std::string> present = Ort::GetAvailableProviders();
   bool added = false;
   bool after_cpu = false;

@@ -9,6 +9,5 @@ cmake --log-level=WARNING -G Ninja -S . -B "$build" -DCMAKE_BUILD_TYPE=None -DCM
   -DINLOOP_BUILD_TESTS=ON -DINLOOP_BUILD_CLI=OFF
 cmake --build "$build" --target inloop_thread_tests
 
-# ONNX Runtime is not instrumented, so its own atomics are invisible and its calls into the C library look like races.
-export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1 ${TSAN_OPTIONS:-}"
+export TSAN_OPTIONS="halt_on_error=1 suppressions=tests/cpp/thread_sanitizer.supp ${TSAN_OPTIONS:-}"
 LD_LIBRARY_PATH=$build/lib "$build/tests/cpp/inloop_thread_tests" "$@"
