@@ -5,6 +5,7 @@
 
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,9 @@ def test_conda_recipe(clone, tmp_path):
     """The recipe's own tests score events, in a new environment that holds the package."""
     builder = environment("rattler-build", "rattler-build") + "/bin/rattler-build"
     arguments = ["--recipe", clone / "packaging" / "conda", "--channel", "conda-forge", "--output-dir", "packages"]
-    run(builder, "build", *arguments, cwd=tmp_path, CMAKE_PREFIX_PATH="", PKG_CONFIG_PATH="")
+    # ROOT's packages ask for this level by name, which rattler-build does not derive from the CPU's.
+    level = {"CONDA_OVERRIDE_ARCHSPEC": "x86_64_v3"} if platform.machine() == "x86_64" else {}
+    run(builder, "build", *arguments, cwd=tmp_path, CMAKE_PREFIX_PATH="", PKG_CONFIG_PATH="", **level)
     assert list(tmp_path.glob("packages/linux-*/inloop-*.conda"))
 
 
