@@ -14,8 +14,9 @@ target_link_libraries(inloop_objects PUBLIC hwy::hwy Threads::Threads ${CMAKE_DL
 target_compile_options(inloop_objects PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Interleaves the long chains of independent vectors, which makes GELU a fifth faster.
-  set_source_files_properties(native/kernels/elementwise.cpp PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
+  # Interleaves the long chains of independent vectors, which makes the activations a tenth faster.
+  set_source_files_properties(native/kernels/elementwise.cpp PROPERTIES COMPILE_OPTIONS
+    "-fschedule-insns;-fsched-pressure;--param=sched-pressure-algorithm=2;-fno-tree-ter")
 endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   # A project that fetches this one often sets no build type, and would get kernels that are not optimised.

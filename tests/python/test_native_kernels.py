@@ -85,6 +85,21 @@ def test_convolution(rng, instruction_set, groups):
         assert_as_specified(model, {"x": normal(rng, 2, 18, height, width)}, instruction_set)
 
 
+@pytest.mark.parametrize("outputs", [1, 2, 3, 4])
+def test_convolution_to_few_channels(rng, instruction_set, outputs):
+    for channels in [8, 12, 24]:
+        signature = f"(float[b, {channels}, h, w] x) => (float[b, {outputs}, h, w] y)"
+        model = build(signature, "y = Conv<pads=[1, 1, 1, 1]>(x, k)", k=normal(rng, outputs, channels, 3, 3))
+        assert_as_specified(model, {"x": normal(rng, 2, channels, 5, 7)}, instruction_set)
+
+
+def test_a_few_columns_gathered_from_many_rows(rng, instruction_set):
+    for width, picked in itertools.product([3, 4, 8, 16, 20], [3, 4, 8, 16]):
+        signature = f"(float[m, {width}] x) => (float[m, {picked}] y)"
+        model = build(signature, "y = Gather<axis=1>(x, i)", i=rng.integers(-width, width, picked))
+        assert_as_specified(model, {"x": normal(rng, 9, width)}, instruction_set)
+
+
 def test_transposed_convolution_in_every_phase(rng, instruction_set):
     for taps, stride, dilation in itertools.product([1, 2, 3, 5], [1, 2, 3, 4], [1, 2, 3]):
         body = f"y = ConvTranspose<strides=[{stride}], dilations=[{dilation}], pads=[1, 0]>(x, k)"

@@ -88,8 +88,8 @@ struct TypedKernels {
   ProductKernel (*by_row)(std::int64_t splits, std::int64_t panel_vectors, bool one_panel);
   /// As by_row with one sum, but weights whose input is zero are not read. They must be finite.
   ProductKernel sparse_rows;
-  /// Up to four columns, with a single tap and eight partial sums. The weights are transposed, `weight_step` apart and
-  /// padded with zeros to a multiple of eight. Rows of `out` need no padding.
+  /// Up to four columns, with eight partial sums. In float32 there may be several taps, each of depth 8. The weights
+  /// are transposed, `weight_step` apart and padded with zeros to a multiple of eight. Rows of `out` need no padding.
   ProductKernel dots;
   /// Column j of the result reads only element j of each tap.
   ProductKernel depthwise;

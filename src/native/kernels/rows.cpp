@@ -146,18 +146,18 @@ HWY_INLINE V rectified(const Product& p, V value) {
   return p.rectifier == Rectifier::relu ? relu(value) : prelu(value, splat(value, p.slope));
 }
 
-template <int Columns>
+template <int Columns, bool InTaps>
 void few_dots(const Product& given) {
   const Product p = given;
   const Four tag;
   for (std::int64_t row = 0; row < p.rows; ++row) {
     const float* const a = static_cast<const float*>(p.a) + row * p.a_step;
     const auto step = [&](auto sum, std::int64_t k, int column) HWY_ATTR {
-      return hn::MulAdd(Eight<float>::load(a + k),
+      return hn::MulAdd(Eight<float>::load(a + (InTaps ? p.taps[k / 8] + k % 8 : k)),
                         Eight<float>::load(static_cast<const float*>(p.weights) + column * p.weight_step + k), sum);
     };
     Eight<float>::V sums[Columns];
-    Eight<float>::gather(sums, p.depth, 0, step, Plus());
+    Eight<float>::gather(sums, p.depth * p.tap_count, 0, step, Plus());
     auto value = fold_four(sums, Plus());
     if (p.bias) value = hn::Add(value, hn::LoadU(tag, static_cast<const float*>(p.bias)));
     if (p.addend) value = hn::Add(value, hn::LoadU(tag, static_cast<const float*>(p.addend) + row * p.addend_step));
@@ -169,7 +169,9 @@ void few_dots(const Product& given) {
 template <class T>
 void dots(const void* argument) {
   const Product& p = *static_cast<const Product*>(argument);
-  static constexpr std::array by_columns = {few_dots<2>, few_dots<3>, few_dots<4>};
+  static constexpr std::array by_columns = {few_dots<2, false>, few_dots<3, false>, few_dots<4, false>};
+  static constexpr std::array in_taps = {few_dots<1, true>, few_dots<2, true>, few_dots<3, true>, few_dots<4, true>};
+  if (p.tap_count > 1) return in_taps[p.columns - 1](p);
   if (std::is_same_v<T, float> && p.columns > 1) return by_columns[p.columns - 2](p);
   const hn::ScalableTag<T> tag;
   for (std::int64_t row = 0; row < p.rows; ++row) {

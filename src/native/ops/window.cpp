@@ -62,7 +62,7 @@ Tensor Window::padded(const Tensor& x, double fill) const {
     shape[axis + 1] = shape[axis + 1] + before[axis] + after[axis];
     if (overhangs) shape[axis + 1] = max(shape[axis + 1], (counts[axis] - 1) * strides[axis] + extent(axis));
   }
-  return shape == x.shape ? with_contiguous_rows(x) : embed(x, shape, starts, Dims(x.rank(), 1), scalar_like(x, fill));
+  return shape == x.shape ? with_contiguous_rows(x) : embed(x, shape, starts, scalar_like(x, fill));
 }
 
 Tensor Window::over(const Tensor& padded_x) const {

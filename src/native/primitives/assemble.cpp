@@ -143,13 +143,25 @@ Tensor concat(Tensors pieces, std::size_t axis) {
   return result;
 }
 
-Tensor embed(const Tensor& x, const Dims& shape, const Dims& starts, const Dims& steps, const Tensor& fill,
-             const Axes& order) {
+Tensor embed(const Tensor& x, const Dims& shape, const Dims& starts, const Tensor& fill, const Axes& given_order) {
+  const Axes order = given_order.empty() ? first_axes(x.rank()) : given_order;
   Tensor result = x.graph().allocate(x.type(), x.graph().require_shape(shape), order);
-  Tensor place = result;
-  for (std::size_t axis = 0; axis < x.rank(); ++axis)
-    place = slice(place, axis, starts[axis], x.shape[axis], steps[axis]);
-  assemble("pad", {broadcast_to(fill, result.shape), x}, {result, place}, order.empty() ? first_axes(x.rank()) : order);
+  // The margins are cut off from the outermost axis inwards, and what is left is x's place.
+  Tensors from;
+  Tensors to;
+  Tensor rest = result;
+  for (const std::size_t axis : order) {
+    const Dim end = starts[axis] + x.shape[axis];
+    for (const Tensor& margin : {slice(rest, axis, 0, starts[axis]), slice(rest, axis, end, shape[axis] - end)}) {
+      if (margin.shape[axis] == 0) continue;
+      from.push_back(broadcast_to(fill, margin.shape));
+      to.push_back(margin);
+    }
+    rest = slice(rest, axis, starts[axis], x.shape[axis]);
+  }
+  from.push_back(x);
+  to.push_back(rest);
+  assemble("pad", std::move(from), std::move(to), order);
   return result;
 }
 
@@ -164,7 +176,7 @@ Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill) 
     starts.push_back(max(before[axis], 0));
     shape.push_back(starts.back() + x.shape[axis] + max(after[axis], 0));
   }
-  return shape == x.shape ? x : embed(x, shape, starts, Dims(x.rank(), 1), fill, memory_order({x}));
+  return shape == x.shape ? x : embed(x, shape, starts, fill, memory_order({x}));
 }
 
 Tensor choose(const Dim& condition, const Tensor& then, const Tensor& otherwise) {

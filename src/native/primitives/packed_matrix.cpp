@@ -41,8 +41,8 @@ bool write_panels(const Tensor& matrix, const Scale& scale, std::int64_t width, 
 
 }  // namespace
 
-Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, bool one_tap) {
-  if (!one_tap) return {};
+Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, std::int64_t channels) {
+  if (channels != depth && (channels % 8 != 0 || type != ElementType::float32)) return {};
   if (columns == 1 || (columns <= 4 && depth >= 16)) return {Kind::dots};
   if (!one_row) return {};
   // Eight sums of 256 bits hide the latency of a multiply-add on every CPU, whatever its own vectors are.

@@ -14,7 +14,8 @@ struct Method {
   enum class Kind : std::uint8_t { columns, dots, depthwise };
 
   /// `one_row` is for a layer that sees one row of each event, where a single long sum would leave the CPU waiting.
-  static Method of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, bool one_tap);
+  /// `channels` is the part of the depth that each tap of a window has.
+  static Method of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, std::int64_t channels);
 
   Kind kind = Kind::columns;
   /// The number of partial sums, for Kind::columns.

@@ -55,10 +55,9 @@ Step copy_step(const Tensor& from, const Tensor& to);
 /// Requires that the sizes agree.
 Tensor reshape(const Tensor& x, const Dims& shape);
 Tensor concat(Tensors pieces, std::size_t axis);
-/// A row-major or `order`ed tensor of `shape`, filled with the scalar `fill`, in which x lies from `starts` on with
-/// `steps` between its elements. The caller has made sure that it fits.
-Tensor embed(const Tensor& x, const Dims& shape, const Dims& starts, const Dims& steps, const Tensor& fill,
-             const Axes& order = {});
+/// A row-major or `order`ed tensor of `shape`, filled with the scalar `fill`, in which x lies from `starts` on. The
+/// caller has made sure that it fits.
+Tensor embed(const Tensor& x, const Dims& shape, const Dims& starts, const Tensor& fill, const Axes& order = {});
 /// Negative pads cut.
 Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill);
 /// `then` if the condition holds in the call, else `otherwise`. Only the one that is chosen need have been computed.

@@ -36,7 +36,7 @@ class Recurrent final : public Primitive {
     const Usage usage = {.few_rows = batch.hint() <= 3, .many_rows = batch.high() > 3};
     for (int i = 0; i < products(); ++i) {
       const Tensor matrix = slice(layer_.weights, 1, first_column(i), columns(i));
-      packed_[i] = PackedMatrix(matrix, {}, Method::of(ElementType::float32, size_, columns(i), true, true), usage);
+      packed_[i] = PackedMatrix(matrix, {}, Method::of(ElementType::float32, size_, columns(i), true, size_), usage);
     }
     is_packed_ = true;
   }
