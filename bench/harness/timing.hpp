@@ -12,7 +12,7 @@ namespace bench {
 using Calls = std::function<void(std::size_t first, std::size_t end)>;
 
 template <class Call>
-Calls each(Call call) {
+Calls each(const Call& call) {
   return [call](std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) call(i);
   };
