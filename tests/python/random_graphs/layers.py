@@ -62,7 +62,7 @@ def epilogue(g, y):
 
 def dense_layer(g, x):
     k, n = x.shape[-1], g.width()
-    if x.rank != 2 or g.chance():
+    if x.rank != 2 or k == 0 or g.chance():  # Over an empty axis, ONNX Runtime's Gemm ignores beta.
         return epilogue(g, g.op("MatMul", x, g.weights(x, k, n, fan_in=k)))
     transposed = g.maybe(1)
     weights = g.weights(x, *((n, k) if transposed else (k, n)), fan_in=k)

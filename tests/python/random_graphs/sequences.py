@@ -62,8 +62,8 @@ def pool(g):
         return
     settings = window(g, x, dilate=g.opset >= 19)
     ceil_mode = g.maybe(1) if "auto_pad" not in settings else None
-    # Before opset 19, ONNX Runtime also counts what a window overhangs beyond the pads.
-    count_pads = g.maybe(1) if name == "AveragePool" and (g.opset >= 19 or not ceil_mode) else None
+    # With both, ONNX Runtime miscounts the pads of the last window.
+    count_pads = g.maybe(1) if name == "AveragePool" and not ceil_mode else None
     g.op(name, x, **settings, ceil_mode=ceil_mode, count_include_pad=count_pads)
 
 
