@@ -181,7 +181,8 @@ def attention(g):
     k, v = g.shaped([batch, shared, keys, size], q.dtype), g.shaped([batch, shared, keys, g.width()], q.dtype)
     if g.opset >= 23:
         mask = g.maybe(g.shaped([queries, keys], q.dtype))
-        g.op("Attention", q, k, v, mask, is_causal=g.maybe(1), scale=g.maybe(0.3), softcap=g.maybe(2.0))
+        causal = g.maybe(1) if q.least(2) > 1 else None  # ONNX Runtime lets a single query see every key.
+        g.op("Attention", q, k, v, mask, is_causal=causal, scale=g.maybe(0.3), softcap=g.maybe(2.0))
         return
     require(all(array.size for array in k.calls))
     scores = g.op("MatMul", q, g.op("Transpose", k, perm=[0, 1, 3, 2]))
