@@ -29,6 +29,8 @@ struct Frame {
   Ports* ports;
   /// The roots that steps of the running stage have given a new value.
   std::uint64_t changed = 0;
+  /// Counts up whenever an address changes.
+  std::uint64_t moves = 1;
 };
 
 /// One entry of a context's run list. Without a function, there is nothing to do.

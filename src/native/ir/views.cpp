@@ -100,7 +100,8 @@ Dims broadcast_shape(Graph& graph, const Dims& a, const Dims& b) {
                   "the shapes [{}] and [{}] do not broadcast", {a, b});
     length = other.known() ? other : select(equal(length, 1), other, length);
   }
-  if (result == a || result == b) return result;
+  const auto spans = [&](const Dims& operand) { return product(operand) == product(result) && product(result) != 0; };
+  if (result == a || result == b || spans(a) || spans(b)) return result;
   return graph.require_shape(result);
 }
 

@@ -59,11 +59,9 @@ Results reshape_node(Node& node) {
   graph.require(both(at_most(inferred, 1), exact ? 1 : either(equal(inferred, 0), negate(equal(others, 0)))),
                 "cannot reshape [{}] to [{}]", {x.shape, given});
   for (Dim& length : shape) length = select(equal(length, -1), x.size() / others, length);
-  return reshape(x, product(shape) == x.size() && product(shape).low() >= 0 &&
-                            std::ranges::all_of(shape, [](const Dim& length) { return length.low() >= 0; }) &&
-                            x.size() != 0
-                        ? shape
-                        : graph.require_shape(shape));
+  const bool plainly_valid = x.size() != 0 && product(shape) == x.size() &&
+                             std::ranges::all_of(shape, [](const Dim& length) { return length.low() >= 0; });
+  return reshape(x, plainly_valid ? shape : graph.require_shape(shape));
 }
 
 Results flatten(Node& node) {

@@ -4,7 +4,10 @@ namespace inloop::native {
 
 Loops::Loops(std::vector<const Tensor*> operands, std::size_t axes)
     : width_(operands.size() + 1), cursors_(operands.size()) {
-  for (const Tensor* tensor : operands) operands_.push_back({tensor, tensor->buffer->element_bytes});
+  for (const Tensor* tensor : operands) {
+    operands_.push_back({tensor, tensor->buffer->element_bytes});
+    offsets_vary_ = offsets_vary_ || !tensor->offset.known();
+  }
   for (std::size_t axis = axes; axis-- > 0;) {
     if (operands[0]->shape[axis] == 1) continue;
     dims_.push_back(operands[0]->shape[axis]);
@@ -14,18 +17,23 @@ Loops::Loops(std::vector<const Tensor*> operands, std::size_t axes)
   counters_.resize(table_.size() / width_);
 }
 
-bool Loops::bind(const Frame& frame) {
-  const std::size_t width = width_;
+template <class Width>
+bool Loops::merge_axes(const Frame& frame, Width width) {
+  const std::int64_t* const registers = frame.registers;
   std::int64_t* next = table_.data();
+  next[0] = next[width] = 1;
   std::size_t depth = 0;
-  for (const Dim* axis = dims_.data(); axis != dims_.data() + dims_.size(); axis += width) {
-    const std::int64_t length = frame(axis[0]);
+  const Dim* const end = dims_.data() + dims_.size();
+  for (const Dim* axis = dims_.data(); axis != end; axis += width) {
+    const std::int64_t length = evaluate(axis[0], registers);
     if (length == 1) continue;
     if (length == 0) return false;
-    for (std::size_t i = 1; i < width; ++i) next[i] = frame(axis[i]);
-    std::int64_t* const inner = depth == 0 ? nullptr : next - width;
-    bool merges = inner != nullptr;
-    for (std::size_t i = 1; merges && i < width; ++i) merges = next[i] == inner[i] * inner[0];
+    bool merges = depth != 0;
+    std::int64_t* const inner = merges ? next - width : next;
+    for (std::size_t i = 1; i < width; ++i) {
+      next[i] = evaluate(axis[i], registers);
+      merges = merges && next[i] == inner[i] * inner[0];
+    }
     if (merges) {
       inner[0] *= length;
     } else {
@@ -34,12 +42,19 @@ bool Loops::bind(const Frame& frame) {
       ++depth;
     }
   }
-  for (std::size_t loop = depth; loop < 2; ++loop, next += width) {
-    next[0] = 1;
-  }
   depth_ = depth;
-  for (Operand& operand : operands_) operand.start = frame(*operand.tensor);
   return true;
+}
+
+bool Loops::bind(const Frame& frame) {
+  if (moves_ != frame.moves || offsets_vary_) {
+    for (Operand& operand : operands_) operand.start = frame(*operand.tensor);
+    moves_ = frame.moves;
+  }
+  // The usual numbers of operands are unrolled, since this is most of what a change of length costs.
+  if (width_ == 3) return merge_axes(frame, std::integral_constant<std::size_t, 3>());
+  if (width_ == 4) return merge_axes(frame, std::integral_constant<std::size_t, 4>());
+  return merge_axes(frame, width_);
 }
 
 }  // namespace inloop::native

@@ -45,6 +45,9 @@ class Loops {
     std::byte* start = nullptr;
   };
 
+  template <class Width>
+  bool merge_axes(const Frame& frame, Width width);
+
   bool advance(std::size_t loop) {
     for (; loop < depth_; ++loop) {
       const bool wraps = ++counters_[loop] == length(loop);
@@ -65,6 +68,9 @@ class Loops {
   std::vector<std::int64_t> counters_;
   std::vector<std::byte*> cursors_;
   std::size_t depth_ = 0;
+  bool offsets_vary_ = false;
+  /// The frame's count of moves when the starts were found.
+  std::uint64_t moves_ = 0;
 };
 
 }  // namespace inloop::native

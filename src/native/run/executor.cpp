@@ -82,6 +82,7 @@ class alignas(64) PlanExecutor final : public Executor {
       if (length > source.root.term->high) fail("an input's axis of length ", length, " is too long");
       if (std::exchange(registers_[source.root.reg], length) != length) changed |= source.root.roots();
     }
+    if (changed == everything) ++frame_.moves;
     mark_stale(changed);
   }
 
@@ -97,24 +98,34 @@ class alignas(64) PlanExecutor final : public Executor {
   void bind(std::size_t index) {
     const Plan::Stage& stage = plan_.stages[index];
     StageState& state = stages_[index];
+    std::uint64_t stale = state.stale;
+    const bool guarded = plan_.has_guards;
     for (const Term* term : stage.terms) {
-      if ((term->roots | no_root) & state.stale) registers_[term->reg] = evaluate(*term, registers_.data());
+      if ((term->roots | no_root) & stale) registers_[term->reg] = evaluate(*term, registers_.data());
     }
     for (const Check* check : stage.checks) {
       if (frame_(check->holds) == 0) reject(*check);
     }
     for (const Plan::Need& need : stage.needs) {
-      if (!(need.roots & state.stale) || frame_(need.guard) == 0) continue;
+      if (need.roots == no_root && !(stale & no_root)) break;
+      if (guarded && frame_(need.guard) == 0) continue;
       std::size_t bytes = 0;
       if (__builtin_mul_overflow(frame_(need.elements), need.element_bytes, &bytes)) bytes = SIZE_MAX;
-      if (bytes > memory_[need.place].capacity() || !addresses_[need.place]) grow(need.place, bytes);
+      if (bytes > memory_[need.place].capacity() || !addresses_[need.place]) [[unlikely]]
+        grow(need.place, bytes);
     }
+    stale = state.stale;
+    const std::uint64_t* const roots = plan_.step_roots.data();
+    Call* const bound = bound_.data();
     Call* next = state.calls.data();
-    for (std::size_t step = stage.first_step; step < stage.end_step; ++step) {
-      Call& call = bound_[step];
-      if (plan_.step_roots[step] & state.stale)
-        call = frame_(steps_[step].guard) != 0 ? tasks_[step]->bind(frame_) : Call{};
-      if (call.function) *next++ = call;
+    for (std::size_t step = stage.first_step, end = stage.end_step; step < end; ++step) {
+      Call call = bound[step];
+      if (roots[step] & stale) {
+        call = guarded && frame_(steps_[step].guard) == 0 ? Call{} : tasks_[step]->bind(frame_);
+        bound[step] = call;
+      }
+      *next = call;
+      next += call.function ? 1 : 0;
     }
     *next = {};
     state.stale = 0;
@@ -130,6 +141,7 @@ class alignas(64) PlanExecutor final : public Executor {
     memory_[place].reserve(bytes);
     workspace_ = others + memory_[place].capacity();
     addresses_[place] = memory_[place].data();
+    ++frame_.moves;
     mark_stale(everything);
   }
 

@@ -1,11 +1,30 @@
 #include "native/run/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
+#include <tuple>
 
 #include "native/passes/passes.hpp"
 
 namespace inloop::native {
+
+namespace {
+
+/// Keeps the largest of the needs of one place that are multiples of one term.
+void merge_needs(std::vector<Plan::Need>& needs) {
+  const auto kind = [](const Plan::Need& need) {
+    return std::tuple(need.roots == no_root, need.place, need.elements.reg, need.guard.reg, need.guard.factor,
+                      need.elements.factor < 0);
+  };
+  const auto bytes = [](const Plan::Need& need) {
+    return std::abs(static_cast<double>(need.elements.factor)) * static_cast<double>(need.element_bytes);
+  };
+  std::ranges::sort(needs, {}, [&](const Plan::Need& need) { return std::pair(kind(need), -bytes(need)); });
+  needs.erase(std::ranges::unique(needs, {}, kind).begin(), needs.end());
+}
+
+}  // namespace
 
 Plan::Plan(std::unique_ptr<Graph> lowered, std::size_t max_bytes)
     : graph(std::move(lowered)), max_workspace_bytes(max_bytes) {
@@ -34,6 +53,7 @@ void Plan::divide_into_stages() {
       use(dim);
       roots |= dim.roots();
     });
+    has_guards = has_guards || step.guard != 1;
     const Buffer* last = nullptr;
     for (const Tensor& output : step.outputs) {
       const Buffer& buffer = *output.buffer;
@@ -45,6 +65,7 @@ void Plan::divide_into_stages() {
     stages.back().end_step = step_roots.size();
     if (!step.defines.empty()) stages.push_back({.first_step = step_roots.size(), .end_step = step_roots.size()});
   }
+  for (Stage& stage : stages) merge_needs(stage.needs);
   for (const Check& check : graph->checks) {
     use(check.holds);
     for (const Dims& shown : check.shown) std::ranges::for_each(shown, use);

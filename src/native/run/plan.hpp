@@ -32,6 +32,7 @@ class Plan final : public Program {
   struct Stage {
     std::vector<const Term*> terms;
     std::vector<const Check*> checks;
+    /// Those whose size or guard varies come first.
     std::vector<Need> needs;
     std::size_t first_step = 0, end_step = 0;
   };
@@ -43,6 +44,7 @@ class Plan final : public Program {
   std::vector<Stage> stages;
   /// For each step: the roots that its binding depends on, and `no_root`.
   std::vector<std::uint64_t> step_roots;
+  bool has_guards = false;
 
  private:
   void divide_into_stages();
