@@ -84,6 +84,15 @@ std::multiset<std::string> arithmetic_of(const Plan& plan) {
   return steps;
 }
 
+/// The rank of each output, plus `more`.
+std::vector<std::size_t> output_ranks(const Plan& plan, std::size_t more = 0) {
+  std::vector<std::size_t> ranks;
+  for (const Step& step : plan.graph->steps) {
+    if (step.publishes) ranks.push_back(step.inputs[0].rank() + more);
+  }
+  return ranks;
+}
+
 }  // namespace
 
 std::unique_ptr<Program> compile(const onnx::Model& model, const Signature& signature, const Options& options) {
@@ -97,7 +106,9 @@ std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>
   if (axis == RowAxis::added && !takes_a_new_axis(model)) return nullptr;
   try {
     std::shared_ptr<const Plan> batched = make_plan(model, signature, options, axis);
-    return rows_are_independent(*batched->graph) && arithmetic_of(*batched) == arithmetic_of(plan) ? batched : nullptr;
+    const bool alike = arithmetic_of(*batched) == arithmetic_of(plan) &&
+                       output_ranks(*batched) == output_ranks(plan, axis == RowAxis::added ? 1 : 0);
+    return alike && rows_are_independent(*batched->graph) ? batched : nullptr;
   } catch (const Error&) {
     return nullptr;
   }

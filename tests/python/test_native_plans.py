@@ -84,6 +84,16 @@ def test_only_the_branch_taken_must_suit_the_shapes():
         np.testing.assert_allclose(y, expected, rtol=1e-6)
 
 
+def test_rows_keep_their_shape_when_a_constant_has_more_axes():
+    model = native(build("(float[16] x) => (float[1, 16] y)", "y = Add(x, c)", c=normal(RNG, 1, 16)))
+    table = normal(RNG, 257, 16)
+    expected = np.stack([model.run({"x": row})["y"] for row in table])
+    for rows in [1, 2, 257]:
+        y = model.run_rows({"x": table[:rows]})["y"]
+        assert y.shape == (rows, 1, 16)
+        np.testing.assert_array_equal(y, expected[:rows])
+
+
 def test_a_shape_that_cannot_work_names_the_node_and_spoils_nothing():
     model = native(build("(float[n] x) => (float[m, 3] y)", "y = Reshape(x, s)", s=[-1, 3]))
     with pytest.raises(inloop.Error, match=r'Reshape "y": cannot reshape \[7\]'):

@@ -108,7 +108,10 @@ class alignas(64) PlanExecutor final : public Executor {
     }
     for (const Plan::Need& need : stage.needs) {
       if (need.roots == no_root && !(stale & no_root)) break;
-      if (guarded && frame_(need.guard) == 0) continue;
+      if (guarded && frame_(need.guard) == 0) {
+        anticipate(need);
+        continue;
+      }
       std::size_t bytes = 0;
       if (__builtin_mul_overflow(frame_(need.elements), need.element_bytes, &bytes)) bytes = SIZE_MAX;
       if (bytes > memory_[need.place].capacity() || !addresses_[need.place]) [[unlikely]]
@@ -129,6 +132,16 @@ class alignas(64) PlanExecutor final : public Executor {
     }
     *next = {};
     state.stale = 0;
+  }
+
+  /// Makes room for a branch that is not taken, if that is little, so that a smaller event which takes it need not.
+  void anticipate(const Plan::Need& need) {
+    const double elements =
+        static_cast<double>(need.elements.factor) * static_cast<double>(registers_[need.elements.reg]);
+    const double bytes = std::max(elements, 0.0) * static_cast<double>(need.element_bytes);
+    if (static_cast<double>(workspace_) + bytes > static_cast<double>(plan_.max_workspace_bytes) / 16) return;
+    if (bytes > static_cast<double>(memory_[need.place].capacity()) || !addresses_[need.place])
+      grow(need.place, static_cast<std::size_t>(bytes));
   }
 
   /// What the place holds is kept, since an earlier stage may have written it.
