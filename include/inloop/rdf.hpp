@@ -36,7 +36,7 @@ struct RootFrame final : Frame {
 /// give one score per event, and collections one per object. The result keeps the model alive. A mistake throws an
 /// Error here, and not in the loop.
 template <class DataFrame, class Node = ROOT::RDF::RNode>
-Node define(DataFrame frame, const Outputs& outputs, const Model& model, const Inputs& inputs,
+Node define(const DataFrame& frame, const Outputs& outputs, const Model& model, const Inputs& inputs,
             Per per = Per::automatic) {
   Node node = frame;
   detail::RootFrame<Node> root;

@@ -82,7 +82,7 @@ std::optional<double> uniform_value(const Tensor& x) {
 }
 
 std::optional<Tensor> constant_row(const Tensor& x) {
-  const Tensor row = {x.buffer, {x.shape.back()}, {x.strides.back()}, x.offset};
+  Tensor row = {x.buffer, {x.shape.back()}, {x.strides.back()}, x.offset};
   if (!row.is_constant() || x.buffer->size == 0) return std::nullopt;
   for (std::size_t axis = 0; axis + 1 < x.rank(); ++axis) {
     if (x.shape[axis] != 1 && x.strides[axis] != 0) return std::nullopt;

@@ -1,6 +1,7 @@
 // Combining two elements in plain loops.
 #pragma once
 
+#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -8,11 +9,17 @@
 
 namespace inloop::native {
 
+template <class T>
+bool is_nan(T value) {
+  if constexpr (std::is_floating_point_v<T>) return std::isnan(value);
+  return false;
+}
+
 /// Integers wrap around, and NaN passes through.
 template <class T>
 T combine(Reduction kind, T a, T b) {
-  if (kind == Reduction::min) return b < a || b != b ? b : a;
-  if (kind == Reduction::max) return b > a || b != b ? b : a;
+  if (kind == Reduction::min) return b < a || is_nan(b) ? b : a;
+  if (kind == Reduction::max) return b > a || is_nan(b) ? b : a;
   using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
   const Wide result = kind == Reduction::sum ? static_cast<Wide>(a) + static_cast<Wide>(b)
                                              : static_cast<Wide>(a) * static_cast<Wide>(b);

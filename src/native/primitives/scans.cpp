@@ -17,7 +17,7 @@ using Index = std::int64_t;
 template <class T>
 bool beats(T a, T b, bool largest) {
   if (!largest) std::swap(a, b);
-  return a > b || (a != a && b == b);
+  return a > b || (is_nan(a) && !is_nan(b));
 }
 
 /// Short rows are ranked by counting, which has no branch to mispredict.
@@ -67,7 +67,7 @@ Tensor arg_extreme(const Tensor& x, bool largest, bool last) {
         T holder = lines[0].at<T>(best);
         if (last) std::swap(challenger, holder);
         const bool wins =
-            (largest ? challenger > holder : challenger < holder) | ((challenger != challenger) & (holder == holder));
+            (largest ? challenger > holder : challenger < holder) || (is_nan(challenger) && !is_nan(holder));
         best = wins != last ? i : best;
       }
       lines[1].at<Index>(0) = best;
@@ -117,7 +117,10 @@ Tensor non_zero(const Tensor& x) {
       for (Index axis = 0; axis < shape.length; ++axis)
         lines[2].at<Index>(axis * flags.length + count) = position[axis];
       count += flags.at<std::uint8_t>(i) != 0 ? 1 : 0;
-      for (Index axis = shape.length; axis-- > 0 && ++position[axis] == shape.at<Index>(axis);) position[axis] = 0;
+      for (Index axis = shape.length - 1; axis >= 0; --axis) {
+        if (++position[axis] < shape.at<Index>(axis)) break;
+        position[axis] = 0;
+      }
     }
     lines[3].at<Index>(0) = count;
   };
