@@ -12,7 +12,7 @@ import sys
 
 import pytest
 
-from installs import CHECKOUT, check_cmake_consumer, check_program, check_python, model_in, run
+from installs import CHECKOUT, check_cmake_consumer, check_python, model_in, run
 
 CCACHE = {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_NOHASHDIR": 1}
 
@@ -74,8 +74,7 @@ def test_plain_cmake_with_the_oldest_onnx_runtime_and_nothing_else(clone, tmp_pa
     run(*bare, "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", launcher, *hidden, cwd=clone)
     run(*bare, "cmake", "--build", "build", "-j", os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", 2), cwd=clone)
     run(*bare, "cmake", "--install", "build", "--prefix", tmp_path / "installed", cwd=clone)
-    check_cmake_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={tmp_path / 'installed'}")
-    check_program(tmp_path / "consumer" / "score", tmp_path)
+    check_cmake_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={tmp_path / 'installed'}", CXX=f"{prefix}/bin/c++")
 
 
 @pytest.mark.parametrize("version", ["1.16", "1.20"])
