@@ -74,7 +74,9 @@ def test_plain_cmake_with_the_oldest_onnx_runtime_and_nothing_else(clone, tmp_pa
     run(*bare, "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", launcher, *hidden, cwd=clone)
     run(*bare, "cmake", "--build", "build", "-j", os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", 2), cwd=clone)
     run(*bare, "cmake", "--install", "build", "--prefix", tmp_path / "installed", cwd=clone)
-    check_cmake_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={tmp_path / 'installed'}", CXX=f"{prefix}/bin/c++")
+    # This toolchain's linker looks for a library's own dependencies only under its sysroot, unless told.
+    toolchain = {"CXX": f"{prefix}/bin/c++", "LDFLAGS": f"-Wl,-rpath-link,{prefix}/lib"}
+    check_cmake_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={tmp_path / 'installed'}", **toolchain)
 
 
 @pytest.mark.parametrize("version", ["1.16", "1.20"])
