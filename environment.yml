@@ -37,7 +37,7 @@ dependencies:
   - onnxruntime=1.24.2=*cpu*
   - matplotlib-base
   # Checks
-  - clang=22
+  - clangxx=22
   - clang-format=22
   - clang-tools=22
   - ruff
