@@ -88,7 +88,7 @@ template <class T, int Splits, int... Widths>
 struct ByWidth<T, Splits, std::integer_sequence<int, Widths...>> {
   static constexpr std::array whole = {one_panel<T, Splits, Widths + 1>...};
   static constexpr std::array rows = {panel_of_rows<T, Splits, Widths + 1>...};
-  static constexpr std::array sparse = {sparse_panel<T, Widths + 1>...};
+  [[maybe_unused]] static constexpr std::array sparse = {sparse_panel<T, Widths + 1>...};
 };
 
 /// The position in a ByWidth table of the kernel for the panel that starts at a column.
