@@ -32,6 +32,7 @@ def write_events(path: Path) -> None:
 
 def time_apply(model: Path, events: Path, scores: Path) -> float:
     options = ["--force", "--json", "--threads", str(THREADS), "--columns", ",".join(COLUMNS)]
+    options += ["--score", "score=[0]"]  # A scalar, as Define gives; this model does not declare its output's shape.
     found = json.loads(subprocess.check_output(["inloop", "apply", model, events, "--output", scores, *options]))
     return float(found["seconds"])
 

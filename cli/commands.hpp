@@ -33,6 +33,10 @@ struct Arguments {
   std::string output_tree;
   std::vector<std::string> columns;
   std::vector<std::string> masks;
+  std::vector<std::string> pad_to;
+  std::vector<std::string> pad_values;
+  std::vector<std::string> truncate_to;
+  std::string features;
   std::vector<std::string> scores;
   std::string per;
   bool force = false;

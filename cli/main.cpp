@@ -159,6 +159,14 @@ class CommandLine {
         ->type_name("[INPUT=]A,B,...");
     repeatable(command.add_option("--mask", given_.masks, "Fill an input with a 1 for each object of the input SET"))
         ->type_name("INPUT=SET");
+    repeatable(command.add_option("--pad-to", given_.pad_to, "Lengthen a shorter set to N objects"))
+        ->type_name("[INPUT=]N");
+    repeatable(command.add_option("--pad-value", given_.pad_values, "Pad with this value (default: 0)"))
+        ->type_name("[INPUT=]X");
+    repeatable(command.add_option("--truncate-to", given_.truncate_to, "Keep the first N objects of a longer set"))
+        ->type_name("[INPUT=]N");
+    command.add_option("--features", given_.features, "Where a set has its features, if its shape allows both")
+        ->check(CLI::IsMember({"first", "last"}));
     repeatable(command.add_option("-s,--score", given_.scores,
                                   "A branch to write, and the output or class that fills it (default: score, from the "
                                   "only floating output)"))

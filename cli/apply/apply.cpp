@@ -87,7 +87,7 @@ class Job {
     std::int64_t done = 0;
     in_order(
         tasks_.size(), threads_, [this] { return Worker{this}; },
-        [&](std::size_t task, const std::vector<BranchValues>& values) {
+        [&](std::size_t task, const std::vector<Values>& values) {
           writing([&] { tree->append(values); });
           progress.show(done += tasks_[task].end - tasks_[task].first);
         });
@@ -121,7 +121,7 @@ class Job {
     const std::string* path = nullptr;
     std::unique_ptr<Scorer> scorer = nullptr;
 
-    std::vector<BranchValues> operator()(std::size_t number) {
+    std::vector<Values> operator()(std::size_t number) {
       const Task& task = job->tasks_[number];
       return about(*task.path, job->root_, [&] {
         if (path != task.path) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,14 +18,30 @@ union Cell {
   std::int64_t integer;
 };
 
-class Column {
- public:
-  virtual ~Column() = default;
-  /// Replaces `values` with an entry's own: as integers if that is asked of a column that is not floating.
-  virtual void read(std::int64_t entry, bool as_integers, std::vector<Cell>& values) = 0;
+/// A column's or a branch's values in a run of entries.
+struct Values {
+  std::size_t entries() const { return starts.size() - 1; }
+  std::span<const Cell> of(std::size_t entry) const {
+    return {cells.data() + starts[entry], cells.data() + starts[entry + 1]};
+  }
+  void end_entry() { starts.push_back(cells.size()); }
+  void clear() {
+    cells.clear();
+    starts.resize(1);
+  }
 
+  std::vector<Cell> cells;
+  std::vector<std::size_t> starts{0};  ///< Where each entry's cells start, and then their number.
+};
+
+struct Column {
+  virtual ~Column() = default;
+
+  std::string name;
   bool is_collection = false;
   bool is_floating = false;
+  bool as_integers = false;  ///< May be set unless it is floating.
+  Values values;
 };
 
 /// A tree or an RNTuple of one open file, for one thread.
@@ -35,12 +52,12 @@ class Dataset {
   /// The first entry of each cluster, and then the number of entries.
   virtual std::vector<std::int64_t> clusters() = 0;
   virtual std::vector<std::string> column_names() = 0;
-  /// Null if there is none of that name. It must not outlive the dataset, nor be asked for once reading has begun.
-  virtual std::unique_ptr<Column> column(const std::string& name) = 0;
+  /// Adds a column to those that are read, which must not have begun. Null if there is none of that name.
+  virtual Column* column(const std::string& name) = 0;
   /// The entries from `first` up to `end` will be read next.
   virtual void begin_range(std::int64_t first, std::int64_t end) = 0;
-  /// Comes before the columns are read at this entry.
-  virtual void load(std::int64_t entry) = 0;
+  /// Replaces the values of each column by those of some entries in that range.
+  virtual void read(std::int64_t first, std::int64_t end) = 0;
 };
 
 struct Branch {
@@ -49,16 +66,10 @@ struct Branch {
   bool is_collection;
 };
 
-/// One branch's values in a run of entries.
-struct BranchValues {
-  std::vector<Cell> values;
-  std::vector<std::size_t> counts;  ///< For each entry.
-};
-
 class FriendTree {
  public:
   virtual ~FriendTree() = default;
-  virtual void append(const std::vector<BranchValues>& branches) = 0;
+  virtual void append(const std::vector<Values>& branches) = 0;
   virtual void close() = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "apply/scores.hpp"
+#include "apply/table.hpp"
 #include "numpy/array.hpp"
 
 namespace inloop::cli {
@@ -11,43 +12,29 @@ namespace inloop::cli {
 /// Scores runs of one file's entries, on one thread. The rows of many events go through the model together.
 class Scorer {
  public:
-  /// `model`, `feeds` and `scores` outlive it.
+  /// `model`, `feeds` and `scores` outlive it. Throws if the dataset's columns do not suit the feeds.
   Scorer(const Model& model, const Feeds& feeds, const std::vector<Score>& scores, std::unique_ptr<Dataset> dataset);
 
   /// The values of each branch, in the entries from `first` up to `end`.
-  std::vector<BranchValues> score(std::int64_t first, std::int64_t end);
+  std::vector<Values> score(std::int64_t first, std::int64_t end);
 
  private:
-  struct Source {
-    const std::string* name;
-    std::unique_ptr<Column> column;
-    std::vector<Cell> values;
-
-    /// A scalar is the same for every object.
-    Cell at(std::size_t object) const { return values[column->is_collection ? object : 0]; }
-  };
-  struct Table {
-    const Feed* feed;
-    std::vector<Source> sources;
-    std::vector<Cell> cells;
-    std::size_t ragged_length = 0;
-  };
-
-  void add_event(std::int64_t entry);
-  static std::size_t common_length(const Table& table, const Source*& first);
-  static void add_set(Table& table);
-  TensorRef ref_of(Table& table) const;
-  void flush(std::vector<BranchValues>& branches);
-  void store(const Score& score, const Array& result, BranchValues& branch) const;
+  void score_run(std::int64_t start, std::size_t entries, std::vector<Values>& branches);
+  std::size_t row_cells(std::size_t entry) const;
+  bool joins_batch(std::size_t entry, std::size_t first) const;
+  std::size_t batch_rows() const;
+  void score_batch(std::size_t first);
+  void store(const Score& score, Values& branch) const;
 
   const Model& model_;
-  const Feeds& feeds_;
   const std::vector<Score>& scores_;
   std::unique_ptr<Dataset> dataset_;
   std::vector<Table> tables_;
-  std::vector<Array> results_;              ///< One for each output that a score reads.
-  std::vector<std::size_t> rows_of_event_;  ///< For those in the tables.
-  std::size_t rows_ = 0;
+  std::vector<const Column*> per_object_;  ///< The collections that give each object a row.
+  std::vector<Array> results_;             ///< One for each output that a score reads.
+  std::vector<std::size_t> rows_;          ///< Of each entry in the batch.
+  std::int64_t run_length_ = 16;           ///< How many entries to read next.
+  bool one_by_one_ = false;
 };
 
 }  // namespace inloop::cli

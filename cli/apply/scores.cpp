@@ -25,8 +25,8 @@ std::optional<std::size_t> row_width(const ValueInfo& output, const Feeds& feeds
   std::size_t width = 1;
   for (const Dimension& axis : output.shape) {
     const auto may_follow = [&](const Feed& feed) {
-      return feed.is_ragged() && (feed.ragged_axis == 0 || !feed.has_batch_axis() ||
-                                  (!axis.name.empty() && feed.info->shape[feed.ragged_axis].name == axis.name));
+      return feed.ragged_axis &&
+             (!feed.has_batch_axis() || (!axis.name.empty() && feed.info->shape[*feed.ragged_axis].name == axis.name));
     };
     const bool is_batch = &axis == output.shape.data() && std::ranges::none_of(feeds.inputs, may_follow);
     if (!axis.is_fixed() && !is_batch) return std::nullopt;

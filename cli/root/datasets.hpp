@@ -22,11 +22,21 @@ std::unique_ptr<FriendTree> create_tree(const std::string& path, const std::stri
 /// See RootFiles::check.
 void check_root_errors();
 
+/// A column that is read on its own, a run of entries at a time.
+class RunColumn : public Column {
+ public:
+  /// Appends to `values`.
+  virtual void read(std::int64_t first, std::int64_t end) = 0;
+};
+
 template <class T>
-Cell to_cell(T value, bool as_integer) {
+Cell to_cell(const Column& column, T value) {
   if constexpr (std::is_integral_v<T>) {
-    if (as_integer && value > 0 && static_cast<std::int64_t>(value) < 0) fail("the value ", +value, " is too large");
-    if (as_integer) return {.integer = static_cast<std::int64_t>(value)};
+    const auto integer = static_cast<std::int64_t>(value);
+    if (column.as_integers && value > 0 && integer < 0) {
+      fail("column ", in_quotes(column.name), " has the value ", +value, ", which is too large");
+    }
+    if (column.as_integers) return {.integer = integer};
   }
   return {.real = static_cast<double>(value)};
 }

@@ -9,11 +9,14 @@
 namespace inloop::cli {
 namespace {
 
+/// Scores hardly repeat, so ROOT's usual level 5 takes most of a run's time to find nothing more.
+const int compression = ROOT::CompressionSettings(ROOT::RCompressionSetting::EAlgorithm::kZSTD, 1);
+
 /// What a branch is filled from.
 class Buffer {
  public:
   virtual ~Buffer() = default;
-  virtual void set(const Cell* values, std::size_t count) = 0;
+  virtual void set(std::span<const Cell> values) = 0;
 };
 
 template <class T>
@@ -25,9 +28,9 @@ class BufferOf final : public Buffer {
     if (made == nullptr) fail("cannot create branch ", in_quotes(branch.name));
   }
 
-  void set(const Cell* values, std::size_t count) override {
-    values_.resize(count);
-    for (std::size_t i = 0; i < count; ++i) {
+  void set(std::span<const Cell> values) override {
+    values_.resize(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
       values_[i] = std::is_integral_v<T> ? static_cast<T>(values[i].integer) : static_cast<T>(values[i].real);
     }
   }
@@ -39,7 +42,7 @@ class BufferOf final : public Buffer {
 class Writer final : public FriendTree {
  public:
   Writer(const std::string& path, const std::string& name, const std::vector<Branch>& branches)
-      : file_(path.c_str(), "RECREATE", "", ROOT::RCompressionSetting::EDefaults::kUseGeneralPurpose) {
+      : file_(path.c_str(), "RECREATE", "", compression) {
     check();
     const std::size_t slash = name.rfind('/');
     TDirectory* directory = &file_;
@@ -60,13 +63,9 @@ class Writer final : public FriendTree {
     }
   }
 
-  void append(const std::vector<BranchValues>& branches) override {
-    std::vector<std::size_t> positions(branches.size());
-    for (std::size_t entry = 0; entry < branches[0].counts.size(); ++entry) {
-      for (std::size_t i = 0; i < branches.size(); ++i) {
-        buffers_[i]->set(branches[i].values.data() + positions[i], branches[i].counts[entry]);
-        positions[i] += branches[i].counts[entry];
-      }
+  void append(const std::vector<Values>& branches) override {
+    for (std::size_t entry = 0; entry < branches[0].entries(); ++entry) {
+      for (std::size_t i = 0; i < branches.size(); ++i) buffers_[i]->set(branches[i].of(entry));
       if (tree_->Fill() < 0) check(true);
     }
     check();

@@ -14,41 +14,46 @@ using ROOT::DescriptorId_t;
 
 /// Numbers that lie one in each entry, in arrays of a fixed length, or in a collection.
 template <class T>
-class NumberColumn final : public Column {
+class NumberColumn final : public RunColumn {
  public:
   NumberColumn(ROOT::RNTupleReader& reader, DescriptorId_t field, std::optional<DescriptorId_t> collection,
                std::size_t repeats)
-      : values_(reader.GetView<T>(field)), repeats_(std::max<std::size_t>(repeats, 1)) {
+      : numbers_(reader.GetView<T>(field)), repeats_(std::max<std::size_t>(repeats, 1)) {
     if (collection) collection_.emplace(reader.GetCollectionView(*collection));
     is_collection = collection || repeats != 0;
     is_floating = std::is_floating_point_v<T>;
   }
 
-  void read(std::int64_t entry, bool as_integers, std::vector<Cell>& values) override {
-    values.clear();
-    if (collection_) {
-      for (const auto index : collection_->GetCollectionRange(entry))
-        values.push_back(to_cell(values_(index), as_integers));
-    } else {
-      for (std::size_t i = 0; i < repeats_; ++i) values.push_back(to_cell(values_(entry * repeats_ + i), as_integers));
+  void read(std::int64_t first, std::int64_t end) override {
+    const auto add = [&](auto index) { values.cells.push_back(to_cell(*this, numbers_(index))); };
+    for (std::int64_t entry = first; entry < end; ++entry) {
+      if (collection_) {
+        for (const auto index : collection_->GetCollectionRange(entry)) add(index);
+      } else {
+        for (std::size_t i = 0; i < repeats_; ++i) add(entry * repeats_ + i);
+      }
+      values.end_entry();
     }
   }
 
  private:
-  ROOT::RNTupleView<T> values_;
+  ROOT::RNTupleView<T> numbers_;
   std::optional<ROOT::RNTupleCollectionView> collection_;
   std::size_t repeats_;
 };
 
 /// The length of a collection, as nMuon is.
 template <class T>
-class CountColumn final : public Column {
+class CountColumn final : public RunColumn {
  public:
   CountColumn(ROOT::RNTupleReader& reader, DescriptorId_t field)
       : count_(reader.GetView<ROOT::RNTupleCardinality<T>>(field)) {}
 
-  void read(std::int64_t entry, bool as_integers, std::vector<Cell>& values) override {
-    values = {to_cell<T>(count_(entry), as_integers)};
+  void read(std::int64_t first, std::int64_t end) override {
+    for (std::int64_t entry = first; entry < end; ++entry) {
+      values.cells.push_back(to_cell<T>(*this, count_(entry)));
+      values.end_entry();
+    }
   }
 
  private:
@@ -82,8 +87,25 @@ class Ntuple final : public Dataset {
     return names;
   }
 
+  Column* column(const std::string& name) override {
+    std::unique_ptr<RunColumn> found = open(name);
+    if (!found) return nullptr;
+    found->name = name;
+    return columns_.emplace_back(std::move(found)).get();
+  }
+
+  void begin_range(std::int64_t /*first*/, std::int64_t /*end*/) override {}
+
+  void read(std::int64_t first, std::int64_t end) override {
+    for (const std::unique_ptr<RunColumn>& column : columns_) {
+      column->values.clear();
+      column->read(first, end);
+    }
+  }
+
+ private:
   /// "a.b" is member b of a record a, or of each record of a collection a.
-  std::unique_ptr<Column> column(const std::string& name) override {
+  std::unique_ptr<RunColumn> open(const std::string& name) {
     const ROOT::RNTupleDescriptor& descriptor = reader_->GetDescriptor();
     DescriptorId_t id = descriptor.GetFieldZeroId();
     std::optional<DescriptorId_t> collection;
@@ -121,13 +143,10 @@ class Ntuple final : public Dataset {
     refuse_column(name, type.empty() ? "a record" : collection ? "a collection of " + type : type);
   }
 
-  void begin_range(std::int64_t /*first*/, std::int64_t /*end*/) override {}
-  void load(std::int64_t /*entry*/) override {}
-
- private:
   std::unique_ptr<TFile> file_;
   std::string name_;
   std::unique_ptr<ROOT::RNTupleReader> reader_;
+  std::vector<std::unique_ptr<RunColumn>> columns_;
 };
 
 }  // namespace

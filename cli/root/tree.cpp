@@ -7,67 +7,14 @@
 #include <TROOT.h>
 #include <TTree.h>
 #include <TTreeReader.h>
-#include <TTreeReaderArray.h>
-#include <TTreeReaderValue.h>
+
 #include <TVirtualCollectionProxy.h>
 
-#include "root/datasets.hpp"
+#include "root/basket_column.hpp"
+#include "root/entry_columns.hpp"
 
 namespace inloop::cli {
 namespace {
-
-template <class T>
-class ScalarColumn final : public Column {
- public:
-  ScalarColumn(TTreeReader& reader, const std::string& name) : value_(reader, name.c_str()) {}
-
-  void read(std::int64_t /*entry*/, bool as_integers, std::vector<Cell>& values) override {
-    const T* value = value_.Get();
-    if (value == nullptr) fail("cannot read column ", in_quotes(value_.GetBranchName()));
-    values.resize(1);
-    values[0] = to_cell(*value, as_integers);
-  }
-
- private:
-  TTreeReaderValue<T> value_;
-};
-
-template <class T>
-class ArrayColumn final : public Column {
- public:
-  ArrayColumn(TTreeReader& reader, const std::string& name) : array_(reader, name.c_str()) {}
-
-  void read(std::int64_t /*entry*/, bool as_integers, std::vector<Cell>& values) override {
-    const std::size_t size = array_.GetSize();
-    const T* first = size == 0 ? nullptr : &array_[0];
-    if (array_.GetReadStatus() == ROOT::Internal::TTreeReaderValueBase::kReadError) {
-      check_root_errors();
-      fail("cannot read column ", in_quotes(array_.GetBranchName()));
-    }
-    const bool contiguous = array_.IsContiguous();
-    values.resize(size);
-    for (std::size_t i = 0; i < size; ++i) values[i] = to_cell(contiguous ? first[i] : array_[i], as_integers);
-  }
-
- private:
-  TTreeReaderArray<T> array_;
-};
-
-/// A std::vector<bool> has no element to refer to, so an array reader cannot take it.
-class BitsColumn final : public Column {
- public:
-  BitsColumn(TTreeReader& reader, const std::string& name) : bits_(reader, name.c_str()) { is_collection = true; }
-
-  void read(std::int64_t /*entry*/, bool as_integers, std::vector<Cell>& values) override {
-    const std::vector<bool>* bits = bits_.Get();
-    if (bits == nullptr) fail("cannot read column ", in_quotes(bits_.GetBranchName()));
-    values.clear();
-    for (const bool bit : *bits) values.push_back(to_cell(bit, as_integers));
-  }
-
- private:
-  TTreeReaderValue<std::vector<bool>> bits_;
-};
 
 std::string column_name(const TLeaf& leaf) {
   const TBranch& branch = *leaf.GetBranch();
@@ -101,7 +48,7 @@ class Tree final : public Dataset {
     return names;
   }
 
-  std::unique_ptr<Column> column(const std::string& given) override {
+  Column* column(const std::string& given) override {
     const char* alias = tree_.GetAlias(given.c_str());
     const std::string name = alias != nullptr ? alias : given;
     TBranch* branch = tree_.GetBranch(name.c_str());
@@ -116,13 +63,13 @@ class Tree final : public Dataset {
     }
     const std::string type = leaf->GetTypeName();
     if (leaf->InheritsFrom(TLeafC::Class())) refuse_column(name, "a string");
-    if (type == "vector<bool>") return std::make_unique<BitsColumn>(reader_, name);
+    if (type == "vector<bool>") return keep<BitsColumn>(by_entry_, name, reader_, name.c_str());
     const bool is_array = leaf->GetLeafCount() != nullptr || leaf->GetLenStatic() > 1;
-    if (const TDataType* number = gROOT->GetType(type.c_str())) return make(name, type, number->GetType(), is_array);
+    if (const TDataType* number = gROOT->GetType(type.c_str())) return add(name, *leaf, number->GetType(), is_array);
     const TClass* container = TClass::GetClass(type.c_str());
     const TVirtualCollectionProxy* proxy = container != nullptr ? container->GetCollectionProxy() : nullptr;
     if (proxy == nullptr || is_array) refuse_column(name, type);
-    return make(name, type, proxy->GetType(), true);
+    return add(name, *leaf, proxy->GetType(), true);
   }
 
   void begin_range(std::int64_t first, std::int64_t end) override {
@@ -130,13 +77,29 @@ class Tree final : public Dataset {
     tree_.SetCacheEntryRange(first, end);
   }
 
-  void load(std::int64_t entry) override {
-    if (reader_.SetEntry(entry) == TTreeReader::kEntryValid) return;
-    check_root_errors();
-    fail("the entry cannot be read");
+  void read(std::int64_t first, std::int64_t end) override {
+    load(first);  // The cache fetches the baskets from this entry on.
+    for (const auto& column : by_basket_) {
+      column->values.clear();
+      column->read(first, end);
+    }
+    for (const auto& column : by_entry_) column->values.clear();
+    for (std::int64_t entry = first; entry < end && !by_entry_.empty(); ++entry) {
+      load(entry);
+      for (const auto& column : by_entry_) {
+        column->read_entry();
+        column->values.end_entry();
+      }
+    }
   }
 
  private:
+  void load(std::int64_t entry) {
+    if (reader_.SetEntry(entry) == TTreeReader::kEntryValid) return;
+    check_root_errors();
+    fail("entry ", entry, " cannot be read");
+  }
+
   TLeaf* find_leaf(const std::string& name) {
     for (TObject* object : *tree_.GetListOfLeaves()) {
       auto* leaf = static_cast<TLeaf*>(object);
@@ -145,36 +108,46 @@ class Tree final : public Dataset {
     return nullptr;
   }
 
+  template <class Kind, class Columns, class... Arguments>
+  static Column* keep(Columns& columns, const std::string& name, Arguments&&... arguments) {
+    Column* column = columns.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)).get();
+    column->name = name;
+    return column;
+  }
+
   template <class T>
-  std::unique_ptr<Column> make(const std::string& name, bool is_collection) {
-    std::unique_ptr<Column> column;
-    if (is_collection) {
-      column = std::make_unique<ArrayColumn<T>>(reader_, name);
+  Column* add(const std::string& name, const TLeaf& leaf, bool is_collection) {
+    Column* column = nullptr;
+    if (has_plain_baskets(leaf) && leaf.GetBranch()->GetTree() == &tree_) {
+      column = keep<BasketColumn<T>>(by_basket_, name, leaf);
+      tree_.AddBranchToCache(leaf.GetBranch());
+    } else if (is_collection) {
+      column = keep<ArrayColumn<T>>(by_entry_, name, reader_, name.c_str());
     } else {
-      column = std::make_unique<ScalarColumn<T>>(reader_, name);
+      column = keep<ScalarColumn<T>>(by_entry_, name, reader_, name.c_str());
     }
     column->is_collection = is_collection;
     column->is_floating = std::is_floating_point_v<T>;
     return column;
   }
 
-  std::unique_ptr<Column> make(const std::string& name, const std::string& type, int number, bool is_collection) {
+  Column* add(const std::string& name, const TLeaf& leaf, int number, bool is_collection) {
     switch (number) {
         // clang-format off
-      case kFloat_t: case kFloat16_t: return make<Float_t>(name, is_collection);
-      case kDouble_t: case kDouble32_t: return make<Double_t>(name, is_collection);
-      case kBool_t: return make<Bool_t>(name, is_collection);
-      case kChar_t: return make<Char_t>(name, is_collection);
-      case kUChar_t: return make<UChar_t>(name, is_collection);
-      case kShort_t: return make<Short_t>(name, is_collection);
-      case kUShort_t: return make<UShort_t>(name, is_collection);
-      case kInt_t: return make<Int_t>(name, is_collection);
-      case kUInt_t: return make<UInt_t>(name, is_collection);
-      case kLong_t: return make<Long_t>(name, is_collection);
-      case kULong_t: return make<ULong_t>(name, is_collection);
-      case kLong64_t: return make<Long64_t>(name, is_collection);
-      case kULong64_t: return make<ULong64_t>(name, is_collection);
-      default: refuse_column(name, type);
+      case kFloat_t: case kFloat16_t: return add<Float_t>(name, leaf, is_collection);
+      case kDouble_t: case kDouble32_t: return add<Double_t>(name, leaf, is_collection);
+      case kBool_t: return add<Bool_t>(name, leaf, is_collection);
+      case kChar_t: return add<Char_t>(name, leaf, is_collection);
+      case kUChar_t: return add<UChar_t>(name, leaf, is_collection);
+      case kShort_t: return add<Short_t>(name, leaf, is_collection);
+      case kUShort_t: return add<UShort_t>(name, leaf, is_collection);
+      case kInt_t: return add<Int_t>(name, leaf, is_collection);
+      case kUInt_t: return add<UInt_t>(name, leaf, is_collection);
+      case kLong_t: return add<Long_t>(name, leaf, is_collection);
+      case kULong_t: return add<ULong_t>(name, leaf, is_collection);
+      case kLong64_t: return add<Long64_t>(name, leaf, is_collection);
+      case kULong64_t: return add<ULong64_t>(name, leaf, is_collection);
+      default: refuse_column(name, leaf.GetTypeName());
         // clang-format on
     }
   }
@@ -183,6 +156,8 @@ class Tree final : public Dataset {
   TTree& tree_;
   std::string name_;
   TTreeReader reader_;
+  std::vector<std::unique_ptr<RunColumn>> by_basket_;
+  std::vector<std::unique_ptr<EntryColumn>> by_entry_;
 };
 
 }  // namespace

@@ -5,7 +5,10 @@
 #include <ROOT/RNTupleModel.hxx>
 #include <ROOT/RNTupleWriter.hxx>
 #include <ROOT/RVec.hxx>
+#include <ROOT/TIOFeatures.hxx>
 #include <array>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -67,6 +70,40 @@ void write_ntuple(const std::string& path, int count) {
   }
 }
 
+/// Each kind of leaf, holding i % 100 - 50 in entry i; an array has i % 4 of them. Baskets are small and end anywhere,
+/// and the last ones stay in the tree's own record.
+void write_leaves(const std::string& path, int compression, bool stores_offsets) {
+  TFile file(path.c_str(), "RECREATE", "", compression);
+  TTree tree("Events", "");
+  tree.SetAutoFlush(0);
+  ROOT::TIOFeatures features;
+  if (!stores_offsets) features.Set(ROOT::Experimental::EIOFeatures::kGenerateOffsetMap);
+  tree.SetIOFeatures(features);
+  int count = 0;
+  tree.Branch("count", &count);
+  std::vector<std::function<void(int)>> setters;
+  const auto add = [&](auto zero, const std::string& code) {
+    const auto values = std::make_shared<std::array<decltype(zero), 4>>();
+    const std::string one = "one_" + code, many = "many_" + code;
+    tree.Branch(one.c_str(), values->data(), (one + "/" + code).c_str(), 500);
+    tree.Branch(many.c_str(), values->data(), (many + "[count]/" + code).c_str(), 700);
+    setters.emplace_back([=](int value) { values->fill(value); });
+  };
+  add(Bool_t{}, "O"), add(Char_t{}, "B"), add(UChar_t{}, "b"), add(Short_t{}, "S"), add(UShort_t{}, "s");
+  add(Int_t{}, "I"), add(UInt_t{}, "i"), add(Long64_t{}, "L"), add(ULong64_t{}, "l"), add(Long_t{}, "G");
+  add(ULong_t{}, "g"), add(Float_t{}, "F"), add(Double_t{}, "D"), add(Float16_t{}, "f"), add(Double32_t{}, "d");
+  int partial = 0;
+  TBranch* behind = tree.Branch("behind", &partial);
+  for (int entry = 0; entry < 1000; ++entry) {
+    count = entry % 4;
+    for (const auto& set : setters) set(entry % 100 - 50);
+    if (entry == 900) behind->SetStatus(false);
+    tree.Fill();
+  }
+  behind->SetStatus(true);
+  tree.AutoSave("SaveSelf");
+}
+
 /// One column, in as many entries as a test of memory needs.
 void write_long(const std::string& path, int count) {
   TFile file(path.c_str(), "RECREATE", "", 501);
@@ -84,6 +121,8 @@ void apply_events() {
   write_tree("empty.root", "", 0, 0);
   write_tree("nested.root", "analysis", 0, 10);
   write_ntuple("ntuple.root", 3000);
+  write_leaves("leaves.root", 505, true);
+  write_leaves("bare_leaves.root", 0, false);
   write_long("short.root", 500000);
   write_long("long.root", 5000000);
 }

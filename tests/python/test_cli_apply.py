@@ -83,6 +83,30 @@ def test_paths_are_not_read_as_urls(tmp_path, events, read, name):
     assert read((folder / "out#.root").rename(tmp_path / "out.root")) == list(ENTRIES)
 
 
+@pytest.mark.parametrize("name", ["leaves.root", "bare_leaves.root"])
+@pytest.mark.parametrize("kind", ["one", "many"])
+def test_every_kind_of_leaf(tmp_path, events, out, read, name, kind):
+    types = {"O": "?", "B": "i1", "b": "u1", "S": "i2", "s": "u2", "I": "i4", "i": "u4", "L": "i8", "l": "u8"}
+    types |= {"G": "i8", "g": "u8", "F": "f4", "D": "f8"}
+    if name == "leaves.root":  # Without offsets, ROOT itself misreads arrays of these.
+        types |= {"f": "f4", "d": "f8"}
+    model = save(tmp_path, f"(double[1, {len(types)}] x) => (double[1, {len(types)}] y) {{ y = Identity(x) }}")
+    inloop("apply", model, events / name, "-o", out, "-c", ",".join(f"{kind}_{code}" for code in types), "-j", 3)
+    rows = [[float(np.array(i % 100 - 50).astype(dtype)) for dtype in types.values()] for i in range(1000)]
+    assert read(out) == [row * (i % 4 if kind == "many" else 1) for i, row in enumerate(rows)]
+
+
+def test_an_event_that_the_model_rejects_is_named(tmp_path, events, out):
+    model = save(tmp_path, "(int64[N, 1] x) => (float[N, 1] y) { y = Gather(table, x) }", table=np.ones(1234))
+    assert "tree.root: entry 1234: " in refusal("apply", model, events / "tree.root", "-o", out, "-c", "entry")
+
+
+def test_values_that_are_missing_or_too_large(tmp_path, events, out):
+    arguments = ["apply", save(tmp_path, "(int64[1, 1] x) => (int64[1, 1] y) { y = Neg(x) }"), events / "leaves.root"]
+    assert 'cannot read column "behind" at entry 900' in refusal(*arguments, "-o", out, "-c", "behind")
+    assert 'column "one_l" has the value 18446744073709551566' in refusal(*arguments, "-o", out, "-c", "one_l")
+
+
 def test_leaves_of_a_tree_in_a_folder(tmp_path, events, out, read):
     inloop("apply", number(tmp_path, 2), events / "nested.root", "-o", out, "-c", "point.x,point.y")
     assert read(out, tree="analysis/Events") == [34] * 10
@@ -98,6 +122,63 @@ def test_a_set_with_a_mask(tmp_path, events, out, read, shape, axes):
     inloop("apply", save(tmp_path, graph, axes=axes, last=[1]), events / "more.root", "-o", out, *options)
     assert read(out, "sums") == [[0, 0], [1, 6], [3, 12], [6, 18]] * 250
     assert read(out, "count") == [0, 1, 2, 3] * 250
+
+
+@either_format
+@pytest.mark.parametrize(
+    ("shape", "mask", "features"),
+    [("1, 2, 2", "1, 2", "first"), ("b, 2, 2", "b, 1, 2", "last"), ("1, 2, n", "1, n", "first"), ("n, 2", "n", "last")],
+)
+def test_a_padded_and_truncated_set(tmp_path, events, out, read, name, shape, mask, features):
+    graph = f"""(float[{shape}] x, int64[{mask}] m) => (float[{shape}] y, int64[{mask}] z) {{
+        y = Identity(x)
+        z = Identity(m)
+    }}"""
+    options = ["-c", "pt,entry", "--mask", "m=x", "-s", "y=y", "-s", "z=z", "--features", features]
+    options += ["--pad-to", 2, "--pad-value=-9", "--truncate-to", "x=2"]
+    inloop("apply", save(tmp_path, graph), events / name, "-o", out, *options)
+    sets = [np.array([[j + 1, i] if j < i % 4 else [-9, -9] for j in range(2)]) for i in ENTRIES]
+    assert read(out, "y") == [objects.ravel("C" if features == "last" else "F").tolist() for objects in sets]
+    assert read(out, "z") == [[0, 0], [1, 0], [1, 1], [1, 1]] * 750
+
+
+def test_each_object_gets_a_padded_row(tmp_path, events, out, read):
+    graph = "(float[1, 1] x, float[1, 3] all) => (float[1, 3] y) { y = Sub(all, x) }"
+    options = ["-c", "x=pt", "-c", "all=pt", "--pad-to", "all=3"]
+    inloop("apply", save(tmp_path, graph), events / "more.root", "-o", out, *options)
+    assert read(out) == [[], [0, -1, -1], [0, 1, -1, -1, 0, -2], [0, 1, 2, -1, 0, 1, -2, -1, 0]] * 250
+
+
+def test_sets_of_one_length_may_give_results_of_several(tmp_path, events, out, read):
+    graph = """(float[1, n] x) => (float[1, k] y) {
+        flat = Reshape(x, all)
+        keep = Less(flat, limit)
+        y = Compress<axis = 1>(x, keep)
+    }"""
+    model = save(tmp_path, graph, all=[-1], limit=1.5)
+    inloop("apply", model, events / "more.root", "-o", out, "-c", "pt", "--pad-to", 3)
+    assert read(out) == [[0, 0, 0], [1, 0, 0], [1, 0], [1]] * 250
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--pad-to", 2], "say with --features"),
+        (["--features", "last"], 'entry 0: input "x" expects int64[1, 2, 2], but column "parts" gives 0 values'),
+        (["--features", "last", "--pad-to", 2], 'entry 3: input "x"'),
+        (["--features", "last", "--pad-to", 3], "only to 2"),
+        (["--pad-to", "two"], '--pad-to cannot be "two"'),
+        (["--pad-to", "y=2"], 'no input "y"'),
+        (["--pad-to", 2**31], "--max-workspace"),
+        (["--pad-to", 2, "--truncate-to", 1], "more than"),
+        (["--pad-value", 2], "no --pad-to"),
+        (["--pad-to", 2, "--pad-value", 0.5], "cannot be padded with 0.5"),
+    ],
+)
+def test_mistakes_with_a_set(tmp_path, events, out, options, words):
+    model = save(tmp_path, "(int64[1, 2, 2] x) => (int64[1, 2, 2] y) { y = Neg(x) }")
+    assert words in refusal("apply", model, events / "more.root", "-o", out, "-c", "jets,parts", *options)
+    assert not list(out.parent.iterdir())
 
 
 def test_a_first_axis_that_may_be_a_set_needs_a_choice(tmp_path, events, out, read):
