@@ -22,6 +22,9 @@ class Buffer {
     return numbers_.data();
   }
 
+  /// Whether numbers of so many bytes fit as it is.
+  bool holds_numbers(std::size_t bytes) const { return bytes <= numbers_.capacity(); }
+
  private:
   Storage numbers_;
   std::vector<std::string> strings_;

@@ -31,39 +31,56 @@ void ContextState::reject_input(std::size_t index, const std::string& got) {
   model_.fail("input ", quote(info.name), " expects ", info, ", got ", got);
 }
 
+void ContextState::reject_size(std::size_t index, const Shape& shape) {
+  spoil(index);
+  model_.fail("input ", quote(model_.signature.inputs[index].name), " of shape ", shape,
+              " would take the context past its limit of ", model_.options.max_workspace_bytes,
+              " bytes; raise Options::max_workspace_bytes");
+}
+
 /// Counts an input as `kept` bytes and one more tensor, if the context's limit allows.
-void ContextState::claim_bytes(std::size_t index, std::size_t kept, ElementType type, const Shape& shape) {
+[[gnu::always_inline]] inline void ContextState::claim_bytes(std::size_t index, std::size_t kept,
+                                                             std::size_t element_bytes, const Shape& shape) {
   Input& input = inputs_[index];
   const std::size_t others = input_bytes_ - input.bytes;
-  const std::size_t limit = model_.options.max_workspace_bytes;
-  if (!is_listed(type)) reject_input(index, text(type, shape, "; that element type is not supported"));
   // Empty axes count as 1 here, so that no product of lengths can overflow later.
-  std::size_t extent = element_size(type);
+  std::size_t extent = element_bytes;
   bool overflow = false;
+  bool empty = false;
   for (const std::int64_t length : shape) {
     overflow |= __builtin_mul_overflow(extent, std::max<std::int64_t>(length, 1), &extent);
+    empty |= length == 0;
   }
-  if (overflow || extent > limit - others - kept) {
-    spoil(index);
-    model_.fail("input ", quote(model_.signature.inputs[index].name), " of shape ", shape,
-                " would take the context past its limit of ", limit, " bytes; raise Options::max_workspace_bytes");
-  }
-  input.bytes = kept + (shape.count() == 0 ? 0 : extent);
+  if (overflow || extent > model_.options.max_workspace_bytes - others - kept) reject_size(index, shape);
+  input.bytes = kept + (empty ? 0 : extent);
   input_bytes_ = others + input.bytes;
 }
 
+void ContextState::reject_shape(std::size_t index, ElementType type, const Shape& shape) {
+  reject_input(index, text(type, shape, is_listed(type) ? "" : "; that element type is not supported"));
+}
+
+// A ragged input comes here in every call.
 void ContextState::reshape(std::size_t index, const Shape& shape) {
   const ValueInfo& info = model_.signature.inputs[index];
-  if (info.kind != ValueKind::tensor || !fits(shape, info)) reject_input(index, text(info.type, shape));
-  claim_bytes(index, 0, info.type, shape);
+  Input& input = inputs_[index];
+  if (input.element_bytes == 0 || !fits(shape, info)) reject_shape(index, info.type, shape);
+  claim_bytes(index, 0, input.element_bytes, shape);
+
   Port& port = ports_.inputs[index];
   has_results_ = false;
   changed_ = true;
-  inputs_[index].flat_count = -1;
+  input.flat_count = -1;
   port.active = true;
-  port.tensor.shape = shape;
+  if (port.tensor.shape.size() == shape.size()) {
+    // Copying the whole shape would wait for the caller's narrower stores.
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) port.tensor.shape[axis] = shape[axis];
+  } else {
+    port.tensor.shape = shape;
+  }
+  if (port.tensor.data && input.buffer.holds_numbers(input.bytes)) return;
   try {
-    port.tensor.data = inputs_[index].buffer.reserve(info.type, shape.count());
+    port.tensor.data = input.buffer.reserve(info.type, shape.count());
   } catch (...) {
     port.tensor.data = nullptr;
     spoil(index);
@@ -106,7 +123,8 @@ void ContextState::begin_parts(std::size_t index, ValueKind kind) {
 AnyTensor ContextState::add_part(std::size_t index, ElementType type, const Shape& shape) {
   Input& input = inputs_[index];
   std::vector<AnyTensor>& parts = ports_.inputs[index].parts;
-  claim_bytes(index, input.bytes, type, shape);
+  if (!is_listed(type)) reject_shape(index, type, shape);
+  claim_bytes(index, input.bytes, element_size(type), shape);
   if (input.parts.size() == parts.size()) input.parts.emplace_back();
   return parts.emplace_back(AnyTensor{input.parts[parts.size()].reserve(type, shape.count()), type, shape});
 }

@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "core/element.hpp"
+
 namespace inloop::detail {
 namespace {
 
@@ -19,7 +21,11 @@ ContextState::ContextState(const ModelState& model, std::shared_ptr<const ModelS
       wanted_(model.signature.outputs.size(), true),
       shared_axes_(shared_axes(model.signature.inputs)) {
   const auto& [inputs, outputs] = model.signature;
-  for (const ValueInfo& info : inputs) ports_.inputs.push_back({.tensor = {.type = info.type}});
+  for (const ValueInfo& info : inputs) {
+    if (info.kind == ValueKind::tensor && is_listed(info.type))
+      inputs_[ports_.inputs.size()].element_bytes = element_size(info.type);
+    ports_.inputs.push_back({.tensor = {.type = info.type}});
+  }
   for (const ValueInfo& info : outputs) ports_.outputs.push_back({.tensor = {.type = info.type}, .active = true});
   special_ = special_signature_ = std::ranges::any_of(inputs, is_special) || std::ranges::any_of(outputs, is_special);
   try {

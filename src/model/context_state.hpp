@@ -114,9 +114,10 @@ class alignas(64) ContextState {
  private:
   struct alignas(64) Input {
     std::size_t bytes = 0;
-    std::int64_t flat_count = -1;  ///< The count of the flat tensor that gave the present shape, if one did.
-    std::uint64_t lease = 0;       ///< The lease in which it was last set.
-    std::uint64_t spoiled = 0;     ///< The lease in which setting it last failed.
+    std::size_t element_bytes = 0;  ///< 0 unless it is a dense tensor of a listed type.
+    std::int64_t flat_count = -1;   ///< The count of the flat tensor that gave the present shape, if one did.
+    std::uint64_t lease = 0;        ///< The lease in which it was last set.
+    std::uint64_t spoiled = 0;      ///< The lease in which setting it last failed.
     Buffer buffer;
     std::vector<Buffer> parts;
   };
@@ -168,12 +169,14 @@ class alignas(64) ContextState {
   // context_inputs.cpp
   void unset(std::size_t index);
   void spoil(std::size_t index);
-  void claim_bytes(std::size_t index, std::size_t kept, ElementType type, const Shape& shape);
+  void claim_bytes(std::size_t index, std::size_t kept, std::size_t element_bytes, const Shape& shape);
   void reshape(std::size_t index, const Shape& shape);
   void reshape_for(std::size_t index, const TensorRef& from);
   void convert_input(std::size_t index, const TensorRef& from, const AnyTensor& to);
   AnyTensor add_part(std::size_t index, ElementType type, const Shape& shape);
   [[noreturn]] void reject_input(std::size_t index, const std::string& got);
+  [[noreturn, gnu::cold, gnu::noinline]] void reject_shape(std::size_t index, ElementType type, const Shape& shape);
+  [[noreturn, gnu::cold, gnu::noinline]] void reject_size(std::size_t index, const Shape& shape);
 
   // context_outputs.cpp
   void check_output_index(std::size_t index) const;
