@@ -1,5 +1,7 @@
 #include "model/rows_threads.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -9,6 +11,17 @@
 #include <vector>
 
 namespace inloop::detail {
+
+namespace {
+
+/// Those that this process may use, which under a batch system are not all of the machine's.
+unsigned cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                             : std::thread::hardware_concurrency();
+}
+
+}  // namespace
 
 void run_in_threads(std::int64_t count, unsigned threads, const std::function<void(std::int64_t)>& task) {
   std::atomic<std::int64_t> next = 0;
@@ -29,8 +42,7 @@ void run_in_threads(std::int64_t count, unsigned threads, const std::function<vo
     }
   };
 
-  const std::int64_t wanted =
-      std::min<std::int64_t>(threads == 0 ? std::thread::hardware_concurrency() : threads, count);
+  const std::int64_t wanted = std::min<std::int64_t>(threads == 0 ? cores() : threads, count);
   std::vector<std::jthread> helpers;
   while (std::ssize(helpers) + 1 < wanted) {
     try {
