@@ -6,7 +6,7 @@
 
 namespace inloop::native::limits {
 
-/// Nodes, once the calls of functions are expanded.
+/// Nodes, once the calls of functions are expanded and what follows a fork is repeated.
 inline constexpr std::size_t nodes = 1'000'000;
 /// Subgraphs and function calls inside one another.
 inline constexpr int nesting = 32;
@@ -20,6 +20,8 @@ inline constexpr std::int64_t elements = std::int64_t{1} << 32;
 inline constexpr std::size_t folded_bytes = std::size_t{256} << 20;
 /// Elementary operations spent on those constants, beyond four for each byte of the model's own.
 inline constexpr double folded_work = 1 << 28;
+/// Bytes of weights as the kernels read them, beyond sixteen times those of the model's own constants.
+inline constexpr std::size_t packed_bytes = std::size_t{512} << 20;
 /// Elements of a tensor that gives a shape, axes or pads.
 inline constexpr std::int64_t shape_values = 4096;
 /// Groups of a convolution that is not depthwise, and taps of its window.

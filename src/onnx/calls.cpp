@@ -15,7 +15,8 @@ class Expansion {
  public:
   struct Size {
     std::size_t nodes = 0;
-    int calls = 0;  ///< The longest chain of calls.
+    std::size_t bytes = 0;  ///< Of the functions, once for each call.
+    int calls = 0;          ///< The longest chain of calls.
   };
 
   explicit Expansion(const std::vector<Function>& functions) {
@@ -28,8 +29,11 @@ class Expansion {
   Size measure(const std::vector<Node>& nodes, int depth) {
     Size total{.nodes = nodes.size()};
     const auto add = [&](const Size& part) {
-      total = {.nodes = total.nodes + part.nodes, .calls = std::max(total.calls, part.calls)};
+      total = {.nodes = total.nodes + part.nodes,
+               .bytes = total.bytes + part.bytes,
+               .calls = std::max(total.calls, part.calls)};
       if (total.nodes > max_nodes) fail("the model's functions expand past the limit of ", max_nodes, " nodes");
+      if (total.bytes > max_file_bytes) fail("the model's functions expand past the limit of 2 GiB");
     };
     for (const Node& node : nodes) {
       for (const Attribute& attribute : node.attributes) {
@@ -58,6 +62,7 @@ class Expansion {
     if (!callee.entered) {
       callee.entered = true;
       callee.size = measure(callee.function->nodes, depth + 1);
+      callee.size.bytes += callee.function->bytes;
       ++callee.size.calls;
     }
     return callee.size;

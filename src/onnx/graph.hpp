@@ -72,6 +72,7 @@ struct Function {
   std::vector<Attribute> defaults;
   std::vector<Node> nodes;  ///< Sorted, as a graph's.
   Opsets opsets;
+  std::size_t bytes = 0;  ///< In the file.
 };
 
 /// Points into the Source that it was parsed from.

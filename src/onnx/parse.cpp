@@ -178,7 +178,7 @@ class Parser {
   }
 
   Function read_function(std::string_view message) {
-    Function function;
+    Function function{.bytes = message.size()};
     for (const Field& field : Fields(message)) {
       using namespace function_proto;
       if (field.number == name) function.name = field.bytes();

@@ -163,6 +163,39 @@ def test_a_huge_folded_constant(tmp_path, length, words):
     assert words in refused(save(tmp_path, graph, one=1, end=length))
 
 
+def test_a_function_that_is_large_and_often_called(tmp_path):
+    model = proto("(float[2] v0) => (float[2] v3000) { }")
+    model.opset_import.append(helper.make_opsetid("own", 1))
+    model.graph.node.extend(helper.make_node("f", [f"v{i}"], [f"v{i + 1}"], domain="own") for i in range(3000))
+    nodes = [
+        helper.make_node("Constant", [], ["c"], value_floats=[1.0] * 200_000),
+        helper.make_node("Neg", ["a"], ["b"]),
+    ]
+    model.functions.append(helper.make_function("own", "f", ["a"], ["b"], nodes, model.opset_import))
+    assert "expand past the limit of 2 GiB" in refused(save(tmp_path, model))
+
+
+def test_weights_that_are_one_value_repeated(tmp_path):
+    graph = "(float[1, 40000] x) => (float[1, 40000] y) { w = Expand(one, square) y = MatMul(x, w) }"
+    assert "packed weights" in refused(
+        save(tmp_path, graph, one=1.0, square=[40000, 40000]), "run", "--engine", "native"
+    )
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_weights_that_many_layers_use(tmp_path, scaled):
+    """They are packed once, unless each layer folds another factor into them."""
+    layers = " ".join(f"p{i} = MatMul(v{i}, w) v{i + 1} = Mul(p{i}, s{i})" for i in range(3000))
+    factors = {f"s{i}": 1 + scaled * i / 1e6 for i in range(3000)}
+    path = save(tmp_path, f"(float[1, 512] v0) => (float[1, 512] v3000) {{ {layers} }}", w=np.eye(512), **factors)
+    if scaled:
+        assert "packed weights" in refused(path, "run", "--engine", "native")
+    else:
+        np.save(tmp_path / "x.npy", np.arange(512.0))
+        result = as_json("run", path, tmp_path / "x.npy", "--engine", "native", **CAPPED)
+        assert result["outputs"][0]["values"] == [list(range(512))]
+
+
 def test_workspace_can_be_adjusted(tmp_path):
     graph = "(float[n, 1] x) => (float[n, n] y) { t = Transpose(x) y = MatMul(x, t) }"
     path = save(tmp_path, graph)

@@ -9,13 +9,9 @@
 
 namespace inloop::native {
 
-namespace {
-
 void check_rank(const Dims& shape) {
   if (shape.size() > limits::rank) fail("a tensor has ", shape.size(), " axes, and the limit is ", limits::rank);
 }
-
-}  // namespace
 
 bool is_native(ElementType type) {
   using enum ElementType;
@@ -43,7 +39,8 @@ Graph::Graph(InstructionSet set)
       kernels(kernels_for(set)),
       labels{"the model's inputs and outputs"},
       spare_bytes_(limits::folded_bytes),
-      spare_work_(limits::folded_work) {}
+      spare_work_(limits::folded_work),
+      spare_packed_bytes_(limits::packed_bytes) {}
 
 Tensor Graph::allocate(ElementType type, const Dims& shape, const Axes& order) {
   if (!is_native(type)) fail("the element type ", type, " is not supported");
@@ -78,6 +75,7 @@ Tensor Graph::constant(ElementType type, const Dims& shape, const void* bytes) {
   }
   spare_bytes_ += 4 * static_cast<double>(size);
   spare_work_ += 4 * static_cast<double>(size);
+  spare_packed_bytes_ += 16 * static_cast<double>(size);
   return tensor;
 }
 
@@ -143,6 +141,12 @@ void Graph::require(const Dim& condition, const char* message, std::vector<Dims>
   if (condition == 0) throw ShapeError(format(check, [](const Dim& dim) { return to_string(dim); }));
   if (check.holds != 1 && checked_.emplace(check.holds.reg, check.holds.factor).second)
     checks.push_back(std::move(check));
+}
+
+void Graph::count_packed(std::int64_t bytes) {
+  spare_packed_bytes_ -= static_cast<double>(bytes);
+  if (spare_packed_bytes_ < 0)
+    fail("the packed weights are past the limit of ", limits::packed_bytes >> 20U, " MiB beyond the model's own");
 }
 
 Dims Graph::require_shape(Dims shape) {

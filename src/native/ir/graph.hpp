@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/text.hpp"
@@ -83,6 +84,8 @@ class Graph {
   void require(const Dim& condition, const char* message, std::vector<Dims> shown = {});
   /// Requires lengths that are not negative and not absurd, and returns them in a form known to be so.
   Dims require_shape(Dims shape);
+  /// Refuses the model if its packed weights would pass their limit with these.
+  void count_packed(std::int64_t bytes);
 
   const InstructionSet instruction_set;
   const Kernels& kernels;
@@ -95,6 +98,8 @@ class Graph {
   std::optional<Dim> rows;
   /// `Gemm "fc1"` for each node that has been lowered.
   std::vector<std::string> labels;
+  /// The constants of the file that have been read, by their address: a function has the same ones in every call.
+  std::unordered_map<const void*, Tensor> loaded;
 
   // Where new steps and checks go.
   std::size_t node = 0;
@@ -107,9 +112,13 @@ class Graph {
   std::set<std::pair<std::uint32_t, std::int64_t>> checked_;
   double spare_bytes_;
   double spare_work_;
+  double spare_packed_bytes_;
 };
 
 /// Whether the native engine has this element type.
 bool is_native(ElementType type);
+
+/// Throws if a tensor of this shape has too many axes.
+void check_rank(const Dims& shape);
 
 }  // namespace inloop::native

@@ -15,6 +15,7 @@ namespace inloop::native {
 
 class Graph;
 struct Origin;
+class PackedMatrix;
 
 /// Memory that one step writes, or a constant, or an input of the model.
 struct Buffer {
@@ -34,6 +35,8 @@ struct Buffer {
   std::shared_ptr<Origin> origin;
   /// Which of a context's addresses it has, unless it is a constant.
   std::size_t place = 0;
+  /// The latest layouts of a constant, for other steps to share.
+  std::vector<std::shared_ptr<const PackedMatrix>> packed;
 };
 
 using Axes = std::vector<std::size_t>;

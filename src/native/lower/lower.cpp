@@ -104,11 +104,11 @@ class Lowering {
     graph_.node = node;
   }
 
-  Tensor find(const std::string& name, Scope& innermost) {
-    for (Scope* scope = &innermost; scope; scope = scope->parent) {
+  Tensor find(const std::string& name, const Scope& innermost) {
+    for (const Scope* scope = &innermost; scope; scope = scope->parent) {
       if (const auto value = scope->values.find(name); value != scope->values.end()) return value->second;
       if (const auto constant = scope->initializers.find(name); constant != scope->initializers.end()) {
-        return scope->values[constant->first] = constant_of(graph_, *constant->second);
+        return constant_of(graph_, *constant->second);
       }
     }
     fail("nothing computes ", quote(name));
@@ -118,8 +118,7 @@ class Lowering {
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.outputs[i].empty()) continue;
       if (i >= results.size() || !results[i]) fail("output ", i, " is not supported");
-      if (results[i].rank() > limits::rank)
-        fail("a result has ", results[i].rank(), " axes, and the limit is ", limits::rank);
+      check_rank(results[i].shape);
       scope.values[node.outputs[i]] = results[i];
     }
   }
@@ -240,6 +239,7 @@ class Lowering {
 
 void lower(const onnx::Model& model, const Signature& signature, Graph& graph) {
   Lowering(model, signature, graph).run();
+  graph.loaded = {};
 }
 
 }  // namespace inloop::native

@@ -37,7 +37,10 @@ const Operator* find_operator(std::string_view name) {
 }
 
 Tensor constant_of(Graph& graph, const onnx::Tensor& tensor) {
-  return graph.constant(tensor.type, Dims(tensor.shape.begin(), tensor.shape.end()), tensor.bytes.data());
+  Tensor& loaded = graph.loaded[&tensor];
+  if (!loaded)
+    loaded = graph.constant(tensor.type, Dims(tensor.shape.begin(), tensor.shape.end()), tensor.bytes.data());
+  return loaded;
 }
 
 Node::Node(Graph& graph, const onnx::Node& node, std::int64_t opset, Tensors inputs, Attributes attributes)

@@ -33,6 +33,7 @@ void pack_steps(Graph& graph) {
   }
   for (Buffer& buffer : graph.buffers) {
     buffer.origin.reset();
+    buffer.packed = {};
     if (buffer.id < uses.reads.size() && uses.reads[buffer.id] == 0) buffer.constant = {};
   }
 }

@@ -75,7 +75,7 @@ class Dense final : public Primitive {
   }
 
   void pack(Step& /*step*/) override {
-    packed_ = PackedMatrix(matrix_, scale_, method_, usage_);
+    packed_ = PackedMatrix::of(matrix_, scale_, method_, usage_);
     if (bias_.empty()) return;
     with_native_type(matrix_.type(), [&]<class T>(T) {
       packed_bias_.reserve(bias_.size() * sizeof(T));
@@ -115,7 +115,7 @@ class Dense final : public Primitive {
         product_.addend_group_step = loops_.step(2, 1);
         product_.addend = loops_.start(2);
       }
-      kernel_ = dense_.packed_.bind(product_);
+      kernel_ = dense_.packed_->bind(product_);
       inner_ = kernel_ == dense_.kernels_.tiles ? 2 : 1;
       product_.more_groups = loops_.length(1) - 1;
       product_.a_group_step = loops_.step(1, 1);
@@ -184,7 +184,7 @@ class Dense final : public Primitive {
   std::string fused_;
   /// The fields that no call changes.
   Product product_ = {};
-  PackedMatrix packed_;
+  std::shared_ptr<const PackedMatrix> packed_;
   Storage packed_bias_;
 };
 
@@ -202,6 +202,9 @@ Tensor in_runs(const Tensor& x, std::size_t row_axes) {
 
 Tensor dense(const Tensor& x, std::size_t axes, const Tensor& matrix, bool depthwise) {
   Graph& graph = x.graph();
+  // Weights that are one value repeated cost the file nothing, but fusing and packing spell them out.
+  if (matrix.size().factor > matrix.buffer->size.factor)
+    graph.count_packed(4 * matrix.size().factor * matrix.buffer->element_bytes);
   const std::size_t row_axes = x.rank() - axes;
   const Dims rows = part(x.shape, 0, row_axes);
   const Dim count = product(rows);

@@ -56,14 +56,29 @@ std::string to_string(const Method& method) {
   return method.splits == 1 ? "" : text(" in ", method.splits, " sums");
 }
 
-PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method method, Usage usage) {
+std::shared_ptr<const PackedMatrix> PackedMatrix::of(const Tensor& matrix, const Scale& scale, Method method,
+                                                     Usage usage) {
+  auto& latest = matrix.buffer->packed;
+  const auto found = std::ranges::find_if(latest, [&](const auto& other) {
+    return other->matrix_ == matrix && other->method_ == method && other->usage_ == usage && other->scale_ == scale;
+  });
+  if (found != latest.end()) return *found;
+  constexpr std::size_t most = 64;  // Keeps the search from making loading quadratic.
+  if (latest.size() == most) latest.erase(latest.begin());
+  return latest.emplace_back(std::make_shared<PackedMatrix>(matrix, scale, method, usage));
+}
+
+PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method method, Usage usage)
+    : matrix_(matrix), scale_(scale), method_(method), usage_(usage) {
   const TypedKernels& kernels = matrix.graph().kernels.of(matrix.type());
   const std::int64_t depth = matrix.shape[0].factor;
   const std::int64_t columns = matrix.shape[1].factor;
   const std::int64_t vectors = ceiling(columns, kernels.lanes);
   bool finite = true;
   const auto write = [&](Layout& layout, std::int64_t width, std::int64_t panel_step) {
-    layout.storage.reserve(ceiling(columns, width) * panel_step * matrix.buffer->element_bytes);
+    const std::int64_t bytes = ceiling(columns, width) * panel_step * matrix.buffer->element_bytes;
+    matrix.graph().count_packed(bytes);
+    layout.storage.reserve(bytes);
     std::byte* const to = layout.storage.data();
     finite = matrix.type() == ElementType::float32
                  ? write_panels(matrix, scale, width, panel_step, reinterpret_cast<float*>(to))

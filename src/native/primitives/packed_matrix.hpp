@@ -1,6 +1,7 @@
 // Constant weights, laid out for the kernels that read them.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "native/ir/graph.hpp"
@@ -20,6 +21,8 @@ struct Method {
   Kind kind = Kind::columns;
   /// The number of partial sums, for Kind::columns.
   std::int64_t splits = 1;
+
+  bool operator==(const Method&) const = default;
 };
 
 std::string to_string(const Method& method);
@@ -29,17 +32,22 @@ struct Usage {
   bool few_rows;
   bool many_rows;
   bool many_zeros;  ///< In the other operand, which a ReLU has made.
+
+  bool operator==(const Usage&) const = default;
 };
 
 /// Factors for the rows and the columns of a matrix. Either may be empty.
 struct Scale {
   std::vector<double> rows;
   std::vector<double> columns;
+
+  bool operator==(const Scale&) const = default;
 };
 
 class PackedMatrix {
  public:
-  PackedMatrix() = default;
+  /// Layers that use the same weights in the same way share them, as the rounds of an unrolled network do.
+  static std::shared_ptr<const PackedMatrix> of(const Tensor& matrix, const Scale& scale, Method method, Usage usage);
 
   PackedMatrix(const Tensor& matrix, const Scale& scale, Method method, Usage usage);
 
@@ -54,6 +62,10 @@ class PackedMatrix {
     std::int64_t panel_step = 0;
   };
 
+  Tensor matrix_;
+  Scale scale_;
+  Method method_;
+  Usage usage_;
   /// Wide panels keep a row's sums in registers; narrow ones keep a tile's weights together.
   Layout wide_;
   Layout narrow_;

@@ -36,9 +36,9 @@ class Recurrent final : public Primitive {
     const Usage usage = {.few_rows = batch.hint() <= 3, .many_rows = batch.high() > 3};
     for (int i = 0; i < products(); ++i) {
       const Tensor matrix = slice(layer_.weights, 1, first_column(i), columns(i));
-      packed_[i] = PackedMatrix(matrix, {}, Method::of(ElementType::float32, size_, columns(i), true, size_), usage);
+      packed_[i] =
+          PackedMatrix::of(matrix, {}, Method::of(ElementType::float32, size_, columns(i), true, size_), usage);
     }
-    is_packed_ = true;
   }
 
   /// The floats of working memory for each row of the batch.
@@ -78,8 +78,8 @@ class Recurrent final : public Primitive {
                         .taps = &tap_,
                         .a_step = row,
                         .out_step = row};
-        kernels_[i] = self_.is_packed_ ? self_.packed_[i].bind(products_[i]) : self_.kernels_.float32.tiles;
-        if (self_.is_packed_) continue;
+        kernels_[i] = self_.packed_[i] ? self_.packed_[i]->bind(products_[i]) : self_.kernels_.float32.tiles;
+        if (self_.packed_[i]) continue;
         products_[i].weights = floats(step_.inputs[weights]) + self_.first_column(i);
         products_[i].weight_step = frame(step_.inputs[weights].strides[0]);
         products_[i].panel_vectors = self_.gates_ + 1;
@@ -172,8 +172,7 @@ class Recurrent final : public Primitive {
   const Kernels& kernels_;
   std::int64_t size_;
   std::int64_t gates_;
-  PackedMatrix packed_[2];
-  bool is_packed_ = false;
+  std::shared_ptr<const PackedMatrix> packed_[2];  ///< Null unless the weights are constant.
 };
 
 }  // namespace
