@@ -1,4 +1,4 @@
-# With INLOOP_LIBFUZZER these are libFuzzer's programs (see .ci/fuzz). Otherwise they are quick, seeded tests.
+# With INLOOP_LIBFUZZER these are libFuzzer's programs (see .ci/sanitize). Otherwise they are quick, seeded tests.
 option(INLOOP_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
 find_package(Python REQUIRED COMPONENTS Interpreter)
 find_package(miniz CONFIG REQUIRED)

@@ -74,7 +74,9 @@ bool accepted(const Work& work) {
 }  // namespace
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const Options options{.engine = Engine::native, .max_workspace_bytes = 256 << 10};
+  // The narrowest kernels pad their rows differently, and forests take another layout there.
+  const InstructionSet set = size % 4 == 0 ? InstructionSet::portable : InstructionSet::avx512;
+  const Options options{.engine = Engine::native, .max_instruction_set = set, .max_workspace_bytes = 256 << 10};
   accepted([&] {
     const Model model = Model::from_bytes({reinterpret_cast<const char*>(data), size}, options);
     model.plan();
