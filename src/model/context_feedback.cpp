@@ -5,18 +5,14 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/any_values.hpp"
 #include "model/context_state.hpp"
 
 namespace inloop::detail {
-namespace {
-
-TensorRef ref_to(const AnyTensor& tensor) { return {.data = tensor.data, .type = tensor.type, .shape = tensor.shape}; }
-
-}  // namespace
 
 void ContextState::Snapshot::take(const AnyTensor& from) {
   tensor = {buffer.reserve(from.type, from.shape.count()), from.type, from.shape};
-  copy_in(ref_to(from), tensor.data, tensor.type);
+  copy_in(ref_of(from), tensor.data, tensor.type);
 }
 
 void ContextState::feed_back(std::size_t output, std::size_t input) {
@@ -50,7 +46,7 @@ void ContextState::reset_state() {
 void ContextState::load_states() {
   for (State& state : states_) {
     const AnyTensor& saved = state.next.tensor.data ? state.next.tensor : state.start.tensor;
-    if (is_left_out(state.input) && saved.data) set_input(state.input, ref_to(saved));
+    if (is_left_out(state.input) && saved.data) set_input(state.input, ref_of(saved));
     if (!state.started && is_given(state.input)) state.start.take(ports_.inputs[state.input].tensor);
   }
   for (State& state : states_) {

@@ -7,7 +7,7 @@
 #include "core/convert.hpp"
 #include "core/element.hpp"
 #include "core/storage.hpp"
-#include "model/verify_values.hpp"
+#include "model/any_values.hpp"
 #include "onnx/signature.hpp"
 
 namespace inloop::detail {

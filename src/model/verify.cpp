@@ -5,9 +5,9 @@
 #include <limits>
 #include <random>
 
+#include "model/any_values.hpp"
 #include "model/call.hpp"
 #include "model/generate.hpp"
-#include "model/verify_values.hpp"
 
 namespace inloop {
 namespace {

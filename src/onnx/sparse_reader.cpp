@@ -1,6 +1,7 @@
 // Making a sparse constant dense.
 #include <cstring>
 
+#include "core/element.hpp"
 #include "core/text.hpp"
 #include "onnx/limits.hpp"
 #include "onnx/tensor_reader.hpp"
@@ -75,8 +76,7 @@ Tensor TensorReader::sparse(std::string_view message) {
   for (std::size_t i = 0; i < count; ++i) {
     values.bytes.copy(&bytes[dense_position(indices, i, tensor) * width], width, i * width);
   }
-  tensor.decoded = std::make_shared<const std::string>(std::move(bytes));
-  tensor.bytes = *tensor.decoded;
+  own(tensor, std::move(bytes));
   return tensor;
 }
 

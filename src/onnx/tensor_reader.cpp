@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "core/element.hpp"
 #include "core/text.hpp"
 #include "onnx/limits.hpp"
 #include "onnx/wire.hpp"
@@ -59,11 +60,6 @@ std::uint32_t typed_field(ElementType type) {
     default:
       return 0;
   }
-}
-
-void own(Tensor& tensor, std::string bytes) {
-  tensor.decoded = std::make_shared<const std::string>(std::move(bytes));
-  tensor.bytes = *tensor.decoded;
 }
 
 void read_typed(Tensor& tensor, std::string_view message) {
@@ -146,7 +142,10 @@ Shape TensorReader::checked_shape(const std::vector<std::int64_t>& lengths, cons
   return shape;
 }
 
-bool TensorReader::is_listed(ElementType type) { return typed_field(type) != 0; }
+void own(Tensor& tensor, std::string bytes) {
+  tensor.decoded = std::make_shared<const std::string>(std::move(bytes));
+  tensor.bytes = *tensor.decoded;
+}
 
 Tensor TensorReader::dense(std::string_view message) const {
   Tensor tensor;

@@ -25,12 +25,13 @@ class TensorReader {
 
  private:
   static Shape checked_shape(const std::vector<std::int64_t>& lengths, const std::string& name);
-  /// Whether ElementType lists it.
-  static bool is_listed(ElementType type);
 
   Weights weights_;
   std::size_t densified_bytes_ = 0;
 };
+
+/// Makes these the elements of a tensor that does not lie in the file as it is.
+void own(Tensor& tensor, std::string bytes);
 
 /// The type that ONNX gives this number, listed in ElementType or not.
 ElementType element_type(std::int64_t number);

@@ -66,7 +66,7 @@ void check_trees(const Node& node) {
       if (--child->parents == 0) freed.push_back(child);
     }
   }
-  if (freed.size() != vertices.size()) fail("a tree of a ", quote(node.op_type), " node", " has a cycle");
+  if (freed.size() != vertices.size()) fail("a tree of a ", quote(node.op_type), " node has a cycle");
 }
 
 }  // namespace inloop::onnx

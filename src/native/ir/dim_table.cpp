@@ -55,6 +55,14 @@ Range bound(Kind kind, const Dims& args) {
   }
 }
 
+/// For the kinds that compare their two arguments.
+template <class T>
+T compare(Kind kind, T a, T b) {
+  if (kind == Kind::min) return std::min(a, b);
+  if (kind == Kind::max) return std::max(a, b);
+  return (kind == Kind::equal ? a == b : a < b) ? 1 : 0;
+}
+
 double guess(Kind kind, const Dims& args) {
   double a = args[0].hint();
   const double b = args[1].hint();
@@ -65,16 +73,10 @@ double guess(Kind kind, const Dims& args) {
       return std::clamp(a, -1e18, 1e18);
     case Kind::quotient:
       return b == 0 ? 0 : a / b;
-    case Kind::min:
-      return std::min(a, b);
-    case Kind::max:
-      return std::max(a, b);
-    case Kind::equal:
-      return a == b ? 1 : 0;
-    case Kind::less:
-      return a < b ? 1 : 0;
-    default:
+    case Kind::select:
       return a != 0 ? b : args[2].hint();
+    default:
+      return compare(kind, a, b);
   }
 }
 
@@ -144,16 +146,10 @@ std::int64_t evaluate(const Term& term, const std::int64_t* registers) {
     case Kind::quotient:
       if (a == lowest && b == -1) throw_overflow();
       return b == 0 ? 0 : a / b;
-    case Kind::min:
-      return std::min(a, b);
-    case Kind::max:
-      return std::max(a, b);
-    case Kind::equal:
-      return a == b ? 1 : 0;
-    case Kind::less:
-      return a < b ? 1 : 0;
-    default:
+    case Kind::select:
       return a != 0 ? b : evaluate(term.args[2], registers);
+    default:
+      return compare(term.kind, a, b);
   }
 }
 

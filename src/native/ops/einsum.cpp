@@ -92,7 +92,7 @@ Labelled multiply(Labelled a, Labelled b, const std::string& needed) {
   const Tensor result = inner.empty() ? left * right : matmul(left, right);
   const Dims shape =
       concatenated(part(result.shape, 0, batch.size()), concatenated(lengths(a, rows), lengths(b, columns)));
-  if (shape.size() > limits::rank) fail("a product has too many axes");
+  check_rank(shape);
   return {reshape(result, shape), batch + rows + columns};
 }
 

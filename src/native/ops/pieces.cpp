@@ -102,11 +102,8 @@ Results pad_node(Node& node) {
   const Tensor fill = value && value.size() != 0 ? reshape(value, {}) : scalar_like(x, 0);
   if (mode == "constant") return pad(x, before, after, fill);
   if (mode != "edge" && mode != "wrap" && mode != "reflect") fail("the mode ", quote(mode), " is not supported");
+  x = crop(std::move(x), before, after);
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    const Dim cut = max(-before[axis], 0);
-    const Dim kept = x.shape[axis] - cut - max(-after[axis], 0);
-    node.graph().require(at_most(0, kept), "the pads [{}] cut more than [{}] has", {pads, x.shape});
-    x = slice(x, axis, cut, max(kept, 0));
     if (before[axis].high() > 0 || after[axis].high() > 0)
       x = pad_with_elements(x, axis, max(before[axis], 0), max(after[axis], 0), mode);
   }

@@ -44,7 +44,7 @@ Results reshape_node(Node& node) {
   Graph& graph = node.graph();
   const Tensor& x = node[0];
   Dims shape = dims_of(node[1]);
-  if (shape.size() > limits::rank) fail("a shape of ", shape.size(), " axes is too long");
+  check_rank(shape);
   const Dims given = shape;
   // With one row this changes nothing, and whether it is right for more is proved afterwards.
   if (graph.rows && !shape.empty() && shape[0] == 1 && x.rank() > 0 && x.shape[0] == *graph.rows) shape[0] = x.shape[0];

@@ -165,14 +165,22 @@ Tensor embed(const Tensor& x, const Dims& shape, const Dims& starts, const Tenso
   return result;
 }
 
+Tensor crop(Tensor x, const Dims& before, const Dims& after) {
+  const Dims whole = x.shape;
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+    const Dim cut = max(-before[axis], 0);
+    const Dim kept = whole[axis] - cut - max(-after[axis], 0);
+    x.graph().require(at_most(0, kept), "the pads [{}] and [{}] cut more than [{}] has", {before, after, whole});
+    x = slice(x, axis, cut, max(kept, 0));
+  }
+  return x;
+}
+
 Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill) {
+  x = crop(std::move(x), before, after);
   Dims shape;
   Dims starts;
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    const Dim cut = max(-before[axis], 0);
-    const Dim kept = x.shape[axis] - cut - max(-after[axis], 0);
-    x.graph().require(at_most(0, kept), "the pads [{}] and [{}] cut more than [{}] has", {before, after, x.shape});
-    x = slice(x, axis, cut, max(kept, 0));
     starts.push_back(max(before[axis], 0));
     shape.push_back(starts.back() + x.shape[axis] + max(after[axis], 0));
   }

@@ -58,6 +58,8 @@ Tensor concat(Tensors pieces, std::size_t axis);
 /// A row-major or `order`ed tensor of `shape`, filled with the scalar `fill`, in which x lies from `starts` on. The
 /// caller has made sure that it fits.
 Tensor embed(const Tensor& x, const Dims& shape, const Dims& starts, const Tensor& fill, const Axes& order = {});
+/// x without what the negative ones of these pads cut off.
+Tensor crop(Tensor x, const Dims& before, const Dims& after);
 /// Negative pads cut.
 Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill);
 /// `then` if the condition holds in the call, else `otherwise`. Only the one that is chosen need have been computed.

@@ -1,0 +1,88 @@
+#include "native/primitives/indexed.hpp"
+
+#include "native/primitives/combine.hpp"
+
+namespace inloop::native {
+namespace {
+
+/// Calls `move(value, entry)` for each element, in an order that keeps that of the writes to any one entry.
+template <class T, class Move>
+void for_each_indexed(const Indexed& given, const Move& move) {
+  using enum Indexed::Operand;
+  const Indexed p = given;
+  const auto* const index = reinterpret_cast<const std::int64_t*>(p.at[indices]);
+  T* const value = reinterpret_cast<T*>(p.at[values]);
+  T* const entry = reinterpret_cast<T*>(p.at[table]);
+  const auto run = [&](T* __restrict v, T* __restrict e, std::int64_t count, const std::int64_t* step) {
+    if (step[values] == 1 && step[table] == 1) {
+      for (std::int64_t i = 0; i < count; ++i) move(v[i], e[i]);
+    } else {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < count; ++i) move(v[i * step[values]], e[i * step[table]]);
+    }
+  };
+  if (p.column_step[indices] != 0 && p.row_step[indices] == 0 && p.row_step[table] != 0 && p.rows > p.columns) {
+    for (std::int64_t column = 0; column < p.columns; ++column) {
+      const std::int64_t chosen = wrap_index(index[column * p.column_step[indices]], p.length) * p.stride;
+      run(value + column * p.column_step[values], entry + column * p.column_step[table] + chosen, p.rows, p.row_step);
+    }
+    return;
+  }
+  for (std::int64_t row = 0; row < p.rows; ++row) {
+    const std::int64_t* const i = index + row * p.row_step[indices];
+    T* const v = value + row * p.row_step[values];
+    T* const e = entry + row * p.row_step[table];
+    if (p.column_step[indices] == 0) {
+      run(v, e + wrap_index(*i, p.length) * p.stride, p.columns, p.column_step);
+      continue;
+    }
+    for (std::int64_t column = 0; column < p.columns; ++column) {
+      const std::int64_t chosen = wrap_index(i[column * p.column_step[indices]], p.length) * p.stride;
+      move(v[column * p.column_step[values]], e[column * p.column_step[table] + chosen]);
+    }
+  }
+}
+
+template <class T, Reduction Kind>
+void put_combined(const Indexed& p) {
+  for_each_indexed<T>(p, [](const T& value, T& entry) { entry = combine(Kind, entry, value); });
+}
+
+}  // namespace
+
+IndexedKernel indexed_kernel(ElementType type, std::optional<Update> update) {
+  return with_native_type(type, [&]<class T>(T) -> IndexedKernel {
+    if (!update)
+      return [](const Indexed& p) { for_each_indexed<T>(p, [](T& value, const T& entry) { value = entry; }); };
+    switch (*update) {
+      case Update::add:
+        return put_combined<T, Reduction::sum>;
+      case Update::mul:
+        return put_combined<T, Reduction::product>;
+      case Update::min:
+        return put_combined<T, Reduction::min>;
+      case Update::max:
+        return put_combined<T, Reduction::max>;
+      default:
+        return [](const Indexed& p) { for_each_indexed<T>(p, [](const T& value, T& entry) { entry = value; }); };
+    }
+  });
+}
+
+bool pick_columns(const Kernels& kernels, const Indexed& p) {
+  using enum Indexed::Operand;
+  const std::int64_t lanes = kernels.float32.lanes;
+  if (p.rows < 4 || p.columns > lanes || p.row_step[indices] != 0 || p.column_step[table] != 0) return false;
+  std::int32_t positions[Storage::slack / sizeof(float)] = {};
+  for (std::int64_t i = 0; i < p.columns; ++i) {
+    const std::int64_t position =
+        wrap_index(reinterpret_cast<const std::int64_t*>(p.at[indices])[i * p.column_step[indices]], p.length) *
+        p.stride;
+    if (position < 0 || position >= lanes) return false;
+    positions[i] = static_cast<std::int32_t>(position);
+  }
+  kernels.pick({p.at[table], p.at[values], p.rows, p.columns, p.row_step[table]}, positions);
+  return true;
+}
+
+}  // namespace inloop::native
