@@ -74,8 +74,9 @@ std::vector<Array> read_inputs(const Model& model, const Arguments& arguments) {
     try {
       std::vector<Array> found = read_file(file.path, arguments.options.max_workspace_bytes);
       if (found.empty()) fail("the archive holds no array");
-      if (!file.name.empty() && found.size() != 1)
+      if (!file.name.empty() && found.size() != 1) {
         fail("it holds ", found.size(), " arrays, so it cannot be one input");
+      }
       if (!file.name.empty()) found[0].name = file.name;
       std::ranges::move(found, std::back_inserter(arrays));
     } catch (const Error& error) {

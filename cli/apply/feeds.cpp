@@ -82,8 +82,9 @@ bool lay_out(const Model& model, Dataset& dataset, const Arguments& arguments, F
 
 void lay_out_mask(Feed& mask, const Feed& set) {
   shape_row(mask);
-  if (set.kind != Feed::Kind::set)
+  if (set.kind != Feed::Kind::set) {
     refuse(mask, text("but cannot mask ", in_quotes(set.info->name), ", which is not a set"));
+  }
   if (!mask.ragged_axis && mask.row.count() == 1 && starts_dynamic(*mask.info)) mask.ragged_axis = 0;
   if (mask.ragged_axis && mask.row.count() != 1) refuse(mask, "so it is not a mask");
 }

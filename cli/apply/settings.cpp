@@ -83,8 +83,9 @@ void assign_lengths(const Model& model, const Arguments& arguments, std::vector<
   });
   for_each_number<std::uint32_t>(model, "--truncate-to", arguments.truncate_to, feeds,
                                  [](Feed& feed, std::size_t length) {
-                                   if (feed.pad_to > length)
+                                   if (feed.pad_to > length) {
                                      refuse(feed, "and its --pad-to is more than its --truncate-to");
+                                   }
                                    feed.truncate_to = length;
                                  });
   for_each_number<double>(model, "--pad-value", arguments.pad_values, feeds, [](Feed& feed, double value) {

@@ -52,8 +52,9 @@ Element parse_descr(std::string_view descr) {
     const std::size_t word = code[0] == 'U' ? 4 : 1;
     if (error == std::errc() && end == code.data() + code.size()) return {string, length * word, word, swapped};
   }
-  if (code.starts_with('O'))
+  if (code.starts_with('O')) {
     fail("the array holds pickled Python objects, as a ragged list becomes; save plain arrays");
+  }
   fail("the array's type ", in_quotes(descr), " is not a real number, a bool or a string");
 }
 

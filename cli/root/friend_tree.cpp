@@ -80,8 +80,9 @@ class Writer final : public FriendTree {
  private:
   void check(bool failed = false) const {
     check_root_errors();
-    if (failed || file_.IsZombie() || file_.TestBit(TFile::kWriteError))
+    if (failed || file_.IsZombie() || file_.TestBit(TFile::kWriteError)) {
       fail("cannot write the file; is the disk full?");
+    }
   }
 
   std::vector<std::unique_ptr<Buffer>> buffers_;  ///< Before the file, whose tree points into them.

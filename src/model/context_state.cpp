@@ -22,8 +22,9 @@ ContextState::ContextState(const ModelState& model, std::shared_ptr<const ModelS
       shared_axes_(shared_axes(model.signature.inputs)) {
   const auto& [inputs, outputs] = model.signature;
   for (const ValueInfo& info : inputs) {
-    if (info.kind == ValueKind::tensor && is_listed(info.type))
+    if (info.kind == ValueKind::tensor && is_listed(info.type)) {
       inputs_[ports_.inputs.size()].element_bytes = element_size(info.type);
+    }
     ports_.inputs.push_back({.tensor = {.type = info.type}});
   }
   for (const ValueInfo& info : outputs) ports_.outputs.push_back({.tensor = {.type = info.type}, .active = true});

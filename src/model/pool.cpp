@@ -72,8 +72,9 @@ PoolSlot& Pool::claim(const ModelState& model) {
   while (slot && slot->owner.load(std::memory_order_relaxed) != seat) slot = slot->next;
   for (PoolSlot* spare = first; spare && !slot; spare = spare->next) {
     const void* nobody = nullptr;
-    if (!spare->owner.load(std::memory_order_relaxed) && spare->owner.compare_exchange_strong(nobody, seat))
+    if (!spare->owner.load(std::memory_order_relaxed) && spare->owner.compare_exchange_strong(nobody, seat)) {
       slot = spare;
+    }
   }
   const bool is_new = slot == nullptr;
   if (is_new) slot = &add(model, seat);

@@ -16,8 +16,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 bool are_identical(const AnyTensor& a, const AnyTensor& b) {
   const std::size_t count = a.shape.count();
-  if (a.type != ElementType::string)
+  if (a.type != ElementType::string) {
     return count == 0 || std::memcmp(a.data, b.data, count * element_size(a.type)) == 0;
+  }
   const auto* strings = static_cast<const std::string*>(a.data);
   return std::equal(strings, strings + count, static_cast<const std::string*>(b.data));
 }

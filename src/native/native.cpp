@@ -14,8 +14,9 @@ namespace inloop::native {
 namespace {
 
 void check_value(const char* what, const ValueInfo& info) {
-  if (info.kind != ValueKind::tensor || info.optional || !is_native(info.type))
+  if (info.kind != ValueKind::tensor || info.optional || !is_native(info.type)) {
     fail(what, " ", quote(info.name), " is ", info);
+  }
 }
 
 /// With `rows`, every input gets one and the same first axis.

@@ -106,8 +106,9 @@ struct External {
     if ((key != "offset" && key != "length") || value.empty()) return;
     const char* last = value.data() + value.size();
     const auto [end, error] = std::from_chars(value.data(), last, key == "offset" ? offset : length);
-    if (error != std::errc() || end != last)
+    if (error != std::errc() || end != last) {
       fail("the file is corrupt: external data has the ", key, " ", quote(value));
+    }
   }
 
   std::string_view cut(std::string_view file, const Tensor& tensor, std::size_t expected) const {

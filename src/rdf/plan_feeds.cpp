@@ -123,8 +123,9 @@ class Planner {
     const std::string type_name = frame_.column_type(name);
     if (type_name.empty()) fail("the frame has no column ", quote(name));
     const std::optional<ColumnType> type = parse_column_type(type_name);
-    if (!type)
+    if (!type) {
       fail("column ", quote(name), " is ", printable(type_name), ", and not a number or a collection of numbers");
+    }
     columns_.push_back({name, *type});
     return place->second;
   }

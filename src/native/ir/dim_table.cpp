@@ -159,8 +159,9 @@ std::string to_string(const Dim& dim) {
   const Term& term = *dim.term;
   std::string name = term.name;
   if ((term.kind == Kind::sum || term.kind == Kind::product) && std::ranges::all_of(term.args, simple)) {
-    for (const Dim& part : term.args)
+    for (const Dim& part : term.args) {
       name += (name.empty() ? "" : term.kind == Kind::sum ? "+" : "*") + to_string(part);
+    }
     if (term.kind == Kind::sum && dim.factor != 1) name = "(" + name + ")";
   }
   if (name.empty()) return "?";

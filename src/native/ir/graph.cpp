@@ -139,14 +139,16 @@ void Graph::require(const Dim& condition, const char* message, std::vector<Dims>
   if (condition == 1) return;
   Check check = {either(condition, negate(guard)), node, message, std::move(shown)};
   if (condition == 0) throw ShapeError(format(check, [](const Dim& dim) { return to_string(dim); }));
-  if (check.holds != 1 && checked_.emplace(check.holds.reg, check.holds.factor).second)
+  if (check.holds != 1 && checked_.emplace(check.holds.reg, check.holds.factor).second) {
     checks.push_back(std::move(check));
+  }
 }
 
 void Graph::count_packed(std::int64_t bytes) {
   spare_packed_bytes_ -= static_cast<double>(bytes);
-  if (spare_packed_bytes_ < 0)
+  if (spare_packed_bytes_ < 0) {
     fail("the packed weights are past the limit of ", limits::packed_bytes >> 20U, " MiB beyond the model's own");
+  }
 }
 
 Dims Graph::require_shape(Dims shape) {

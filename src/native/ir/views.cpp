@@ -116,8 +116,9 @@ Tensor without_repeats(Tensor x) {
 Tensor with_shape(Tensor x, const Dims& shape) {
   if (x.shape == shape) return x;
   Dim same = x.rank() == shape.size() ? 1 : 0;
-  for (std::size_t axis = 0; same != 0 && axis < shape.size(); ++axis)
+  for (std::size_t axis = 0; same != 0 && axis < shape.size(); ++axis) {
     same = both(same, equal(x.shape[axis], shape[axis]));
+  }
   x.graph().require(same, "expected the shape [{}], got [{}]", {shape, x.shape});
   x.shape = shape;
   return x;

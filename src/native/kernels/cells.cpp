@@ -36,8 +36,9 @@ HWY_INLINE V sum(const Cell& cell, std::int64_t gate, std::int64_t k) {
 }
 
 void rnn(const Cell& cell) {
-  for (std::int64_t k = 0; k < cell.size; k += lanes_of<float>)
+  for (std::int64_t k = 0; k < cell.size; k += lanes_of<float>) {
     store(clip_and_activate(cell, 0, sum(cell, 0, k)), cell.hidden + k);
+  }
 }
 
 void lstm(const Cell& cell) {

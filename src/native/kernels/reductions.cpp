@@ -119,8 +119,9 @@ void softmax(const Rows& given, bool logarithm) {
     const auto sum = math::set(reduce_row(y, r.length, Combine<Reduction::sum>()));
     if (logarithm) {
       const auto log_sum = math::log(sum);
-      for (std::int64_t k = 0; k < r.length; k += lanes)
+      for (std::int64_t k = 0; k < r.length; k += lanes) {
         hn::StoreU(hn::Sub(hn::Sub(hn::LoadU(tag, x + k), top), log_sum), tag, y + k);
+      }
     } else {
       for (std::int64_t k = 0; k < r.length; k += lanes) hn::StoreU(hn::Div(hn::LoadU(tag, y + k), sum), tag, y + k);
     }

@@ -57,8 +57,9 @@ void tiles_of(const Product& p, Strip<T>& strip, std::int64_t count) {
     if constexpr (OneTap) {
       multiply(sums, a, a_step, depth, w, weight_step);
     } else {
-      for (std::int64_t tap = 0; tap < p.tap_count && depth > 0; ++tap)
+      for (std::int64_t tap = 0; tap < p.tap_count && depth > 0; ++tap) {
         multiply(sums, a + p.taps[tap], a_step, depth, w, weight_step);
+      }
     }
     finish(p, to, sums);
   }
@@ -77,8 +78,9 @@ HWY_INLINE void cover(const Product& p, Strip<T> strip, std::uint32_t rows) {
   constexpr int tallest = Width == 1 ? 8 : 6;
   static constexpr auto table = tile_table<T, Width>(std::make_integer_sequence<int, tallest>());
   const std::uint32_t count = (rows + tallest - 1) / tallest;
-  if (rows == count * tallest && p.tap_count == 1 && p.depth > 0)
+  if (rows == count * tallest && p.tap_count == 1 && p.depth > 0) {
     return tiles_of<T, tallest, Width, true>(p, strip, count);
+  }
   const std::uint32_t height = rows / count;
   const std::uint32_t taller = rows % count;
   if (taller != 0) table[height](p, strip, taller);
@@ -138,8 +140,9 @@ HWY_INLINE void depthwise_rows(const Product& p, std::int64_t row) {
     for (std::int64_t tap = 0; tap < p.tap_count; ++tap) {
       const auto weights = hn::LoadU(tag, static_cast<const T*>(p.weights) + tap * p.weight_step + column);
       INLOOP_UNROLL
-      for (int i = 0; i < Height; ++i)
+      for (int i = 0; i < Height; ++i) {
         sums[i][0] = hn::MulAdd(hn::LoadU(tag, a + i * p.a_step + p.taps[tap]), weights, sums[i][0]);
+      }
     }
     finish(p, Destination<T>::at(p, row, column), sums);
   }

@@ -35,8 +35,9 @@ class Lowering {
  public:
   Lowering(const onnx::Model& model, const Signature& signature, Graph& graph)
       : model_(model), signature_(signature), graph_(graph) {
-    for (const onnx::Function& function : model.functions)
+    for (const onnx::Function& function : model.functions) {
       functions_[{function.domain, function.name, function.overload}] = &function;
+    }
   }
 
   void run() {
@@ -83,8 +84,9 @@ class Lowering {
     for (std::size_t i = 0; i < signature_.outputs.size(); ++i) {
       const ValueInfo& info = signature_.outputs[i];
       const Tensor result = find(info.name, scope);
-      if (result.type() != info.type)
+      if (result.type() != info.type) {
         fail("output ", quote(info.name), " is declared as ", info.type, " but is ", result.type());
+      }
       publish(result, i);
     }
   }
@@ -140,10 +142,12 @@ class Lowering {
     const auto found = scope.opsets->find(node.domain);
     if (found == scope.opsets->end()) fail("the model does not give the opset of its domain");
     const std::int64_t newest = node.domain.empty() ? newest_opset : newest_ml_opset;
-    if (found->second > newest)
+    if (found->second > newest) {
       fail("the model has opset ", found->second, ", and the newest known is ", newest, "; export it for an older one");
-    if (node.domain.empty() && found->second < oldest_opset)
+    }
+    if (node.domain.empty() && found->second < oldest_opset) {
       fail("opset ", found->second, " is older than ", oldest_opset);
+    }
     return found->second;
   }
 
@@ -191,11 +195,13 @@ class Lowering {
 
   Tensors call(const onnx::Function& function, const Tensors& inputs, Node::Attributes attributes, int depth) {
     for (const onnx::Attribute& fallback : function.defaults) attributes.emplace_back(fallback.name, &fallback);
-    if (inputs.size() > function.inputs.size())
+    if (inputs.size() > function.inputs.size()) {
       fail("the function takes ", function.inputs.size(), " inputs, got ", inputs.size());
+    }
     Scope scope = {.opsets = &function.opsets, .attributes = &attributes, .depth = depth + 1};
-    for (std::size_t i = 0; i < function.inputs.size(); ++i)
+    for (std::size_t i = 0; i < function.inputs.size(); ++i) {
       scope.values[function.inputs[i]] = i < inputs.size() ? inputs[i] : Tensor{};
+    }
     return lower_body(function.nodes, function.outputs, std::identity(), scope);
   }
 
@@ -208,8 +214,9 @@ class Lowering {
       Scope inner = scope.inner();
       for (const onnx::Tensor& tensor : body.initializers) inner.initializers[tensor.name] = &tensor;
       Tensors results = lower_body(body.nodes, body.outputs, &ValueInfo::name, inner);
-      if (results.size() != node.output_count() || std::ranges::count(results, Tensor{}) != 0)
+      if (results.size() != node.output_count() || std::ranges::count(results, Tensor{}) != 0) {
         fail("a branch has the wrong outputs");
+      }
       return results;
     };
     Branches branches = {dims_of(reshape(cast(node[0], ElementType::boolean), {}))[0]};
@@ -223,8 +230,9 @@ class Lowering {
     if (!then && !otherwise) throw ShapeError("neither branch can run");
     if (!then || !otherwise) return then ? *then : *otherwise;
     Tensors results;
-    for (std::size_t i = 0; i < then->size(); ++i)
+    for (std::size_t i = 0; i < then->size(); ++i) {
       results.push_back(choose(branches.condition, (*then)[i], (*otherwise)[i]));
+    }
     return results;
   }
 

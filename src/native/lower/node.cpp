@@ -38,8 +38,9 @@ const Operator* find_operator(std::string_view name) {
 
 Tensor constant_of(Graph& graph, const onnx::Tensor& tensor) {
   Tensor& loaded = graph.loaded[&tensor];
-  if (!loaded)
+  if (!loaded) {
     loaded = graph.constant(tensor.type, Dims(tensor.shape.begin(), tensor.shape.end()), tensor.bytes.data());
+  }
   return loaded;
 }
 
@@ -75,8 +76,9 @@ const Tensor& Node::floating(std::size_t index) {
 
 const Tensor& Node::with_axes(std::size_t index, std::size_t at_least) {
   const Tensor& input = (*this)[index];
-  if (input.rank() < at_least)
+  if (input.rank() < at_least) {
     throw ShapeError(text("input ", index, " needs at least ", at_least, " axes, got ", input));
+  }
   return input;
 }
 

@@ -11,8 +11,9 @@ Tensor by_head(Node& node, std::size_t input, const char* attribute) {
   const Tensor& x = node.floating(input);
   const std::int64_t heads = node.integer(attribute, 0);
   if (x.rank() == 4 && node[0].rank() == 4) return x;
-  if (x.rank() != 3 || node[0].rank() != 3 || heads < 1)
+  if (x.rank() != 3 || node[0].rank() != 3 || heads < 1) {
     throw ShapeError(text("expected 4 axes, or 3 and a number of heads, got ", x));
+  }
   node.graph().require(equal(x.shape[2] % heads, 0), "a size of {} does not make {} heads", {{x.shape[2]}, {heads}});
   return transpose(reshape(x, {x.shape[0], x.shape[1], heads, x.shape[2] / heads}), {0, 2, 1, 3});
 }
@@ -36,8 +37,9 @@ Tensor masked(Node& node, Tensor scores, const Dim& past) {
     add(pad(term, Dims(mask.rank()), after, scalar_like(scores, -INFINITY)));
   }
   const Tensor key = iota(graph, shape[3]);
-  if (node.flag("is_causal"))
+  if (node.flag("is_causal")) {
     add(bias(apply(Op::less_equal, key, insert_axis(iota(graph, shape[2]), 1) + tensor_of(graph, past))));
+  }
   if (const Tensor lengths = node.optional(6)) {
     if (node.flag("is_causal")) fail("is_causal with nonpad_kv_seqlen is not supported");
     add(bias(apply(Op::less, key, reshape(lengths, {shape[0], 1, 1, 1}))));
@@ -68,8 +70,9 @@ Results attention(Node& node) {
       cast(softmax(precision == 11 ? cast(stages.back(), ElementType::float64) : stages.back()), query.type()));
 
   Tensor result = matmul(stages.back(), for_each_query_head(value, heads));
-  if (node[0].rank() == 3)
+  if (node[0].rank() == 3) {
     result = reshape(transpose(result, {0, 2, 1, 3}), {result.shape[0], result.shape[2], heads * result.shape[3]});
+  }
   return Tensors{result, key, value, stages[resolve_axis(node.integer("qk_matmul_output_mode", 0), stages.size())]};
 }
 

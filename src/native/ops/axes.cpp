@@ -28,10 +28,12 @@ std::optional<Axes> AxisList::known() const {
 }
 
 Dim AxisList::pick(std::size_t axis, const Dims& values, Dim otherwise) const {
-  if (values.size() != axes_.size())
+  if (values.size() != axes_.size()) {
     throw ShapeError(text("expected one value for each of ", axes_.size(), " axes, got ", values.size()));
-  for (std::size_t i = 0; i < axes_.size(); ++i)
+  }
+  for (std::size_t i = 0; i < axes_.size(); ++i) {
     otherwise = select(equal(axes_[i], static_cast<std::int64_t>(axis)), values[i], otherwise);
+  }
   return otherwise;
 }
 
@@ -40,8 +42,9 @@ Dims AxisList::removed_from(const Dims& shape) const {
   Dim position = 0;
   for (std::size_t axis = 0; axis < rank_; ++axis) {
     const Dim kept = negate(has(axis));
-    for (std::int64_t i = 0; i < std::ssize(result); ++i)
+    for (std::int64_t i = 0; i < std::ssize(result); ++i) {
       result[i] = select(both(kept, equal(position, i)), shape[axis], result[i]);
+    }
     position = position + kept;
   }
   return result;
@@ -52,8 +55,9 @@ Dims AxisList::inserted_in(const Dims& shape) const {
   Dim position = 0;
   for (std::size_t axis = 0; axis < rank_; ++axis) {
     const Dim kept = negate(has(axis));
-    for (std::int64_t i = 0; i < std::ssize(shape); ++i)
+    for (std::int64_t i = 0; i < std::ssize(shape); ++i) {
       result[axis] = select(both(kept, equal(position, i)), shape[i], result[axis]);
+    }
     position = position + kept;
   }
   return result;

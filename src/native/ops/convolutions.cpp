@@ -12,8 +12,9 @@ namespace {
 Window window_of(Node& node) {
   const Dims kernel = part(node.with_axes(1, 3).shape, 2);
   const std::vector<std::int64_t> declared = node.integers("kernel_shape");
-  if (!declared.empty())
+  if (!declared.empty()) {
     with_shape(node[1], concatenated(part(node[1].shape, 0, 2), Dims(declared.begin(), declared.end())));
+  }
   return {node, kernel};
 }
 
@@ -112,8 +113,9 @@ Results conv_transpose(Node& node) {
     fail("output_padding or output_shape is not valid");
   }
   const std::int64_t groups = groups_of(node, node[1].shape[0]);
-  if ((product(window.strides) * groups).factor > limits::groups && product(window.strides) != 1)
+  if ((product(window.strides) * groups).factor > limits::groups && product(window.strides) != 1) {
     fail("the strides are too long");
+  }
   Dims cuts;
   Dims counts;
   for (std::size_t axis = 0; axis < rank; ++axis) {

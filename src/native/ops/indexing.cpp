@@ -28,8 +28,9 @@ struct Flattened {
 Flattened flatten_tuples(const Tensor& data, const Tensor& tuples, std::size_t first) {
   const std::size_t last = tuples.rank() - 1;
   const auto count = static_cast<std::size_t>(tuples.shape[last].value("the length of an index tuple"));
-  if (count == 0 || first > last || first + count > data.rank())
+  if (count == 0 || first > last || first + count > data.rank()) {
     throw ShapeError(text("indices of ", tuples, " do not suit ", data));
+  }
   // PyTorch builds the tuples from one broadcast tensor for each axis, which are far smaller than they are.
   const Origin* joined = origin_of(tuples, Origin::Kind::concat);
   const bool in_pieces = joined && joined->axis == last &&

@@ -62,8 +62,9 @@ Results feature_vectorizer(Node& node) {
     const Dim width = node.graph().require_shape({widths[i]})[0];
     const Tensor rows = x.rank() == 1 ? insert_axis(x, 0) : reshape(x, {x.shape[0], product(part(x.shape, 1))});
     pieces[i] = cast(rows, ElementType::float32);
-    if (rows.shape[1] != width)
+    if (rows.shape[1] != width) {
       pieces[i] = pad(pieces[i], {0, 0}, {0, width - rows.shape[1]}, scalar_like(pieces[i], 0));
+    }
   }
   return concat(pieces, 1);
 }

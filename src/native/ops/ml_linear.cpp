@@ -8,10 +8,12 @@ Tensor linear_scores(Node& node, std::int64_t targets, const std::vector<float>&
   Graph& graph = node.graph();
   const std::vector<float> coefficients = node.reals("coefficients");
   const std::int64_t count = std::ssize(coefficients);
-  if (targets < 1 || count == 0 || count % targets != 0)
+  if (targets < 1 || count == 0 || count % targets != 0) {
     fail("it has ", count, " coefficients for ", targets, " scores");
-  if (!intercepts.empty() && std::ssize(intercepts) != targets)
+  }
+  if (!intercepts.empty() && std::ssize(intercepts) != targets) {
     fail("it has ", intercepts.size(), " intercepts for ", targets, " scores");
+  }
   const Tensor weights = transpose(reshape(graph.constant(coefficients), {targets, count / targets}), {1, 0});
   const Tensor scores = matmul(cast(rows_of(node), ElementType::float32), weights);
   return intercepts.empty() ? scores : scores + graph.constant(intercepts);
@@ -32,8 +34,9 @@ Results linear_classifier(Node& node) {
     // ONNX Runtime takes a single score for a probability, whatever the post-transform.
     return Tensors{label_by_threshold(scores, 0, labels), with_complement(scores, 1)};
   }
-  if (intercepts.size() != labels.size() || labels.size() == 1)
+  if (intercepts.size() != labels.size() || labels.size() == 1) {
     fail("it has ", intercepts.size(), " scores for ", labels.size(), " classes");
+  }
   return Tensors{label_of_highest(scores, labels), transformed(scores, transform)};
 }
 

@@ -48,8 +48,9 @@ Scores walk(const Tensor& rows, const Ensemble& ensemble) {
 
 Tensor plus_base(const Tensor& scores, const std::vector<double>& base) {
   if (base.empty()) return scores;
-  if (scores.shape[1] != std::ssize(base))
+  if (scores.shape[1] != std::ssize(base)) {
     fail("it has ", base.size(), " base values for ", scores.shape[1], " targets");
+  }
   if (std::ranges::all_of(base, [](double value) { return value == 0; })) return scores;
   return scores + cast(scores.graph().constant(base), scores.type());
 }
@@ -69,10 +70,12 @@ Results regressor(Node& node) {
 Results tree_ensemble(Node& node) {
   const std::int64_t aggregate = node.integer("aggregate_function", 1);
   const std::int64_t transform = node.integer("post_transform", 0);
-  if (aggregate < 0 || aggregate > static_cast<int>(trees::Aggregate::max))
+  if (aggregate < 0 || aggregate > static_cast<int>(trees::Aggregate::max)) {
     fail("there is no aggregate function ", aggregate);
-  if (transform < 0 || transform > static_cast<int>(PostTransform::probit))
+  }
+  if (transform < 0 || transform > static_cast<int>(PostTransform::probit)) {
     fail("there is no post-transform ", transform);
+  }
   Ensemble ensemble = trees::read_branch_lists(node);
   ensemble.targets = node.integer("n_targets");
   ensemble.aggregate = static_cast<trees::Aggregate>(aggregate);

@@ -25,8 +25,9 @@ void check_stash_type(Node& node) {
 
 Results batch_normalization(Node& node) {
   node.ignore({"momentum"});
-  if (node.flag("training_mode") || !node.flag("spatial", true))
+  if (node.flag("training_mode") || !node.flag("spatial", true)) {
     fail("only inference with statistics per channel is supported");
+  }
   const Tensor& x = node.floating();
   const auto parameter = [&](std::size_t input) { return per_channel(node[input], x); };
   // The mean goes first: folded into the shift, a large one would cancel badly.

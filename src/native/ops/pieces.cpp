@@ -41,9 +41,10 @@ Results slice_node(Node& node) {
   const AxisList axes(node.graph(), node.list("axes", 3, 10).value_or(counting(starts->size())), x.rank());
   const Dims steps = node.list("steps", 4, 10).value_or(Dims(starts->size(), 1));
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    if (axes.has(axis) != 0)
+    if (axes.has(axis) != 0) {
       x = slice_axis(x, axis, axes.pick(axis, *starts, 0), axes.pick(axis, *ends, x.shape[axis]),
                      axes.pick(axis, steps, 1));
+    }
   }
   return x;
 }
@@ -104,8 +105,9 @@ Results pad_node(Node& node) {
   if (mode != "edge" && mode != "wrap" && mode != "reflect") fail("the mode ", quote(mode), " is not supported");
   x = crop(std::move(x), before, after);
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    if (before[axis].high() > 0 || after[axis].high() > 0)
+    if (before[axis].high() > 0 || after[axis].high() > 0) {
       x = pad_with_elements(x, axis, max(before[axis], 0), max(after[axis], 0), mode);
+    }
   }
   return x;
 }

@@ -19,8 +19,9 @@ Window fitted_window(Node& node) {
 Tensor pool(const Window& window, const Tensor& padded, Reduction kind) {
   Tensor result = window.over(padded);
   const std::size_t first_tap = window.kernel.size() + 1;
-  for (std::size_t axis = 0; axis < window.kernel.size(); ++axis)
+  for (std::size_t axis = 0; axis < window.kernel.size(); ++axis) {
     result = index_axis(reduce(result, {first_tap}, kind), first_tap);
+  }
   return result;
 }
 

@@ -33,8 +33,9 @@ std::vector<Gate> activations_of(Node& node, std::size_t directions, const std::
       fail("the activation ", quote(given), " is not supported");
     }
   }
-  if (gates.size() < directions * defaults.size() || (used > 0 && alphas.size() > used))
+  if (gates.size() < directions * defaults.size() || (used > 0 && alphas.size() > used)) {
     fail("the activations do not suit the layer");
+  }
   return gates;
 }
 
@@ -66,8 +67,9 @@ Results recurrent(Node& node, Kind kind, std::int64_t gate_count, const std::vec
   }
   const bool batch_first = node.flag("layout");
   const std::string_view direction = node.string("direction", "forward");
-  if (direction != "forward" && direction != "reverse" && direction != "bidirectional")
+  if (direction != "forward" && direction != "reverse" && direction != "bidirectional") {
     fail("the direction ", quote(direction), " is not valid");
+  }
   const std::int64_t directions = direction == "bidirectional" ? 2 : 1;
   if (node[0].rank() != 3) throw ShapeError(text("expected 3 axes, got ", node[0]));
   const Tensor x = batch_first ? node[0] : transpose(node[0], {1, 0, 2});

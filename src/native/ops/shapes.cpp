@@ -67,8 +67,9 @@ Results reshape_node(Node& node) {
 Results flatten(Node& node) {
   const Tensor& x = node[0];
   const std::size_t axis = node.integer("axis", 1) == std::ssize(x.shape) ? x.rank() : node.axis(x.rank(), 1);
-  if (axis == 0 && x.rank() > 0 && x.shape[0] == node.graph().rows)
+  if (axis == 0 && x.rank() > 0 && x.shape[0] == node.graph().rows) {
     return reshape(x, {x.shape[0], product(part(x.shape, 1))});
+  }
   return reshape(x, {product(part(x.shape, 0, axis)), product(part(x.shape, axis))});
 }
 
@@ -123,8 +124,9 @@ Results tile(Node& node) {
 Results dropout(Node& node) {
   node.ignore({"ratio", "seed"});
   node.optional(1);
-  if (const Tensor training = node.optional(2); training && uniform_value(training) != 0)
+  if (const Tensor training = node.optional(2); training && uniform_value(training) != 0) {
     fail("training mode is not supported");
+  }
   if (node.opset() < 12) return node[0];  // What the mask holds was left open.
   return Tensors{node[0], broadcast_to(node.graph().scalar(ElementType::boolean, 1), node[0].shape)};
 }

@@ -11,13 +11,15 @@ Window::Window(Node& node, Dims kernel_shape)
     std::vector<std::int64_t> values = node.integers(name);
     if (values.empty()) values.assign(count, least);
     for (const std::int64_t value : values) {
-      if (values.size() != count || value < least || value > limits::elements)
+      if (values.size() != count || value < least || value > limits::elements) {
         fail("the attribute ", quote(name), " is not valid");
+      }
     }
     return Dims(values.begin(), values.end());
   };
-  if (rank == 0 || rank + 2 != node[0].rank())
+  if (rank == 0 || rank + 2 != node[0].rank()) {
     throw ShapeError(text("a window of ", rank, " axes does not suit ", node[0]));
+  }
   for (const Dim& length : kernel) node.graph().require(less(0, length), "the window [{}] is empty", {kernel});
   node.graph().require(at_most(product(kernel), limits::taps), "the window [{}] is too large", {kernel});
   strides = list("strides", rank, 1);

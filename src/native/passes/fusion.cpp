@@ -86,8 +86,9 @@ void merge_equal_inputs(Uses& uses, Step& step) {
     const auto removed = static_cast<Map::Value>(i);
     if (first == removed) continue;
     for (Map::Instruction& instruction : map_of(step)->instructions) {
-      for (Map::Value& value : instruction.operands)
+      for (Map::Value& value : instruction.operands) {
         value = value == removed ? first : value > removed ? value - 1 : value;
+      }
     }
     --uses.reads[step.inputs[i].buffer->id];
     step.inputs.erase(step.inputs.begin() + removed);
@@ -103,8 +104,9 @@ bool absorb_input(Graph& graph, const Uses& uses, Step& step) {
   const std::optional<Tensor> source = view_as(producer->inputs[0], operand.shape);
   const std::optional<Tensor> other = view_as(producer->inputs[1], operand.shape);
   const std::optional<Tensor> row = other && other->rank() > 0 ? constant_row(*other) : std::nullopt;
-  if (!source || !is_whole(*source) || !row || !step.primitive->absorb_before(map->instructions[0].op, *row))
+  if (!source || !is_whole(*source) || !row || !step.primitive->absorb_before(map->instructions[0].op, *row)) {
     return false;
+  }
   operand = *source;
   step.nodes.insert(step.nodes.begin(), producer->nodes.begin(), producer->nodes.end());
   *producer = {};
@@ -154,8 +156,9 @@ void fuse_maps(Graph& graph) {
     for (bool grew = map_of(step) != nullptr; grew;) {
       merge_equal_inputs(uses, step);
       grew = false;
-      for (std::size_t input = 0; !grew && input < step.inputs.size(); ++input)
+      for (std::size_t input = 0; !grew && input < step.inputs.size(); ++input) {
         grew = inline_input(graph, uses, step, input);
+      }
     }
   }
   remove_dead_steps(graph);

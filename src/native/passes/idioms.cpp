@@ -29,8 +29,9 @@ std::optional<Cubic> polynomial_in(const Tensor& x, const Tensor& value, int dep
   if (value == x) return Cubic{0, 1};
   if (const std::optional<double> constant = uniform_value(value)) return Cubic{*constant};
   const Origin* origin = elementwise_origin(value);
-  if (!origin || depth == 0 || !(origin->op == Op::neg || (origin->op >= Op::add && origin->op <= Op::div)))
+  if (!origin || depth == 0 || !(origin->op == Op::neg || (origin->op >= Op::add && origin->op <= Op::div))) {
     return std::nullopt;
+  }
   const std::optional<Cubic> a = origin->op == Op::neg ? Cubic{} : polynomial_in(x, origin->args[0], depth - 1);
   const std::optional<Cubic> b = a ? polynomial_in(x, origin->args.back(), depth - 1) : a;
   if (!a || !b || (origin->op == Op::div && *b != Cubic{(*b)[0]})) return std::nullopt;

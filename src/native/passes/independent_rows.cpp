@@ -49,8 +49,9 @@ class Proof {
       if (!varies(view.shape[axis])) continue;
       const std::optional<Dim> each = share(view.shape[axis]);
       if (axis >= parallel_axes || (row_axis != none && row_axis != axis) || !each ||
-          *each * view.strides[axis] != block)
+          *each * view.strides[axis] != block) {
         return false;
+      }
       row_axis = axis;
       has_rows = true;
     }
@@ -83,8 +84,9 @@ bool rows_are_independent(const Graph& graph) {
   if (graph.inputs.empty() || graph.dims.terms().empty()) return false;
   const Dim rows(1, &graph.dims.terms().front());
   if (!std::ranges::all_of(graph.inputs,
-                           [&](const Tensor& input) { return input.rank() > 0 && input.shape[0] == rows; }))
+                           [&](const Tensor& input) { return input.rank() > 0 && input.shape[0] == rows; })) {
     return false;
+  }
   Proof proof(graph, rows);
   // The checks stay in force, so trying them only spares a batch an error that its rows would not meet.
   return std::ranges::all_of(graph.steps, [&](const Step& step) { return proof.holds_for(step); }) &&

@@ -27,8 +27,9 @@ std::optional<Tensor> on_padded_rows(Tensor view, const Dim& length, const Dim& 
       return std::nullopt;
     }
   }
-  if (first.low() < 0 || (length - last).low() < 1 || had_contiguous_rows != has_contiguous_rows(view))
+  if (first.low() < 0 || (length - last).low() < 1 || had_contiguous_rows != has_contiguous_rows(view)) {
     return std::nullopt;
+  }
   return view;
 }
 

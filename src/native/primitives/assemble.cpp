@@ -75,8 +75,9 @@ void join_symbolic(const Tensors& pieces, const Tensors& places) {
   Dims values;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     const std::optional<Dims> known = known_dims(pieces[i]);
-    if (!known || !places[i].has_known_layout() || !buffer.size.known() || buffer.size.factor > limits::shape_values)
+    if (!known || !places[i].has_known_layout() || !buffer.size.known() || buffer.size.factor > limits::shape_values) {
       return;
+    }
     values.resize(buffer.size.factor);
     const std::vector<std::int64_t> offsets = element_offsets(places[i]);
     for (std::size_t j = 0; j < offsets.size(); ++j) values[offsets[j]] = (*known)[j];
@@ -189,8 +190,9 @@ Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill) 
 
 Tensor choose(const Dim& condition, const Tensor& then, const Tensor& otherwise) {
   Dims shape;
-  for (std::size_t axis = 0; axis < then.rank(); ++axis)
+  for (std::size_t axis = 0; axis < then.rank(); ++axis) {
     shape.push_back(select(condition, then.shape[axis], otherwise.shape[axis]));
+  }
   Tensor result = then.graph().allocate(then.type(), shape);
   Tensors sources = {then, otherwise};
   for (Tensor& source : sources) source.shape = shape;

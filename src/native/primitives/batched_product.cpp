@@ -64,8 +64,9 @@ class BatchedProduct final : public Primitive {
 
 Tensor allocate_product(const Tensors& operands, const Dims& shape, std::int64_t row_multiple) {
   Dims padded = shape;
-  if (std::ranges::all_of(operands, &Tensor::is_constant))
+  if (std::ranges::all_of(operands, &Tensor::is_constant)) {
     padded.back() = ceil_div(shape.back(), row_multiple) * row_multiple;
+  }
   Tensor result = operands[0].graph().allocate(operands[0].type(), padded);
   result.shape = shape;
   return result;

@@ -162,12 +162,14 @@ class Dense final : public Primitive {
     if (scales) {
       if (has_addend) return false;
       std::vector<double> scale = scale_.columns.empty() ? std::vector<double>(values.size(), 1) : scale_.columns;
-      for (std::size_t j = 0; j < values.size(); ++j)
+      for (std::size_t j = 0; j < values.size(); ++j) {
         scale[j] = op == Op::mul ? scale[j] * values[j] : scale[j] / values[j];
+      }
       if (!std::ranges::all_of(scale, is_moderate)) return false;
       scale_.columns = std::move(scale);
-      for (std::size_t j = 0; j < bias_.size(); ++j)
+      for (std::size_t j = 0; j < bias_.size(); ++j) {
         bias_[j] = op == Op::mul ? bias_[j] * values[j] : bias_[j] / values[j];
+      }
     } else {
       bias_.resize(values.size());
       for (std::size_t j = 0; j < values.size(); ++j) bias_[j] += op == Op::add ? values[j] : -values[j];
@@ -203,8 +205,9 @@ Tensor in_runs(const Tensor& x, std::size_t row_axes) {
 Tensor dense(const Tensor& x, std::size_t axes, const Tensor& matrix, bool depthwise) {
   Graph& graph = x.graph();
   // Weights that are one value repeated cost the file nothing, but fusing and packing spell them out.
-  if (matrix.size().factor > matrix.buffer->size.factor)
+  if (matrix.size().factor > matrix.buffer->size.factor) {
     graph.count_packed(4 * matrix.size().factor * matrix.buffer->element_bytes);
+  }
   const std::size_t row_axes = x.rank() - axes;
   const Dims rows = part(x.shape, 0, row_axes);
   const Dim count = product(rows);

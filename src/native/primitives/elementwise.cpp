@@ -11,8 +11,9 @@ namespace {
 
 std::optional<Dim> on_dims(Graph& graph, Op op, const Dims& x, ElementType type, ElementType result) {
   const bool logical = type == ElementType::boolean;
-  if (op == Op::div || op == Op::mod || op == Op::fmod)
+  if (op == Op::div || op == Op::mod || op == Op::fmod) {
     graph.require(negate(equal(x[1], 0)), "integer division by zero");
+  }
   switch (op) {
     case Op::cast:
       return result == ElementType::boolean ? negate(equal(x[0], 0)) : x[0];

@@ -52,8 +52,9 @@ void put_combined(const Indexed& p) {
 
 IndexedKernel indexed_kernel(ElementType type, std::optional<Update> update) {
   return with_native_type(type, [&]<class T>(T) -> IndexedKernel {
-    if (!update)
+    if (!update) {
       return [](const Indexed& p) { for_each_indexed<T>(p, [](T& value, const T& entry) { value = entry; }); };
+    }
     switch (*update) {
       case Update::add:
         return put_combined<T, Reduction::sum>;

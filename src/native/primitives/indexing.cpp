@@ -73,16 +73,18 @@ class Indexing final : public Primitive {
 };
 
 Tensor as_indices(const Tensor& indices) {
-  if (indices.type() != ElementType::int32 && indices.type() != ElementType::int64)
+  if (indices.type() != ElementType::int32 && indices.type() != ElementType::int64) {
     fail("indices must be integers, got ", indices);
+  }
   return cast(indices, ElementType::int64);
 }
 
 /// Requires that the indices lie within `table` on every other axis, and returns the part that they span.
 Tensor spanned(Tensor table, const Tensor& indices, std::size_t axis) {
   Dim fits = table.rank() == indices.rank() ? 1 : 0;
-  for (std::size_t i = 0; fits != 0 && i < table.rank(); ++i)
+  for (std::size_t i = 0; fits != 0 && i < table.rank(); ++i) {
     fits = i == axis ? fits : both(fits, at_most(indices.shape[i], table.shape[i]));
+  }
   table.graph().require(fits, "indices of shape [{}] do not fit data of shape [{}]", {indices.shape, table.shape});
   table.shape = indices.shape;
   table.strides[axis] = 0;
@@ -131,8 +133,9 @@ Tensor gather(const Tensor& data, const Tensor& indices, std::size_t axis) {
           data.buffer->symbolic && data.rank() == 1 && spread.is_constant() ? known_dims(data) : std::nullopt) {
     if (const std::optional<Dims> positions = known_dims(spread)) {
       Dims values;
-      for (const Dim& position : *positions)
+      for (const Dim& position : *positions) {
         values.push_back((*lengths)[resolve_axis(position.factor, lengths->size())]);
+      }
       return tensor_of(graph, values, indices.shape, data.type());
     }
   }

@@ -52,8 +52,9 @@ class Loops {
     for (; loop < depth_; ++loop) {
       const bool wraps = ++counters_[loop] == length(loop);
       const std::int64_t moves = wraps ? 1 - length(loop) : 1;
-      for (std::size_t i = 0; i < operands_.size(); ++i)
+      for (std::size_t i = 0; i < operands_.size(); ++i) {
         cursors_[i] += moves * step(i, loop) * operands_[i].element_bytes;
+      }
       if (!wraps) return true;
       counters_[loop] = 0;
     }

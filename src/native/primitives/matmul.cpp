@@ -19,8 +19,9 @@ Tensor without_repeated_rows(const Tensor& x) {
 /// The concatenation along x's last axis that x is a transposition of, with the permutation.
 std::pair<Origin*, Axes> joined_columns(const Tensor& x) {
   Origin* origin = x.buffer->origin.get();
-  if (!origin || origin->kind != Origin::Kind::concat || origin->result.rank() != x.rank() || x.graph().guard != 1)
+  if (!origin || origin->kind != Origin::Kind::concat || origin->result.rank() != x.rank() || x.graph().guard != 1) {
     return {};
+  }
   Axes permutation = first_axes(x.rank());
   std::erase(permutation, origin->axis);
   permutation.push_back(origin->axis);
@@ -80,8 +81,9 @@ std::optional<Tensor> product_by_pieces(const Tensor& x, const Tensor& w) {
 /// The one matrix of an operand whose batch axes all repeat it, if it is a constant that is not empty.
 std::optional<Tensor> constant_matrix(Tensor x) {
   while (x.rank() > 2 && (x.shape[0] == 1 || x.strides[0] == 0)) x = index_axis(x, 0);
-  if (x.rank() != 2 || !x.is_constant() || x.size() == 0 || x.buffer->size == 0 || !is_floating(x.type()))
+  if (x.rank() != 2 || !x.is_constant() || x.size() == 0 || x.buffer->size == 0 || !is_floating(x.type())) {
     return std::nullopt;
+  }
   return x;
 }
 
@@ -93,8 +95,9 @@ Tensor contract(const Tensor& x, std::size_t axes, const Tensor& w) {
   const Dims window = part(x.shape, x.rank() - axes);
   x.graph().require(equal(product(window), w.shape[0]), "cannot multiply [{}] by [{}]", {x.shape, w.shape});
   const bool packs = constant_matrix(w).has_value();
-  if (packs && axes > 1 && std::ranges::all_of(window, &Dim::known) && product(part(window, 0, axes - 1)) != 1)
+  if (packs && axes > 1 && std::ranges::all_of(window, &Dim::known) && product(part(window, 0, axes - 1)) != 1) {
     return dense(x, axes, w);
+  }
   const Tensor flat = reshape(x, concatenated(rows, {w.shape[0]}));
   if (!packs) return matmul(flat, w);
   if (std::optional<Tensor> sum = product_by_pieces(flat, w)) return std::move(*sum);
@@ -119,8 +122,9 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   const Tensor left = broadcast_to(a, concatenated(batch, part(a.shape, a.rank() - 2)));
   Tensor right = broadcast_to(b, concatenated(batch, part(b.shape, b.rank() - 2)));
   if (const std::optional<Tensor> w = constant_matrix(right)) return contract(left, 1, *w);
-  if (const std::optional<Tensor> w = constant_matrix(left))
+  if (const std::optional<Tensor> w = constant_matrix(left)) {
     return swap_last_two(contract(swap_last_two(right), 1, swap_last_two(*w)));
+  }
   right.shape[batch.size()] = depth;
   if (is_floating(a.type())) return batched_product(left, right);
   const std::size_t axis = batch.size() + 1;

@@ -30,8 +30,9 @@ bool write_panels(const Tensor& matrix, const Scale& scale, std::int64_t width, 
       }
       if (!scale.rows.empty() || !scale.columns.empty()) {
         const double factor = scale.rows.empty() ? 1 : scale.rows[k];
-        for (std::int64_t j = 0; j < count; ++j)
+        for (std::int64_t j = 0; j < count; ++j) {
           row[j] = static_cast<T>(row[j] * factor * (scale.columns.empty() ? 1 : scale.columns[first + j]));
+        }
       }
       for (std::int64_t j = 0; j < count; ++j) infinite |= std::isfinite(row[j]) ? 0 : 1;
     }
@@ -117,8 +118,9 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
       one_row_ = few_rows_ = kernels.sparse_rows;
     }
   }
-  if (!wide_.storage.data() || (usage.many_rows && method.splits == 1 && vectors > 2))
+  if (!wide_.storage.data() || (usage.many_rows && method.splits == 1 && vectors > 2)) {
     lay_out(narrow_, std::min<std::int64_t>(vectors, 2));
+  }
 }
 
 ProductKernel PackedMatrix::bind(Product& product) const {

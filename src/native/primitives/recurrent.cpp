@@ -94,8 +94,9 @@ class Recurrent final : public Primitive {
       lengths_ = given.shape[0] == 0 ? nullptr : reinterpret_cast<const std::int64_t*>((*frame_)(given));
       float* const all = floats(step_.outputs[all_hidden]);
       for (std::int64_t b = 0; b < batch_; ++b) {
-        if (length(b) < 0 || length(b) > time_)
+        if (length(b) < 0 || length(b) > time_) {
           fail("a sequence length of ", length(b), " is not within 0 and ", time_);
+        }
         std::fill(all + (b * time_ + length(b)) * size, all + (b + 1) * time_ * size, 0.0F);
         start(step_.inputs[first_hidden], b, hidden_ + b * row);
         start(step_.inputs[first_state], b, state_ + b * row);

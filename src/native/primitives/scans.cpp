@@ -114,8 +114,9 @@ Tensor non_zero(const Tensor& x) {
     Index position[limits::rank] = {};
     Index count = 0;
     for (Index i = 0; i < flags.length; ++i) {
-      for (Index axis = 0; axis < shape.length; ++axis)
+      for (Index axis = 0; axis < shape.length; ++axis) {
         lines[2].at<Index>(axis * flags.length + count) = position[axis];
+      }
       count += flags.at<std::uint8_t>(i) != 0 ? 1 : 0;
       for (Index axis = shape.length - 1; axis >= 0; --axis) {
         if (++position[axis] < shape.at<Index>(axis)) break;

@@ -22,8 +22,9 @@ class alignas(64) PlanExecutor final : public Executor {
         frame_{registers_.data(), addresses_.data(), &ports} {
     registers_[0] = 1;
     for (const Step& step : steps_) tasks_.push_back(step.primitive->task(step));
-    for (std::size_t i = 0; i < stages_.size(); ++i)
+    for (std::size_t i = 0; i < stages_.size(); ++i) {
       stages_[i].calls.resize(plan.stages[i].end_step - plan.stages[i].first_step + 1);
+    }
   }
 
   void prepare() override {
@@ -140,8 +141,9 @@ class alignas(64) PlanExecutor final : public Executor {
         static_cast<double>(need.elements.factor) * static_cast<double>(registers_[need.elements.reg]);
     const double bytes = std::max(elements, 0.0) * static_cast<double>(need.element_bytes);
     if (static_cast<double>(workspace_) + bytes > static_cast<double>(plan_.max_workspace_bytes) / 16) return;
-    if (bytes > static_cast<double>(memory_[need.place].capacity()) || !addresses_[need.place])
+    if (bytes > static_cast<double>(memory_[need.place].capacity()) || !addresses_[need.place]) {
       grow(need.place, static_cast<std::size_t>(bytes));
+    }
   }
 
   /// What the place holds is kept, since an earlier stage may have written it.

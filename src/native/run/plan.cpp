@@ -28,8 +28,10 @@ void merge_needs(std::vector<Plan::Need>& needs) {
 
 Plan::Plan(std::unique_ptr<Graph> lowered, std::size_t max_bytes)
     : graph(std::move(lowered)), max_workspace_bytes(max_bytes) {
-  for (const auto pass : {remove_dead_steps, absorb_affine_inputs, absorb_elementwise, fuse_maps, pad_rows, pack_steps})
+  for (const auto pass :
+       {remove_dead_steps, absorb_affine_inputs, absorb_elementwise, fuse_maps, pad_rows, pack_steps}) {
     pass(*graph);
+  }
   places = place_buffers(*graph);
   std::vector<bool> has_source(graph->dims.registers());
   for (std::size_t input = 0; input < graph->inputs.size(); ++input) {

@@ -74,8 +74,9 @@ class NodeIndex {
 
   std::size_t count_trees() const {
     std::size_t count = 0;
-    for (std::size_t i = 0; i < entries_.size(); ++i)
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
       count += i == 0 || entries_[i].first[0] != entries_[i - 1].first[0] ? 1 : 0;
+    }
     return count;
   }
 

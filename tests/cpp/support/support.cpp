@@ -23,8 +23,9 @@ Model load(const std::string& name, Engine engine, Options options) {
   } catch (const Error& error) {
     const std::string message = error.what();
     for (const std::string& part : parts) {
-      if (message.find(part) == std::string::npos)
+      if (message.find(part) == std::string::npos) {
         return ::testing::AssertionFailure() << message << "\nlacks: " << part;
+      }
     }
     return ::testing::AssertionSuccess();
   }

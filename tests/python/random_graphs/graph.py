@@ -23,39 +23,11 @@ MOST_ELEMENTS = 20_000
 
 # These round nothing, so that engines agree on their results as closely as on their inputs.
 EXACT = {
-    *[
-        "Abs",
-        "Ceil",
-        "Clip",
-        "Concat",
-        "ConstantOfShape",
-        "Dropout",
-        "Expand",
-        "Flatten",
-        "Floor",
-        "Gather",
-        "GatherElements",
-        "GatherND",
-    ],
-    *[
-        "GlobalMaxPool",
-        "Hardmax",
-        "Identity",
-        "Max",
-        "MaxPool",
-        "Min",
-        "Neg",
-        "OneHot",
-        "Pad",
-        "ReduceMax",
-        "ReduceMin",
-        "Relu",
-        "Reshape",
-        "Round",
-    ],
-    *["Sign", "Slice", "Split", "Squeeze", "Tile", "TopK", "Transpose", "Trilu", "Unsqueeze", "Where"],
+    *["Abs", "Ceil", "Clip", "Floor", "Max", "Min", "Neg", "Relu", "Round", "Sign", "Where"],
+    *["GlobalMaxPool", "Hardmax", "MaxPool", "ReduceMax", "ReduceMin", "TopK"],
+    *["Concat", "ConstantOfShape", "Gather", "GatherElements", "GatherND", "OneHot", "Pad", "Tile", "Trilu"],
+    *["Dropout", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"],
 }
-
 
 # ONNX Runtime may crash, or leave its result unwritten, when one of these gets an empty input.
 FRAGILE = {"Attention", "Einsum", "GatherND", "GRU", "LSTM", "OneHot", "RNN", "TopK"}
