@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
 from random_graphs.check import generate
 
-HEADER = '<ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 3, "own" : 1]>'
+HEADER = '<ir_version: 10, opset_import: ["" : 24, "ai.onnx.ml" : 3, "own" : 1]>'
 NODES = """nodes_treeids = [0, 0, 0, 1], nodes_nodeids = [0, 1, 2, 0], nodes_featureids = [1, 0, 0, 0],
     nodes_modes = ["BRANCH_LEQ", "LEAF", "LEAF", "LEAF"], nodes_values = [0.5, 0.0, 0.0, 0.0],
     nodes_truenodeids = [1, 0, 0, 0], nodes_falsenodeids = [2, 0, 0, 0],
@@ -37,8 +37,41 @@ TEXTS = {
             classlabels_ints = [0, 1], post_transform = "LOGISTIC">(n)
         y = ai.onnx.ml.LinearRegressor<coefficients = [1.0, 2.0], intercepts = [1.0]>(n)
     }""",
+    "encoders": """g (float[N, 2] x, int64[N] k) => (float[N, 2] b, float[N, 3] h, float[N] r, int64[N] i) {
+        filled = ai.onnx.ml.Imputer<imputed_value_floats = [1.0, 2.0], replaced_value_float = 0.0>(x)
+        b = ai.onnx.ml.Binarizer<threshold = 0.5>(filled)
+        known = ai.onnx.ml.Imputer<imputed_value_int64s = [1], replaced_value_int64 = -1>(k)
+        h = ai.onnx.ml.OneHotEncoder<cats_int64s = [0, 1, 2], zeros = 0>(known)
+        r = ai.onnx.ml.LabelEncoder<keys_int64s = [1, 2], values_floats = [0.5, 1.5]>(k)
+        i = ai.onnx.ml.LabelEncoder<keys_floats = [0.5], values_int64s = [7]>(r)
+    }""",
+    "from_data": """g (float[N, 3] x, int64[1] axis, bool[N] keep) => (float[A, B] y, float[N, 3] z, float[K, 3] kept) {
+        eye = EyeLike<k = 1>(x)
+        top = ReduceMax(eye, axis)
+        y = ReduceLogSumExp(top, axis)
+        z = CumSum(x, axis)
+        kept = Compress<axis = 0>(x, keep)
+    }""",
+    "attention": """g (float[N, 2, 4] x, bool[2, 2] mask) => (float[N, 2, 4] y) {
+        y = Attention<q_num_heads = 2, kv_num_heads = 2, is_causal = 1, softcap = 2.0>(x, x, x, mask)
+    }""",
+    # Broadcast weights make layers wide enough for every kernel, in a small file.
+    "wide": """g (float[N, 64] x) => (float[N, 3] y) <float c = {0.5}, int64[2] s = {64, 64}, int64[2] t = {64, 3}> {
+        w = Expand(c, s)
+        a = MatMul(x, w) b = Relu(a) d = MatMul(b, w) e = Relu(d) f = MatMul(e, w)
+        v = Expand(c, t)
+        y = MatMul(f, v)
+    }""",
+    "image": """g (float[N, 8, 4, 4] x) => (float[N, 2, 3, 3] y, float[N, 8, 2, 2] top, int64[N, 8, 2, 2] at)
+        <float c = {0.5}, int64[4] s = {2, 8, 2, 2}, int64[4] t = {8, 1, 3, 3}> {
+        w = Expand(c, s)
+        v = Expand(c, t)
+        each = Conv<group = 8, pads = [1, 1, 1, 1]>(x, v)
+        y = Conv(each, w)
+        top, at = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(x)
+    }""",
     "function": """g (float[N, 2] x, bool c) => (float[N, 2] y) { y = own.f<slope = 0.5>(x, c) }
-        <domain: "own", opset_import: ["" : 21]>
+        <domain: "own", opset_import: ["" : 24]>
         f <slope> (a, c) => (b) {
             r = LeakyRelu<alpha: float = @slope>(a)
             b = If(c) <then_branch = t () => (float[N, 2] u) { u = Neg(r) },
@@ -63,6 +96,22 @@ def forest():
     )
 
 
+def stumps(dtype, targets, aggregate, transform):
+    """Enough small trees for the swept layout. Each leaf has a weight for every target."""
+    trees, nodes = (column.ravel() for column in np.indices((16, 3)))
+    leaf_trees, leaves, ids = (column.ravel() for column in np.indices((16, 2, targets)))
+    node = helper.make_node(
+        "TreeEnsembleRegressor", ["x"], ["y"], domain="ai.onnx.ml", n_targets=targets, aggregate_function=aggregate,
+        post_transform=transform, nodes_treeids=trees, nodes_nodeids=nodes, nodes_featureids=0 * nodes,
+        nodes_modes=["BRANCH_LT", "LEAF", "LEAF"] * 16, nodes_values=trees / 8 - 1, nodes_truenodeids=0 * nodes + 1,
+        nodes_falsenodeids=0 * nodes + 2, target_treeids=leaf_trees, target_nodeids=leaves + 1, target_ids=ids,
+        target_weights=leaves / 32,
+    )  # fmt: skip
+    model = onnx.parser.parse_model(HEADER + f"g ({dtype}[N, 1] x) => (float[N, {targets}] y) {{ }}")
+    model.graph.node.append(node)
+    return model
+
+
 def sparse():
     model = onnx.parser.parse_model(HEADER + "g (float[N, 2] x) => (float[N, 3] y) { y = MatMul(x, w) }")
     values, indices = (
@@ -76,6 +125,9 @@ def sparse():
 def write_models(folder, graphs):
     models = {name: onnx.parser.parse_model(HEADER + text) for name, text in TEXTS.items()}
     models |= {"forest": forest(), "sparse": sparse()}
+    models["sums"] = stumps("float", 1, "SUM", "PROBIT")
+    models["means"] = stumps("double", 2, "AVERAGE", "SOFTMAX_ZERO")
+    models["extremes"] = stumps("float", 2, "MAX", "LOGISTIC")
     for seed in range(graphs):
         graph, outputs = generate(seed)
         models[f"random_{seed}"] = graph.extract(outputs)[0]
