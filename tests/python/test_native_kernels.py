@@ -93,6 +93,14 @@ def test_convolution_to_few_channels(rng, instruction_set, outputs):
         assert_as_specified(model, {"x": normal(rng, 2, channels, 5, 7)}, instruction_set)
 
 
+@pytest.mark.parametrize("padding", ["pads=[0, 1, 2, 1]", 'auto_pad="SAME_LOWER"', 'auto_pad="SAME_UPPER"'])
+def test_an_average_counts_pads_that_differ_between_the_ends(rng, instruction_set, padding):
+    """ONNX Runtime gets these wrong, so the random graphs leave them out."""
+    body = f"y = AveragePool<count_include_pad=1, kernel_shape=[5, 2], {padding}>(x)"
+    model = build("(float[1, 3, h, w] x) => (float[1, 3, p, q] y)", body)
+    assert_as_specified(model, {"x": normal(rng, 1, 3, 9, 5)}, instruction_set)
+
+
 def test_a_few_columns_gathered_from_many_rows(rng, instruction_set):
     for width, picked in itertools.product([3, 4, 8, 16, 20], [3, 4, 8, 16]):
         signature = f"(float[m, {width}] x) => (float[m, {picked}] y)"

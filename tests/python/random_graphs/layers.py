@@ -165,6 +165,8 @@ def channel_norm(g):
         require(x.least(-1) > 0)
         g.op("LpNormalization", x, p=g.maybe(1))
     elif kind == "instance":
+        # Of a single value, ONNX Runtime's result is mostly its own rounding error.
+        require(any(x.least(axis) > 1 for axis in range(2, x.rank)))
         g.op("InstanceNormalization", x, g.weights(x, channels), g.weights(x, channels), epsilon=g.maybe(1e-2))
     else:
         groups = g.choice(k for k in (1, 2, 3, 4) if channels % k == 0)
