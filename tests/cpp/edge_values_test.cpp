@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "inloop/system.hpp"
 #include "support/support.hpp"
 
 namespace inloop::test {
@@ -29,6 +30,11 @@ TEST_P(EdgeValues, ReductionsOverAnEmptyAxisGiveTheirIdentities) {
   float sum = 0, max = 0, mean = 0;
   model(std::tuple(Floats{1, 3}), std::tie(sum, max, mean));
   ASSERT_EQ(Floats({sum, max, mean}), Floats({4, 3, 2}));
+  if (GetParam() == Engine::ort && std::stoi(ort_library().version.substr(2)) <= 20) {
+    // These versions have no answer, which must not pass for the last event's.
+    EXPECT_ERROR(model(std::tuple(Floats{}), std::tie(sum, max, mean)), "reductions.onnx");
+    return;
+  }
   model(std::tuple(Floats{}), std::tie(sum, max, mean));
   EXPECT_EQ(Floats({sum, max, mean}), Floats({0, -inf, 0}));
 }

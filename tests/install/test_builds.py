@@ -86,4 +86,5 @@ def test_older_onnx_runtime_at_run_time(tmp_path, version):
     found = json.loads(run(CHECKOUT / "build" / "bin" / "inloop", "doctor", "--json", **chosen))
     assert found["onnxruntime"]["version"].startswith(version)
     assert "agree on 100" in run(CHECKOUT / "build" / "bin" / "inloop", "verify", model_in(tmp_path), **chosen)
-    run(CHECKOUT / "build" / "tests" / "cpp" / "inloop_tests", **chosen)
+    for tests in ("inloop_tests", "inloop_thread_tests", "inloop_eigen_tests"):
+        run(CHECKOUT / "build" / "tests" / "cpp" / tests, "--gtest_brief=1", **chosen)
