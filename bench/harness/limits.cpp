@@ -27,8 +27,9 @@ template <class Vector>
   for (const Block& block : blocks) {
     const auto* vectors = reinterpret_cast<const volatile Vector*>(block.values);
 #pragma GCC unroll 32
-    for (std::size_t i = 0; i < sizeof(Block) / sizeof(Vector); ++i) [[maybe_unused]]
-      const Vector loaded = vectors[i];
+    for (std::size_t i = 0; i < sizeof(Block) / sizeof(Vector); ++i) {
+      [[maybe_unused]] const Vector loaded = vectors[i];
+    }
   }
 }
 

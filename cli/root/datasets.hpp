@@ -32,7 +32,7 @@ class RunColumn : public Column {
 template <class T>
 Cell to_cell(const Column& column, T value) {
   if constexpr (std::is_integral_v<T>) {
-    const auto integer = static_cast<std::int64_t>(value);
+    const auto integer = static_cast<std::int64_t>(value);  // NOLINT(bugprone-signed-char-misuse): a number
     if (column.as_integers && value > 0 && integer < 0) {
       fail("column ", in_quotes(column.name), " has the value ", +value, ", which is too large");
     }

@@ -34,8 +34,9 @@ class Loops {
     for (std::size_t i = 0; i < operands_.size(); ++i) cursors_[i] = operands_[i].start;
     if (depth_ <= inner) return use(cursors_.data());
     std::fill(counters_.begin(), counters_.end(), 0);
-    do use(cursors_.data());
-    while (advance(inner));
+    do {
+      use(cursors_.data());
+    } while (advance(inner));
   }
 
  private:

@@ -115,8 +115,9 @@ class alignas(64) PlanExecutor final : public Executor {
       }
       std::size_t bytes = 0;
       if (__builtin_mul_overflow(frame_(need.elements), need.element_bytes, &bytes)) bytes = SIZE_MAX;
-      if (bytes > memory_[need.place].capacity() || !addresses_[need.place]) [[unlikely]]
+      if (bytes > memory_[need.place].capacity() || !addresses_[need.place]) [[unlikely]] {
         grow(need.place, bytes);
+      }
     }
     stale = state.stale;
     const std::uint64_t* const roots = plan_.step_roots.data();
