@@ -54,7 +54,7 @@ void check_lengths(const Feed& feed) {
   for (const std::optional<std::size_t> length : {feed.pad_to, feed.truncate_to}) {
     if (!length) continue;
     if (feed.kind != Feed::Kind::set) refuse(feed, "and has no set to pad or truncate");
-    const std::size_t fixed = feed.row.count() / feed.features();
+    const std::size_t fixed = feed.fixed_length();
     if (!feed.ragged_axis && length != fixed) refuse(feed, text("so it can be padded or truncated only to ", fixed));
   }
 }

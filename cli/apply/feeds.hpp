@@ -25,7 +25,7 @@ struct Feed {
   Shape row;  ///< The input's shape in a call for one row, with 1 for a ragged axis.
 
   // A set or a mask is laid out as [outer, length, inner], with a column for each outer and inner position.
-  std::optional<std::size_t> ragged_axis;  ///< Without one, the length is what the row's shape leaves.
+  std::optional<std::size_t> ragged_axis;
   std::size_t inner = 1;
   std::optional<std::size_t> pad_to;
   std::optional<std::size_t> truncate_to;
@@ -33,6 +33,8 @@ struct Feed {
   std::size_t mask_of = 0;  ///< The position of its set among the feeds.
 
   std::size_t features() const { return kind == Kind::mask ? 1 : columns.size(); }
+  /// Of a set or a mask that has no ragged axis.
+  std::size_t fixed_length() const { return row.count() / features(); }
   bool has_batch_axis() const { return !row.empty() && row[0] == 1 && ragged_axis != 0; }
 };
 

@@ -18,10 +18,15 @@ constexpr std::int64_t longest_run = 2048;
 Scorer::Scorer(const Model& model, const Feeds& feeds, const std::vector<Score>& scores,
                std::unique_ptr<Dataset> dataset)
     : model_(model), scores_(scores), dataset_(std::move(dataset)) {
+  std::vector<std::vector<const Column*>> columns;
+  for (const Feed& feed : feeds.inputs) {
+    std::vector<const Column*>& own = columns.emplace_back();
+    for (const std::string& name : feed.columns) own.push_back(&open_column(*dataset_, feed, name));
+  }
   bool sets_have_collections = true;
   for (const Feed& feed : feeds.inputs) {
-    const Table& table =
-        tables_.emplace_back(feed, feed.kind == Feed::Kind::mask ? feeds.inputs[feed.mask_of] : feed, *dataset_);
+    const std::size_t source = feed.kind == Feed::Kind::mask ? feed.mask_of : tables_.size();
+    const Table& table = tables_.emplace_back(feed, feeds.inputs[source], columns[source]);
     if (feed.kind == Feed::Kind::features) {
       std::ranges::copy_if(table.columns(), std::back_inserter(per_object_), &Column::is_collection);
     } else {

@@ -22,17 +22,13 @@ std::size_t common_length(std::span<const Column* const> columns, std::size_t en
   return length;
 }
 
-Table::Table(const Feed& feed, const Feed& source, Dataset& dataset) : feed_(&feed), source_(&source) {
-  for (const std::string& name : source.columns) columns_.push_back(&open_column(dataset, source, name));
-}
-
 std::size_t Table::objects(std::size_t entry) const {
   return std::min(common_length(columns_, entry), source_->truncate_to.value_or(SIZE_MAX));
 }
 
 std::size_t Table::length(std::size_t entry) const {
   const std::size_t found = std::max(objects(entry), source_->pad_to.value_or(0));
-  const std::size_t fixed = feed_->row.count() / feed_->features();
+  const std::size_t fixed = feed_->fixed_length();
   if (!feed_->ragged_axis && found != fixed) {
     refuse(*feed_,
            text("but column ", in_quotes((*std::ranges::max_element(columns_, {}, &Column::is_collection))->name),

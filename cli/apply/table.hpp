@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "apply/feeds.hpp"
@@ -10,8 +11,9 @@ namespace inloop::cli {
 /// The rows of one input, made from the entries that a dataset has just read.
 class Table {
  public:
-  /// For a mask, `source` is its set, and otherwise `feed` itself. Both outlive the table.
-  Table(const Feed& feed, const Feed& source, Dataset& dataset);
+  /// For a mask, `source` is its set, and otherwise `feed` itself. `columns` are the source's. All outlive the table.
+  Table(const Feed& feed, const Feed& source, std::vector<const Column*> columns)
+      : feed_(&feed), source_(&source), columns_(std::move(columns)) {}
 
   const Feed& feed() const { return *feed_; }
   const std::vector<const Column*>& columns() const { return columns_; }

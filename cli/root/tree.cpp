@@ -7,7 +7,6 @@
 #include <TROOT.h>
 #include <TTree.h>
 #include <TTreeReader.h>
-
 #include <TVirtualCollectionProxy.h>
 
 #include "root/basket_column.hpp"
