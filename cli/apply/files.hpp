@@ -78,7 +78,7 @@ class RootFiles {
   virtual ~RootFiles() = default;
   /// With no `tree`, the file must have only one.
   virtual std::unique_ptr<Dataset> open(const std::string& path, const std::string& tree) const = 0;
-  /// `path` is absolute.
+  /// `path` names an empty file.
   virtual std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                              const std::vector<Branch>& branches) const = 0;
   /// Throws if ROOT has reported an error on this thread since the last call. It goes on after many, with wrong values.

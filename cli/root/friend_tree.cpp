@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "root/datasets.hpp"
+#include "root/draft_file.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -42,7 +43,7 @@ class BufferOf final : public Buffer {
 class Writer final : public FriendTree {
  public:
   Writer(const std::string& path, const std::string& name, const std::vector<Branch>& branches)
-      : file_(path.c_str(), "RECREATE", "", compression) {
+      : file_(path, compression) {
     check();
     const std::size_t slash = name.rfind('/');
     TDirectory* directory = &file_;
@@ -86,7 +87,7 @@ class Writer final : public FriendTree {
   }
 
   std::vector<std::unique_ptr<Buffer>> buffers_;  ///< Before the file, whose tree points into them.
-  TFile file_;
+  DraftFile file_;
   TTree* tree_ = nullptr;
 };
 

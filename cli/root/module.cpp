@@ -23,8 +23,8 @@ void on_message(int level, bool abort, const char* /*location*/, const char* mes
   if (level >= kError && first_error.empty()) first_error = message;
 }
 
-/// ROOT reads a name as a URL and expands variables in it. A local file or folder whose name would not survive that
-/// is given another, which lasts as long as the process.
+/// ROOT reads a name as a URL and expands variables in it. A local file whose name would not survive that is given
+/// another, which lasts as long as the process.
 std::string literal(const std::string& path) {
   if (path.find_first_of("?#$~*[]:;'\"`\\ \t\n") == std::string::npos) return path;
   static std::mutex mutex;
@@ -86,8 +86,7 @@ class Files final : public RootFiles {
 
   std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                      const std::vector<Branch>& branches) const override {
-    const std::size_t slash = path.rfind('/');
-    return create_tree(literal(path.substr(0, slash)) + path.substr(slash), tree, branches);
+    return create_tree(path, tree, branches);
   }
 
   void check() const override { check_root_errors(); }

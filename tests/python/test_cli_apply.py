@@ -270,14 +270,30 @@ def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(tmp_path, ev
     assert "one of the inputs" in refusal(*arguments, out, "--force")
 
 
+def unblock_signals():
+    """A child inherits the signals that whatever runs the tests has blocked. A shell blocks none."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_nothing(tmp_path, events, out, stop):
     arguments = ["inloop", "apply", number(tmp_path, 1), *[events / "long.root"] * 20, "-o", out, "-c", "entry"]
-    with subprocess.Popen(arguments) as process:
+    with subprocess.Popen(arguments, preexec_fn=unblock_signals) as process:
         while process.poll() is None and not any(path.stat().st_size > 1000 for path in out.parent.iterdir()):
             time.sleep(0.02)
         process.send_signal(stop)
     assert process.returncode == -stop and not list(out.parent.iterdir())
+
+
+def test_an_interrupt_during_a_write_is_not_lost(tmp_path, events, out):
+    """ROOT's own files ignore SIGINT while they write."""
+    source, library = Path(__file__).with_name("interrupt_in_write.cpp"), tmp_path / "interrupt.so"
+    subprocess.run(["c++", "-std=c++17", "-shared", "-fPIC", source, "-o", library], check=True)
+    arguments = ["apply", number(tmp_path, 1), events / "more.root", "-o", out, "-c", "entry"]
+    for write in (1, 3, 6):  # As the file is opened, filled and closed.
+        environment = os.environ | {"LD_PRELOAD": str(library), "INTERRUPTED_WRITE": str(write)}
+        inloop(*arguments, status=-signal.SIGINT, env=environment, preexec_fn=unblock_signals)
+        assert not list(out.parent.iterdir())
 
 
 def test_progress_shows_on_a_terminal_alone(tmp_path, events, out):
