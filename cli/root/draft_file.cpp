@@ -11,7 +11,7 @@ namespace inloop::cli {
 DraftFile::DraftFile(const std::string& path, int compression) : TFile("scores.root", "WEB", "", compression) {
   fD = open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (fD < 0) {
-    SysError("DraftFile", "cannot open the file");
+    SysError("DraftFile", "cannot open the file:");
     MakeZombie();
     return;
   }
@@ -29,7 +29,7 @@ Bool_t DraftFile::WriteBuffer(const char* bytes, Int_t count) {
     const ssize_t written = write(fD, bytes, end - bytes);
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) {
-      SysError("WriteBuffer", "cannot write the file");
+      SysError("WriteBuffer", "cannot write the file:");
       SetBit(kWriteError);
       SetWritable(false);
       return true;
