@@ -1,5 +1,7 @@
 #include "native/primitives/indexed.hpp"
 
+#include <algorithm>
+
 #include "native/primitives/combine.hpp"
 
 namespace inloop::native {
@@ -22,9 +24,15 @@ void for_each_indexed(const Indexed& given, const Move& move) {
     }
   };
   if (p.column_step[indices] != 0 && p.row_step[indices] == 0 && p.row_step[table] != 0 && p.rows > p.columns) {
-    for (std::int64_t column = 0; column < p.columns; ++column) {
-      const std::int64_t chosen = wrap_index(index[column * p.column_step[indices]], p.length) * p.stride;
-      run(value + column * p.column_step[values], entry + column * p.column_step[table] + chosen, p.rows, p.row_step);
+    constexpr std::int64_t block = 32;  // Rows that stay in the cache from one column to the next.
+    for (std::int64_t row = 0; row < p.rows; row += block) {
+      T* const v = value + row * p.row_step[values];
+      T* const e = entry + row * p.row_step[table];
+      for (std::int64_t column = 0; column < p.columns; ++column) {
+        const std::int64_t chosen = wrap_index(index[column * p.column_step[indices]], p.length) * p.stride;
+        run(v + column * p.column_step[values], e + column * p.column_step[table] + chosen,
+            std::min(block, p.rows - row), p.row_step);
+      }
     }
     return;
   }

@@ -1,5 +1,6 @@
 #include "native/primitives/lines.hpp"
 
+#include "native/ir/views.hpp"
 #include "native/primitives/loops.hpp"
 
 namespace inloop::native {
@@ -26,16 +27,18 @@ class Lines final : public Primitive {
     Call bind(Frame& frame) override {
       if (!loops_.bind(frame)) return {};
       for (std::size_t i = 0; i < lines_.size(); ++i) {
-        lines_[i] = {loops_.start(i), frame(operands_[i]->shape.back()), frame(operands_[i]->strides.back())};
+        const Tensor& operand = *operands_[i];
+        lines_[i] = {loops_.start(i), frame(operand.shape.back()), frame(operand.strides.back()),
+                     loops_.step(i, 0) * operand.buffer->element_bytes};
       }
       return call_run(this);
     }
 
     void run() {
-      if (loops_.depth() == 0) return function_(lines_.data());
-      loops_.for_each(0, [&](std::byte* const* at) {
+      if (loops_.depth() <= 1) return function_(lines_.data(), loops_.length(0));
+      loops_.for_each(1, [&](std::byte* const* at) {
         for (std::size_t i = 0; i < lines_.size(); ++i) lines_[i].data = at[i];
-        function_(lines_.data());
+        function_(lines_.data(), loops_.length(0));
       });
     }
 
@@ -51,6 +54,10 @@ class Lines final : public Primitive {
 };
 
 }  // namespace
+
+Tensor allocate_lines(const Tensor& x, ElementType type, const Dim& length) {
+  return x.graph().allocate(type, concatenated(part(x.shape, 0, x.rank() - 1), {length}));
+}
 
 Tensor for_each_line(std::string name, LineFunction function, Tensors inputs, Tensors outputs) {
   Graph& graph = outputs[0].graph();

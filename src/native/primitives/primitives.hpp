@@ -87,7 +87,7 @@ Tensor normalize(const Tensor& x, double epsilon, bool centre = true);
 Tensor arg_extreme(const Tensor& x, bool largest, bool last);
 /// The positions of the k extremes, in order.
 Tensor top_k(const Tensor& x, const Dim& k, bool largest);
-/// Running sums or products.
+/// Running sums, or else products.
 Tensor cumulate(const Tensor& x, Reduction kind, bool exclusive, bool reverse);
 /// The indices of the elements that are not zero, as int64[rank, count].
 Tensor non_zero(const Tensor& x);

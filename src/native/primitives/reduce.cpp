@@ -83,11 +83,11 @@ Tensor reduce_last(const Tensor& x, Reduction kind) {
     return graph.add({std::make_shared<Reduce>(graph.kernels.of(x.type()), kind), {x}, {result}, x.rank() - 1});
   }
   const LineFunction in_order = with_native_type(x.type(), [&]<class T>(T) -> LineFunction {
-    return [=](const Line* lines) {
+    return line_by_line<2>([=](const Line* lines) {
       T total = identity<T>(kind);
       for (std::int64_t i = 0; i < lines[0].length; ++i) total = combine(kind, total, lines[0].at<T>(i));
       lines[1].at<T>(0) = total;
-    };
+    });
   });
   return for_each_line(name_of(kind), in_order, {x}, {result});
 }

@@ -1,6 +1,5 @@
 // Searches and running totals along the last axis.
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include "native/limits.hpp"
@@ -13,102 +12,108 @@ namespace {
 
 using Index = std::int64_t;
 
-/// Whether a ranks before b. NaN counts as the largest value.
-template <class T>
-bool beats(T a, T b, bool largest) {
-  if (!largest) std::swap(a, b);
-  return a > b || (is_nan(a) && !is_nan(b));
+/// The first position of the extreme. As in NumPy, a NaN is both the largest and the smallest value.
+template <class T, bool Largest>
+Index find_extreme(const Line& x) {
+  // Which of a few classes wins cannot be predicted, but far into a line a new extreme is rare.
+  const Index few = std::min<Index>(x.length, 16);
+  Index best = 0;
+  T extreme = x.at<T>(0);
+  if (is_nan(extreme)) return 0;
+  for (Index i = 1; i < few; ++i) {
+    const T value = x.at<T>(i);
+    if (is_nan(value)) return i;
+    best += (i - best) & -static_cast<Index>(Largest ? extreme < value : value < extreme);
+    extreme = Largest ? std::max(extreme, value) : std::min(extreme, value);
+  }
+  for (Index i = few; i < x.length; ++i) {
+    const T value = x.at<T>(i);
+    if (Largest ? value <= extreme : value >= extreme) [[likely]] {
+      continue;
+    }
+    if (is_nan(value)) return i;
+    best = i;
+    extreme = value;
+  }
+  return best;
 }
 
-/// Short rows are ranked by counting, which has no branch to mispredict.
-constexpr Index longest_counted = 128;
-
 template <class T>
-void find_top(const Kernels& kernels, const Line& x, const Line& positions, const Line& scratch, bool largest) {
-  if constexpr (std::is_same_v<T, float>) {
-    if (x.length <= longest_counted) {
-      std::int32_t keys[longest_counted + 16];
-      std::int32_t ranks[longest_counted + 16];
-      std::fill_n(keys + x.length, 16, 0);
-      for (Index i = 0; i < x.length; ++i) {
-        const auto bits = std::bit_cast<std::int32_t>(x.at<T>(i));
-        const std::int32_t magnitude = std::min(bits & 0x7fffffff, 0x7f800001);
-        const bool negative = bits < 0 && magnitude != 0x7f800001;
-        keys[i] = negative != largest ? -magnitude : magnitude;
-      }
-      kernels.rank(keys, static_cast<std::int32_t>(x.length), ranks);
-      for (std::int32_t i = 0; i < x.length; ++i) keys[ranks[i]] = i;
-      for (Index i = 0; i < positions.length; ++i) positions.at<Index>(i) = keys[i];
-      return;
+Line reversed(const Line& x) {
+  return {reinterpret_cast<std::byte*>(&x.at<T>(x.length - 1)), x.length, -x.step, x.next_bytes};
+}
+
+template <class T, bool Largest>
+LineFunction extreme_finder(bool last) {
+  return line_by_line<2>([=](const Line* lines) {
+    const Line& x = lines[0];
+    const Index found = find_extreme<T, Largest>(last ? reversed<T>(x) : x);
+    lines[1].at<Index>(0) = last ? x.length - 1 - found : found;
+  });
+}
+
+/// Finishes each line before the next.
+template <class T, Reduction Kind>
+void cumulate_along(const Line& x, const Line& y, Index count, bool exclusive) {
+  for (Index line = 0; line < count; ++line) {
+    T total = identity<T>(Kind);
+    for (Index i = 0; i < x.length; ++i) {
+      const T next = combine(Kind, total, x.later(line).at<T>(i));
+      y.later(line).at<T>(i) = exclusive ? total : next;
+      total = next;
     }
   }
-  Index* const all = &scratch.at<Index>(0);
-  std::iota(all, all + x.length, 0);
-  std::partial_sort(all, all + positions.length, all + x.length, [&](Index a, Index b) {
-    return beats(x.at<T>(a), x.at<T>(b), largest) || (a < b && !beats(x.at<T>(b), x.at<T>(a), largest));
-  });
-  for (Index i = 0; i < positions.length; ++i) positions.at<Index>(i) = all[i];
 }
 
-Tensor allocate_lines(const Tensor& x, ElementType type, const Dim& length) {
-  return x.graph().allocate(type, concatenated(part(x.shape, 0, x.rank() - 1), {length}));
+/// Takes all the lines on by one element at a time. They must be neighbours in memory.
+template <class T, Reduction Kind>
+void cumulate_across(const Line& x, const Line& y, Index count, bool exclusive) {
+  const T start = identity<T>(Kind);
+  for (Index line = 0; line < count; ++line) {
+    (&y.at<T>(0))[line] = exclusive ? start : combine(Kind, start, (&x.at<T>(0))[line]);
+  }
+  for (Index i = 1; i < x.length; ++i) {
+    const T* const values = &x.at<T>(exclusive ? i - 1 : i);
+    const T* const before = &y.at<T>(i - 1);
+    T* const totals = &y.at<T>(i);
+    for (Index line = 0; line < count; ++line) totals[line] = combine(Kind, before[line], values[line]);
+  }
+}
+
+template <class T, Reduction Kind>
+LineFunction cumulator(bool exclusive, bool reverse) {
+  return [=](const Line* lines, Index count) {
+    if (lines[0].length == 0) return;
+    const Line x = reverse ? reversed<T>(lines[0]) : lines[0];
+    const Line y = reverse ? reversed<T>(lines[1]) : lines[1];
+    const bool across = count >= 8 && x.next_bytes == Index{sizeof(T)} && y.next_bytes == Index{sizeof(T)};
+    (across ? cumulate_across<T, Kind> : cumulate_along<T, Kind>)(x, y, count, exclusive);
+  };
 }
 
 }  // namespace
 
 Tensor arg_extreme(const Tensor& x, bool largest, bool last) {
   x.graph().require(less(0, x.shape.back()), "an empty axis has no extreme");
-  const LineFunction search = with_native_type(x.type(), [&]<class T>(T) -> LineFunction {
-    return [=](const Line* lines) {
-      // As in NumPy, a NaN is both the largest and the smallest value.
-      Index best = 0;
-      for (Index i = 1; i < lines[0].length; ++i) {
-        T challenger = lines[0].at<T>(i);
-        T holder = lines[0].at<T>(best);
-        if (last) std::swap(challenger, holder);
-        const bool wins =
-            (largest ? challenger > holder : challenger < holder) || (is_nan(challenger) && !is_nan(holder));
-        best = wins != last ? i : best;
-      }
-      lines[1].at<Index>(0) = best;
-    };
-  });
+  const LineFunction search = with_native_type(
+      x.type(), [&]<class T>(T) { return largest ? extreme_finder<T, true>(last) : extreme_finder<T, false>(last); });
   return index_axis(
       for_each_line(largest ? "argmax" : "argmin", search, {x}, {allocate_lines(x, ElementType::int64, 1)}),
       x.rank() - 1);
 }
 
-Tensor top_k(const Tensor& x, const Dim& k, bool largest) {
-  Graph& graph = x.graph();
-  graph.require(both(at_most(0, k), at_most(k, x.shape.back())), "cannot take the top {} of {} values",
-                {{k}, {x.shape.back()}});
-  const LineFunction search = with_native_type(x.type(), [&]<class T>(T) -> LineFunction {
-    return [=, kernels = &graph.kernels](const Line* lines) {
-      find_top<T>(*kernels, lines[0], lines[1], lines[2], largest);
-    };
-  });
-  const Tensor scratch = broadcast_to(graph.scratch(ElementType::int64, x.shape.back()), x.shape);
-  return for_each_line("top k", search, {x}, {allocate_lines(x, ElementType::int64, max(k, 0)), scratch});
-}
-
 Tensor cumulate(const Tensor& x, Reduction kind, bool exclusive, bool reverse) {
-  const LineFunction scan = with_native_type(x.type(), [&]<class T>(T) -> LineFunction {
-    return [=](const Line* lines) {
-      T total = identity<T>(kind);
-      for (Index i = 0; i < lines[0].length; ++i) {
-        const Index position = reverse ? lines[0].length - 1 - i : i;
-        const T next = combine(kind, total, lines[0].at<T>(position));
-        lines[1].at<T>(position) = exclusive ? total : next;
-        total = next;
-      }
-    };
+  const LineFunction scan = with_native_type(x.type(), [&]<class T>(T) {
+    return kind == Reduction::sum ? cumulator<T, Reduction::sum>(exclusive, reverse)
+                                  : cumulator<T, Reduction::product>(exclusive, reverse);
   });
-  return for_each_line(text("running ", name_of(kind)), scan, {x}, {x.graph().allocate(x.type(), x.shape)});
+  return for_each_line(text("running ", name_of(kind)), scan, {x},
+                       {x.graph().allocate(x.type(), x.shape, memory_order({x}))});
 }
 
 Tensor non_zero(const Tensor& x) {
   Graph& graph = x.graph();
-  const auto search = [](const Line* lines) {
+  const LineFunction search = line_by_line<4>([](const Line* lines) {
     const Line& flags = lines[0];
     const Line& shape = lines[1];
     Index position[limits::rank] = {};
@@ -124,7 +129,7 @@ Tensor non_zero(const Tensor& x) {
       }
     }
     lines[3].at<Index>(0) = count;
-  };
+  });
   const Dim rank = std::ssize(graph.require_shape(x.shape));
   const Tensor indices = graph.allocate(ElementType::int64, {rank * x.size()});
   const Tensor count = graph.allocate(ElementType::int64, {1});
@@ -135,9 +140,8 @@ Tensor non_zero(const Tensor& x) {
 }
 
 Tensor iota(Graph& graph, const Dim& count) {
-  const auto fill = [](const Line* lines) {
-    std::iota(&lines[0].at<Index>(0), &lines[0].at<Index>(lines[0].length), 0);
-  };
+  const LineFunction fill = line_by_line<1>(
+      [](const Line* lines) { std::iota(&lines[0].at<Index>(0), &lines[0].at<Index>(lines[0].length), 0); });
   return for_each_line("range", fill, {}, {graph.allocate(ElementType::int64, graph.require_shape({count}))});
 }
 
