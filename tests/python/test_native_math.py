@@ -99,6 +99,27 @@ def test_float64_function_keeps_its_stated_error(node, instruction_set):
     assert_within(got, x, FLOAT32[node][0], 1e-15, lambda exact, _: np.maximum(np.abs(exact), 1e-300))
 
 
+@pytest.mark.parametrize("instruction_set", inloop.instruction_sets())
+def test_float32_power_keeps_its_stated_error(instruction_set):
+    rng = np.random.default_rng(0)
+    special = np.array([*SPECIAL, -1, 2, -2, 3, -3, 0.5, -0.5, 2**24 - 1, 2**24, 3e38, -3e38], np.float32)
+    any_float = rng.integers(0, 1 << 32, (2, 100_000), np.uint32).view(np.float32)
+    pairs = [
+        np.reshape(np.meshgrid(special, special), (2, -1)),
+        any_float,
+        [any_float[0], rng.uniform(-2, 2, 100_000)],
+        [rng.normal(0, 3, 100_000), rng.integers(-40, 40, 100_000)],
+        [1 + rng.normal(0, 1e-5, 100_000), rng.normal(0, 3e6, 100_000)],
+    ]
+    with np.errstate(all="ignore"):
+        x, y = np.concatenate(pairs, axis=1).astype(np.float32)
+        signs = np.signbit(x.astype(float) ** y)
+    model = native(build("(float[n] x, float[n] y) => (float[n] z)", "z = Pow(x, y)"), instruction_set)
+    got = model.run({"x": x, "y": y})["z"]
+    assert_within(got, x, lambda wide: wide**y, 6e-8, relative)
+    np.testing.assert_array_equal(np.signbit(got)[~np.isnan(got)], signs[~np.isnan(got)])
+
+
 @pytest.mark.parametrize("node", ["Sin", "Cos", "Atan"])
 def test_a_value_does_not_depend_on_its_neighbours(node):
     model = native(build("(float[n] x) => (float[n] y)", f"y = {node}(x)"))

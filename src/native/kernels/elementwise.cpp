@@ -23,20 +23,7 @@ using Vector = hn::Vec<hn::ScalableTag<T>>;
 
 template <class T, Vector<T> (*Function)(Vector<T>)>
 void unary(void* out, const void* a, const void* /*b*/, const void* /*c*/, std::int64_t count) {
-  const hn::ScalableTag<T> tag;
-  constexpr std::int64_t lanes = lanes_of<T>;
-  const T* const x = static_cast<const T*>(a);
-  T* const y = static_cast<T*>(out);
-  std::int64_t i = 0;
-  // Four at a time, since a long chain of dependent operations would leave the units idle.
-  for (; i + 3 * lanes < count; i += 4 * lanes) {
-    Vector<T> values[4];
-    INLOOP_UNROLL
-    for (int j = 0; j < 4; ++j) values[j] = Function(hn::LoadU(tag, x + i + j * lanes));
-    INLOOP_UNROLL
-    for (int j = 0; j < 4; ++j) hn::StoreU(values[j], tag, y + i + j * lanes);
-  }
-  for (; i < count; i += lanes) hn::StoreU(Function(hn::LoadU(tag, x + i)), tag, y + i);
+  transform(static_cast<T*>(out), static_cast<const T*>(a), count, [](Vector<T> x) HWY_ATTR { return Function(x); });
 }
 
 template <class T, Op Which>
@@ -76,6 +63,35 @@ HWY_INLINE Vector<T> within_range(Vector<T> x) {
 template <class T, Op... Which>
 void add_within_range(TypedKernels& kernels) {
   ((kernels.elementwise[static_cast<int>(Which)] = unary<T, within_range<T, Which>>), ...);
+}
+
+/// Through exp and log in float64, and the C library's pow where an operand is not finite or the result is special.
+void power(void* out, const void* a, const void* b, const void* /*c*/, std::int64_t count) {
+  const hn::ScalableTag<double> wide;
+  const hn::Rebind<float, decltype(wide)> tag;
+  for (std::int64_t i = 0; i < count; i += lanes_of<double>) {
+    const auto x = hn::LoadU(tag, static_cast<const float*>(a) + i);
+    const auto y = hn::LoadU(tag, static_cast<const float*>(b) + i);
+    const auto zero = hn::Zero(tag);
+    const auto one = splat(x, 1);
+    const auto is_whole = hn::Eq(hn::Floor(y), y);
+    const auto is_zero = hn::Eq(x, zero);
+    const auto is_real =
+        hn::Or(hn::Or(hn::Gt(x, zero), hn::And(hn::Lt(x, zero), is_whole)), hn::And(is_zero, hn::Gt(y, zero)));
+    const auto usual = hn::And(is_real, hn::And(hn::IsFinite(x), hn::IsFinite(y)));
+    const auto base = hn::PromoteTo(wide, hn::IfThenElse(hn::AndNot(is_zero, usual), hn::Abs(x), one));
+    const auto exponent = hn::Mul(hn::PromoteTo(wide, hn::IfThenElseZero(usual, y)), hn::Log(wide, base));
+    const auto size = hn::IfThenZeroElse(is_zero, hn::DemoteTo(tag, hn::Exp(wide, clamp(exponent, -200, 200))));
+    const auto half = hn::Mul(y, splat(y, 0.5));
+    auto result = hn::IfThenElse(hn::And(is_whole, hn::Ne(hn::Floor(half), half)), hn::CopySign(size, x), size);
+    if (HWY_UNLIKELY(!hn::AllTrue(tag, usual))) {
+      float values[lanes_of<double>];
+      plain_kernel(Op::pow, ElementType::float32, ElementType::float32)(
+          values, static_cast<const float*>(a) + i, static_cast<const float*>(b) + i, nullptr, lanes_of<double>);
+      result = hn::IfThenElse(usual, result, hn::LoadU(tag, values));
+    }
+    hn::StoreU(result, tag, static_cast<float*>(out) + i);
+  }
 }
 
 template <Op Which, class V>
@@ -148,6 +164,7 @@ void fill(Kernels& kernels) {
   table[static_cast<int>(Op::silu)] = unary<float, math::silu>;
   table[static_cast<int>(Op::gelu)] = unary<float, math::gelu>;
   table[static_cast<int>(Op::gelu_tanh)] = unary<float, math::gelu_tanh>;
+  table[static_cast<int>(Op::pow)] = power;
   table[static_cast<int>(Op::where)] = where;
 }
 

@@ -35,18 +35,29 @@ HWY_INLINE T reduce_row(const T* row, std::int64_t length, const Operation& comb
   return Eight<T>::reduce(length, Operation::template start<T>, step, combine);
 }
 
+/// reduce_row() of one row, or of four at once.
+template <int Count, class Operation>
+HWY_INLINE void reduce_together(float* results, const float* rows, std::int64_t row_step, std::int64_t length,
+                                const Operation& combine) {
+  if constexpr (Count == 1) {
+    results[0] = reduce_row(rows, length, combine);
+  } else {
+    const auto step = [&](auto partial, std::int64_t k, int i)
+                          HWY_ATTR { return combine(partial, Eight<float>::load(rows + i * row_step + k)); };
+    Eight<float>::V partial[4];
+    Eight<float>::gather(partial, length, Operation::template start<float>, step, combine);
+    hn::StoreU(fold_four(partial, combine), Four(), results);
+  }
+}
+
 template <class T, Reduction Kind>
 void reduce_rows(const Rows& given) {
   const Rows r = given;
   std::int64_t row = 0;
   if constexpr (std::is_same_v<T, float>) {
     for (; row + 4 <= r.rows; row += 4) {
-      const float* const in = static_cast<const float*>(r.in) + row * r.step;
-      const auto step = [&](auto partial, std::int64_t k, int i)
-                            HWY_ATTR { return Combine<Kind>()(partial, Eight<T>::load(in + i * r.step + k)); };
-      typename Eight<T>::V partial[4];
-      Eight<T>::gather(partial, r.length, Combine<Kind>::template start<T>, step, Combine<Kind>());
-      hn::StoreU(fold_four(partial, Combine<Kind>()), Four(), static_cast<float*>(r.out) + row);
+      reduce_together<4>(static_cast<float*>(r.out) + row, static_cast<const float*>(r.in) + row * r.step, r.step,
+                         r.length, Combine<Kind>());
     }
   }
   for (; row < r.rows; ++row) {
@@ -54,9 +65,44 @@ void reduce_rows(const Rows& given) {
   }
 }
 
+/// Gives what reduce_columns() does, but reads along the rows, for a matrix that does not fit the first cache.
+template <class T, Reduction Kind>
+HWY_NOINLINE void stream_columns(const Rows& given) {
+  const Rows r = given;
+  const hn::ScalableTag<T> tag;
+  const Combine<Kind> combine;
+  constexpr int partials = Kind == Reduction::sum ? 8 : 1;
+  constexpr std::int64_t most = 16384 / sizeof(T) / partials;
+  HWY_ALIGN T partial[partials][most];
+  for (std::int64_t first = 0; first < r.length; first += most) {
+    const std::int64_t width = std::min(most, r.length - first);
+    const auto for_each_vector = [width](const auto& use) HWY_ATTR {
+      for (std::int64_t k = 0; k < width; k += lanes_of<T>) use(k);
+    };
+    for (T* const own : partial) {
+      for_each_vector([&](std::int64_t k)
+                          HWY_ATTR { hn::Store(hn::Set(tag, Combine<Kind>::template start<T>), tag, own + k); });
+    }
+    for (std::int64_t row = 0; row < r.rows; ++row) {
+      const T* const in = static_cast<const T*>(r.in) + row * r.step + first;
+      T* const own = partial[row % partials];
+      for_each_vector([&](std::int64_t k) HWY_ATTR {
+        hn::Store(combine(hn::Load(tag, own + k), hn::LoadU(tag, in + k)), tag, own + k);
+      });
+    }
+    for_each_vector([&](std::int64_t k) HWY_ATTR {
+      hn::Vec<decltype(tag)> values[partials];
+      INLOOP_UNROLL
+      for (int i = 0; i < partials; ++i) values[i] = hn::Load(tag, partial[i] + k);
+      hn::StoreU(fold_halves(values, combine), tag, static_cast<T*>(r.out) + first + k);
+    });
+  }
+}
+
 template <class T, Reduction Kind>
 void reduce_columns(const Rows& given) {
   const Rows r = given;
+  if (r.length >= 64 && r.rows >= 32 && r.rows * r.length >= 16384) return stream_columns<T, Kind>(given);
   const hn::ScalableTag<T> tag;
   const Combine<Kind> combine;
   for (std::int64_t column = 0; column < r.length; column += lanes_of<T>) {
@@ -93,39 +139,72 @@ struct QuickMax : Combine<Reduction::max> {
 };
 
 /// Rows of a few classes, each in one register from start to end. Folding the lanes sums in the order of Eight.
+template <bool Logarithm>
 HWY_INLINE void short_softmax(const Rows& r) {
   const math::Floats tag;
   const auto inside = hn::FirstN(tag, r.length);
   for (std::int64_t row = 0; row < r.rows; ++row) {
     const auto x = hn::IfThenElse(inside, hn::LoadU(tag, static_cast<const float*>(r.in) + row * r.step),
                                   math::set(QuickMax::start<float>));
-    const auto e = math::exp_of_negative(hn::Sub(x, math::set(fold_lanes(x, QuickMax()))));
-    hn::StoreU(hn::Div(e, math::set(fold_lanes(e, Plus()))), tag, static_cast<float*>(r.out) + row * r.length);
+    const auto shifted = hn::Sub(x, math::set(fold_lanes(x, QuickMax())));
+    const auto e = math::exp_of_negative(shifted);
+    const auto sum = math::set(fold_lanes(e, Plus()));
+    hn::StoreU(Logarithm ? hn::Sub(shifted, math::log(sum)) : hn::Div(e, sum), tag,
+               static_cast<float*>(r.out) + row * r.length);
+  }
+}
+
+/// Longer rows are multiplied by the reciprocal of their sum. No instruction set has a longer short_softmax().
+constexpr std::int64_t longest_divided = 16;
+static_assert(lanes_of<float> <= longest_divided);
+
+/// Multiplies `count` values, and keeps those after them.
+HWY_INLINE void scale_row(float* values, std::int64_t count, math::V factor) {
+  const math::Floats tag;
+  const std::int64_t whole = count & -lanes_of<float>;
+  transform(values, values, whole, [factor](math::V value) HWY_ATTR { return hn::Mul(value, factor); });
+  if (whole == count) return;
+  const auto last = hn::LoadU(tag, values + whole);
+  hn::StoreU(hn::IfThenElse(hn::FirstN(tag, count - whole), hn::Mul(last, factor), last), tag, values + whole);
+}
+
+/// `Count` rows side by side, since each of a row's reductions waits for its own last step. Rows that are divided
+/// come one at a time.
+template <int Count>
+HWY_INLINE void softmax_of_rows(const Rows& r, std::int64_t row, bool logarithm) {
+  const float* const x = static_cast<const float*>(r.in) + row * r.step;
+  float* const y = static_cast<float*>(r.out) + row * r.length;
+  float tops[Count];
+  float sums[Count];
+  reduce_together<Count>(tops, x, r.step, r.length, QuickMax());
+  for (int i = 0; i < Count; ++i) {
+    const auto top = math::set(tops[i]);
+    transform(y + i * r.length, x + i * r.step, r.length,
+              [top](math::V value) HWY_ATTR { return math::exp_of_negative(hn::Sub(value, top)); });
+  }
+  reduce_together<Count>(sums, y, r.length, r.length, Combine<Reduction::sum>());
+  for (int i = 0; i < Count; ++i) {
+    float* const out = y + i * r.length;
+    const auto sum = math::set(sums[i]);
+    if (logarithm) {
+      const auto top = math::set(tops[i]);
+      const auto log_sum = math::log(sum);
+      transform(out, x + i * r.step, r.length,
+                [&](math::V value) HWY_ATTR { return hn::Sub(hn::Sub(value, top), log_sum); });
+    } else if (Count == 1 && r.length <= longest_divided) {
+      transform(out, out, r.length, [sum](math::V value) HWY_ATTR { return hn::Div(value, sum); });
+    } else {
+      scale_row(out, r.length, hn::Div(math::set(1), sum));
+    }
   }
 }
 
 void softmax(const Rows& given, bool logarithm) {
   const Rows r = given;
-  if (!logarithm && r.length <= lanes_of<float>) return short_softmax(r);
-  const math::Floats tag;
-  constexpr std::int64_t lanes = lanes_of<float>;
-  for (std::int64_t row = 0; row < r.rows; ++row) {
-    const float* const x = static_cast<const float*>(r.in) + row * r.step;
-    float* const y = static_cast<float*>(r.out) + row * r.length;
-    const auto top = math::set(reduce_row(x, r.length, QuickMax()));
-    for (std::int64_t k = 0; k < r.length; k += lanes) {
-      hn::StoreU(math::exp_of_negative(hn::Sub(hn::LoadU(tag, x + k), top)), tag, y + k);
-    }
-    const auto sum = math::set(reduce_row(y, r.length, Combine<Reduction::sum>()));
-    if (logarithm) {
-      const auto log_sum = math::log(sum);
-      for (std::int64_t k = 0; k < r.length; k += lanes) {
-        hn::StoreU(hn::Sub(hn::Sub(hn::LoadU(tag, x + k), top), log_sum), tag, y + k);
-      }
-    } else {
-      for (std::int64_t k = 0; k < r.length; k += lanes) hn::StoreU(hn::Div(hn::LoadU(tag, y + k), sum), tag, y + k);
-    }
-  }
+  if (r.length <= lanes_of<float>) return logarithm ? short_softmax<true>(r) : short_softmax<false>(r);
+  std::int64_t row = 0;
+  for (; row + 4 <= r.rows && r.length > longest_divided; row += 4) softmax_of_rows<4>(r, row, logarithm);
+  for (; row < r.rows; ++row) softmax_of_rows<1>(r, row, logarithm);
 }
 
 template <class T>

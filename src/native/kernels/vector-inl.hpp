@@ -60,6 +60,23 @@ HWY_INLINE V prelu(V x, V slope) {
   return hn::IfThenElse(hn::Lt(x, splat(x, 0)), hn::Mul(x, slope), x);
 }
 
+/// y = function(x), in whole vectors.
+template <class T, class Function>
+HWY_INLINE void transform(T* y, const T* x, std::int64_t count, const Function& function) {
+  const hn::ScalableTag<T> tag;
+  constexpr std::int64_t lanes = lanes_of<T>;
+  std::int64_t i = 0;
+  // Four at a time, since a long chain of dependent operations would leave the units idle.
+  for (; i + 3 * lanes < count; i += 4 * lanes) {
+    hn::Vec<decltype(tag)> values[4];
+    INLOOP_UNROLL
+    for (int j = 0; j < 4; ++j) values[j] = function(hn::LoadU(tag, x + i + j * lanes));
+    INLOOP_UNROLL
+    for (int j = 0; j < 4; ++j) hn::StoreU(values[j], tag, y + i + j * lanes);
+  }
+  for (; i < count; i += lanes) hn::StoreU(function(hn::LoadU(tag, x + i)), tag, y + i);
+}
+
 struct Plus {
   template <class V>
   HWY_INLINE V operator()(V a, V b) const {
