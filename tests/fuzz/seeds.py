@@ -62,6 +62,21 @@ TEXTS = {
         v = Expand(c, t)
         y = MatMul(f, v)
     }""",
+    # Just large enough for the paths of large operands, within the fuzzer's workspace.
+    "large_product": """g (float[N, 1] x) => (float[48, 1] y) <int64[2] s = {48, 130}, int64[2] t = {130, 130}> {
+        mean = ReduceMean(x)
+        a = Expand(mean, s) b = Expand(mean, t) c = MatMul(a, b)
+        row = Einsum<equation = "ij->j">(c) column = Flatten(row)
+        y = MatMul(c, column)
+    }""",
+    "long_lines": """g (float[N, 1] x) => (float[1, 130] sum, int64[130, 9] top)
+        <float zero = {0}, float end = {130}, float one = {1}, int64[1] first = {0}, int64[1] k = {9}> {
+        ramp = Range(zero, end, one) mean = ReduceMean(x)
+        row = Pow(ramp, mean) column = Transpose(row)
+        a = Sub(row, column) p = Softmax(a) totals = CumSum(p, first)
+        values, top = TopK(totals, k)
+        sum = ReduceSum(totals, first)
+    }""",
     "image": """g (float[N, 8, 4, 4] x) => (float[N, 2, 3, 3] y, float[N, 8, 2, 2] top, int64[N, 8, 2, 2] at)
         <float c = {0.5}, int64[4] s = {2, 8, 2, 2}, int64[4] t = {8, 1, 3, 3}> {
         w = Expand(c, s)

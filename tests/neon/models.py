@@ -1,4 +1,4 @@
-"""Writes models that reach every kernel into a folder: random graphs, and dense layers of many widths."""
+"""Writes models that reach every kernel into a folder: random graphs, dense layers, and large operands."""
 
 import sys
 from pathlib import Path
@@ -25,3 +25,18 @@ for name, dtype in {"float": np.float32, "double": np.float64}.items():
             c=normal(rng, width, dtype=dtype),
         )
         onnx.save(model, folder / f"dense_{name}_{width}.onnx")
+
+# The paths that only large operands take.
+LARGE = {
+    "softmax": "y = Softmax(x)",
+    "log_softmax": "y = LogSoftmax(x)",
+    "power": "a = Abs(x) y = Pow(a, x)",
+    "sum": "y = ReduceSum(x, first)",
+    "top": "y, i = TopK(x, one)",
+    "product": "t = Transpose(x) y = MatMul(t, x)",
+    "column": "s = ReduceSum(x, first) t = Transpose(s) y = MatMul(x, t)",
+}
+for name, body in LARGE.items():
+    for width in [3, 7, 13, 70]:
+        model = build(f"(float[301, {width}] x) => (float[m, n] y)", body, first=[0], one=[1])
+        onnx.save(model, folder / f"large_{name}_{width}.onnx")

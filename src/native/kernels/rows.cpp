@@ -21,7 +21,7 @@ HWY_INLINE void accumulate(hn::Vec<hn::ScalableTag<T>> (&sums)[Width], T x, cons
   const hn::ScalableTag<T> tag;
   const auto value = hn::Set(tag, x);
   INLOOP_UNROLL
-  for (int j = 0; j < Width; ++j) sums[j] = hn::MulAdd(value, hn::Load(tag, weights + j * lanes_of<T>), sums[j]);
+  for (int j = 0; j < Width; ++j) sums[j] = hn::MulAdd(value, hn::LoadU(tag, weights + j * lanes_of<T>), sums[j]);
 }
 
 /// One panel of one row. `step` is the distance between the panel's rows.
@@ -101,7 +101,8 @@ template <class T, int Splits>
 void panels(const void* argument) {
   const Product& p = *static_cast<const Product*>(argument);
   const T* weights = static_cast<const T*>(p.weights);
-  for (std::int64_t column = 0; column < p.columns; column += p.weight_step, weights += p.panel_step) {
+  const std::int64_t width = p.panel_vectors * lanes_of<T>;
+  for (std::int64_t column = 0; column < p.columns; column += width, weights += p.panel_step) {
     ByWidth<T, Splits>::rows[width_index<T>(p, column)](p, column, weights);
   }
   activate<T>(p, 0, p.rows);
@@ -166,6 +167,27 @@ void few_dots(const Product& given) {
   activate<float>(p, 0, p.rows);
 }
 
+/// A product with one column, four rows at a time, since each sum waits for its own last term. The results must be
+/// neighbours, with no addend.
+HWY_NOINLINE void dots_of_four_rows(const Product& given) {
+  const Product p = given;
+  const Four tag;
+  const float* const weights = static_cast<const float*>(p.weights);
+  for (std::int64_t next = 0; next < p.rows; next += 4) {
+    const std::int64_t row = std::min(next, p.rows - 4);
+    const float* const a = static_cast<const float*>(p.a) + row * p.a_step;
+    const auto step = [&](auto sum, std::int64_t k, int i) HWY_ATTR {
+      return hn::MulAdd(Eight<float>::load(a + i * p.a_step + k), Eight<float>::load(weights + k), sum);
+    };
+    Eight<float>::V sums[4];
+    Eight<float>::gather(sums, p.depth, 0, step, Plus());
+    auto value = fold_four(sums, Plus());
+    if (p.bias) value = hn::Add(value, hn::Set(tag, *static_cast<const float*>(p.bias)));
+    hn::StoreU(rectified(p, value), tag, static_cast<float*>(p.out) + row);
+  }
+  activate<float>(p, 0, p.rows);
+}
+
 template <class T>
 void dots(const void* argument) {
   const Product& p = *static_cast<const Product*>(argument);
@@ -173,6 +195,7 @@ void dots(const void* argument) {
   static constexpr std::array in_taps = {few_dots<1, true>, few_dots<2, true>, few_dots<3, true>, few_dots<4, true>};
   if (p.tap_count > 1) return in_taps[p.columns - 1](p);
   if (std::is_same_v<T, float> && p.columns > 1) return by_columns[p.columns - 2](p);
+  if (std::is_same_v<T, float> && p.rows >= 4 && p.out_step == 1 && !p.addend) return dots_of_four_rows(p);
   const hn::ScalableTag<T> tag;
   for (std::int64_t row = 0; row < p.rows; ++row) {
     const T* const a = static_cast<const T*>(p.a) + row * p.a_step;

@@ -214,18 +214,21 @@ Tensor dense(const Tensor& x, std::size_t axes, const Tensor& matrix, bool depth
   // One row for each event: there is no axis but the batch.
   const bool one_row = axes == 1 && product(part(rows, 1)) == 1 &&
                        (count.known() || (count.factor == 1 && count.term->kind == Term::Kind::root));
-  const Method method =
-      depthwise ? Method{Method::Kind::depthwise}
-                : Method::of(x.type(), matrix.shape[0].factor, matrix.shape[1].factor, one_row, x.shape.back().factor);
-
+  Tensor input = depthwise ? with_contiguous_rows(x) : in_runs(x, row_axes);
+  const std::int64_t depth = matrix.shape[0].factor;
+  // A long window along a waveform is as good as a row. With more channels, whether it is in one piece could depend
+  // on padding, and so on the instruction set.
+  const bool waveform = x.shape.back() == 1 && input.shape.back() == depth && depth >= 16;
+  const std::int64_t channels = waveform ? depth : x.shape.back().factor;
+  const Method method = depthwise ? Method{Method::Kind::depthwise}
+                                  : Method::of(x.type(), depth, matrix.shape[1].factor, one_row, channels);
   const Usage usage = {.few_rows = axes == 1 && count.hint() <= 3, .many_rows = count.high() > 3};
 
-  // The rows are taken in the order in which they lie, so that they form as few loops as possible.
-  Tensor input = depthwise ? with_contiguous_rows(x) : in_runs(x, row_axes);
   if (method.kind == Method::Kind::dots && input.rank() > row_axes + 1) {
     input = reshape(input, concatenated(part(input.shape, 0, input.rank() - 1), {input.shape.back() / 8, 8}));
   }
   if (product(part(input.shape, row_axes, input.rank() - 1)).factor > limits::taps) fail("the window is too large");
+  // The rows are taken in the order in which they lie, so that they form as few loops as possible.
   Axes order = axes == 1 ? memory_order({index_axis(input, row_axes)}) : first_axes(row_axes);
   order.push_back(row_axes);
   input = transpose(input, order);
