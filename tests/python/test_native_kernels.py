@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import inloop
-from native_models import assert_as_specified, build, native, normal
+from native_models import assert_as_specified, build, native, normal, steps
 
 pytestmark = pytest.mark.parametrize("instruction_set", inloop.instruction_sets())
 
@@ -36,6 +36,25 @@ def test_dense_row_is_right_and_the_same_in_any_batch(rng, instruction_set, type
             np.testing.assert_array_equal(engine.run({"x": x[9 : 9 + rows]})["y"], together[9 : 9 + rows])
 
 
+@pytest.mark.parametrize("low, high", [(0, 6), (0, 0.5), (0, -1), (0, np.inf), (-1, 1)])
+def test_a_clipped_layer(rng, instruction_set, low, high):
+    for width, rows in itertools.product([1, 3, 24, 530], [1, 2, 23]):
+        model = build(
+            f"(float[b, 16] x) => (float[b, {width}] y)",
+            "z = MatMul(x, w) y = Clip(z, low, high)",
+            w=normal(rng, 16, width),
+            low=np.float32(low),
+            high=np.float32(high),
+        )
+        plain = build(f"(float[b, 16] x) => (float[b, {width}] y)", "y = MatMul(x, w)")
+        plain.graph.initializer.append(model.graph.initializer[0])
+        x = normal(rng, rows, 16)
+        x[1:2, 0] = np.nan
+        expected = np.clip(native(plain, instruction_set).run({"x": x})["y"], low, high)
+        np.testing.assert_array_equal(native(model, instruction_set).run({"x": x})["y"], expected)
+        assert steps(model)[0].endswith("+ max + min") == (low == 0 < high)
+
+
 def test_zeros_are_not_skipped_against_infinite_weights(rng, instruction_set):
     w = normal(rng, 64, 128)
     w[5, 7] = np.inf
@@ -46,7 +65,7 @@ def test_zeros_are_not_skipped_against_infinite_weights(rng, instruction_set):
 
 def test_product_of_two_inputs(rng, instruction_set):
     model = build("(float[2, m, k] a, float[2, k, n] b) => (float[2, m, n] y)", "y = MatMul(a, b)")
-    for m, k, n in itertools.product([1, 6, 7, 75], [0, 1, 19], [1, 7, 16, 33, 50]):
+    for m, k, n in itertools.product([1, 6, 7, 75], [0, 1, 19], [1, 7, 16, 33, 50, 521]):
         assert_as_specified(model, {"a": normal(rng, 2, m, k), "b": normal(rng, 2, k, n)}, instruction_set)
 
 

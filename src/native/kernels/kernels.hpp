@@ -19,7 +19,7 @@ namespace inloop::native {
 /// `count` contiguous elements; may write past them. `out` may be one of the operands if it has their type.
 using ElementKernel = void (*)(void* out, const void* a, const void* b, const void* c, std::int64_t count);
 
-enum class Rectifier : std::uint8_t { none, relu, leaky };
+enum class Rectifier : std::uint8_t { none, relu, leaky, capped };
 
 /// out = activation(rectifier(a x weights + bias + addend)). Steps are in elements. Each row of `out` is written up to
 /// a whole number of vectors.
@@ -47,7 +47,8 @@ struct Product {
   std::int64_t panel_vectors;
   std::int64_t panel_step;
   std::int64_t weight_step;
-  double slope;
+  /// A leaky rectifier's slope, or a capped one's largest result.
+  double parameter;
   Rectifier rectifier;
 };
 

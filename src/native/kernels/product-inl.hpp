@@ -45,9 +45,13 @@ HWY_INLINE void finish(const Product& p, const Destination<T>& to, hn::Vec<hn::S
   }
   if (p.rectifier == Rectifier::relu) {
     INLOOP_EACH_SUM sums[i][j] = relu(sums[i][j]);
-  } else if (p.rectifier == Rectifier::leaky) {
-    const auto slope = hn::Set(tag, static_cast<T>(p.slope));
-    INLOOP_EACH_SUM sums[i][j] = prelu(sums[i][j], slope);
+  } else if (p.rectifier != Rectifier::none) {
+    const auto parameter = hn::Set(tag, static_cast<T>(p.parameter));
+    if (p.rectifier == Rectifier::leaky) {
+      INLOOP_EACH_SUM sums[i][j] = prelu(sums[i][j], parameter);
+    } else {
+      INLOOP_EACH_SUM sums[i][j] = at_most(relu(sums[i][j]), parameter);
+    }
   }
   const std::int64_t step = p.out_step;
   T* const out = to.out;

@@ -144,7 +144,9 @@ void sparse_rows(const void* argument) {
 template <class V>
 HWY_INLINE V rectified(const Product& p, V value) {
   if (p.rectifier == Rectifier::none) return value;
-  return p.rectifier == Rectifier::relu ? relu(value) : prelu(value, splat(value, p.slope));
+  if (p.rectifier == Rectifier::relu) return relu(value);
+  const V parameter = splat(value, p.parameter);
+  return p.rectifier == Rectifier::leaky ? prelu(value, parameter) : at_most(relu(value), parameter);
 }
 
 template <int Columns, bool InTaps>

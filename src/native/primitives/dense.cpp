@@ -33,7 +33,9 @@ class Dense final : public Primitive {
   }
 
   void expect_zeros() override { usage_.many_zeros = true; }
-  bool makes_zeros() const override { return product_.rectifier == Rectifier::relu && !product_.activation; }
+  bool makes_zeros() const override {
+    return (product_.rectifier == Rectifier::relu || product_.rectifier == Rectifier::capped) && !product_.activation;
+  }
 
   bool absorb(Step& step, Op op, const Tensor& other) override {
     const bool linear = product_.rectifier == Rectifier::none && !product_.activation;
@@ -42,7 +44,10 @@ class Dense final : public Primitive {
       product_.rectifier = Rectifier::relu;
     } else if (linear && op == Op::prelu && !std::isnan(uniform)) {
       product_.rectifier = Rectifier::leaky;
-      product_.slope = uniform;
+      product_.parameter = uniform;
+    } else if (product_.rectifier == Rectifier::relu && !product_.activation && op == Op::min && uniform > 0) {
+      product_.rectifier = Rectifier::capped;
+      product_.parameter = uniform;
     } else if (!other && op != Op::cast && !product_.activation) {
       product_.activation = matrix_.graph().kernels.elementwise(op, matrix_.type(), matrix_.type());
     } else if (!linear || !other || !absorb_linear(step, op, other)) {
