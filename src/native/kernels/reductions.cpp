@@ -179,8 +179,16 @@ HWY_INLINE void softmax_of_rows(const Rows& r, std::int64_t row, bool logarithm)
   reduce_together<Count>(tops, x, r.step, r.length, QuickMax());
   for (int i = 0; i < Count; ++i) {
     const auto top = math::set(tops[i]);
-    transform(y + i * r.length, x + i * r.step, r.length,
-              [top](math::V value) HWY_ATTR { return math::exp_of_negative(hn::Sub(value, top)); });
+    std::int64_t k = 0;
+    transform(y + i * r.length, x + i * r.step, r.length, [&](math::V value) HWY_ATTR {
+      if constexpr (Count > 1) {
+        // The next rows come from memory while these keep the CPU busy.
+        __builtin_prefetch(x + (i + Count) * r.step + k);
+        __builtin_prefetch(y + (i + Count) * r.length + k, 1);
+        k += lanes_of<float>;
+      }
+      return math::exp_of_negative(hn::Sub(value, top));
+    });
   }
   reduce_together<Count>(sums, y, r.length, r.length, Combine<Reduction::sum>());
   for (int i = 0; i < Count; ++i) {

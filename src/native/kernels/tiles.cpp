@@ -118,8 +118,9 @@ template <class T>
 void tiles(const void* argument) {
   const Product& p = *static_cast<const Product*>(argument);
   // A block of rows stays in the cache while the weights pass by, and until it has been activated.
-  constexpr std::int64_t usual = 48;
-  constexpr std::int64_t most = usual * 3 / 2;
+  // A wide, shallow product mostly writes, and the prefetcher follows only a few rows at once.
+  const std::int64_t usual = p.columns > 512 && p.depth * p.tap_count <= 16 ? 6 : 48;
+  const std::int64_t most = usual * 3 / 2;
   const std::int64_t together = p.more_groups == 0 ? 1 : std::max<std::int64_t>(1, most / p.rows);
   for (std::int64_t group = 0; group <= p.more_groups; group += together) {
     for (std::int64_t row = 0; row < p.rows;) {
