@@ -27,6 +27,8 @@ class Case:
     @property
     def events(self) -> int:
         """Too many for a branch predictor to learn, yet few enough for many rounds."""
+        if self.family == "large":
+            return 4
         small = self.model.stat().st_size < 50_000
         if self.family in ("structured", "reweight"):
             return 256 if small else 24

@@ -9,10 +9,12 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from .case import Case, Json
+from .comparison import ESSENTIAL, Comparison
 from .generated import Network, forest, perceptron
 from .harness import Harness, HarnessError
+from .large import NETWORKS
 from .limits import work_of
-from .targets import figure
+from .targets import NO_SLOWER, figure, speedup
 
 BENCH = Path(__file__).resolve().parents[1]
 
@@ -24,7 +26,7 @@ class Extras:
     machine: Json
 
     def all(self) -> dict[str, Callable[[], Iterator[Json]]]:
-        own = [self.call, self.ragged, self.batch, self.threads, self.loading, self.growth, self.contexts]
+        own = [self.call, self.ragged, self.batch, self.large, self.threads, self.loading, self.growth, self.contexts]
         scripts = {"rdf": "rdf_bench.py", "python": "python_call.py", "apply": "apply_bench.py"}
         return {measure.__name__: measure for measure in own} | {k: self._script(v) for k, v in scripts.items()}
 
@@ -50,6 +52,12 @@ class Extras:
                 shares.append(100 * work_of(case, 1)[1] / seconds / self.machine["peak_multiply_adds"])
                 yield figure(f"256 rows of {case.name}", shares[-1], "% of FMA peak")
         yield figure("256 rows of a dense-medium model", geometric_mean(shares), "% of FMA peak", at_least=60)
+
+    def large(self) -> Iterator[Json]:
+        for network in NETWORKS:
+            case = network().case(self.harness.folder("models"), network.__name__, "large")
+            gain = speedup(Comparison(self.harness, 2, ESSENTIAL).run(case))
+            yield figure(f"large operands over ONNX Runtime: {case.name.replace('_', ' ')}", gain, at_least=NO_SLOWER)
 
     def threads(self) -> Iterator[Json]:
         rates = self.harness.measure("thread_scaling", self._perceptron("call", 16, 32, 32, 1), seconds=2)

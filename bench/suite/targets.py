@@ -6,6 +6,8 @@ from statistics import geometric_mean
 from .case import Json
 
 FAMILIES = {"dense-small": 25, "dense-medium": 4, "dense-large": 0.95, "trees": 5, "reweight": 8, "structured": 2.5}
+# No model may take a tenth longer than on ONNX Runtime.
+NO_SLOWER = 1 / 1.1
 
 
 def figure(name: str, value: float, unit: str = "x", **target: float) -> Json:
@@ -49,7 +51,7 @@ def speed_figures(results: list[Json]) -> Iterator[Json]:
     for family, target in FAMILIES.items():
         yield from _mean(f"{family} over ONNX Runtime", among(family), speedup, at_least=target)
     yield from _worst("reweight over ONNX Runtime", among("reweight"), speedup, at_least=5)
-    yield from _worst("any model over ONNX Runtime", results, speedup, at_least=1 / 1.1)
+    yield from _worst("any model over ONNX Runtime", results, speedup, at_least=NO_SLOWER)
     yield from _mean("dense-small over SOFIE", among("dense-small", "sofie"), lambda r: speedup(r, "sofie"), at_least=3)
     yield from _worst("trees over tl2cgen", among("trees", "tl2cgen"), lambda r: speedup(r, "tl2cgen"), at_least=1)
     yield from _mean("all over OpenVINO", among(None, "openvino"), lambda r: speedup(r, "openvino"))
