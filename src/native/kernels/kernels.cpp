@@ -35,8 +35,8 @@ const Kernels& kernels_for(InstructionSet set) {
   static const auto tables = [] {
     std::array<Kernels, 4> all = {};
     for (const InstructionSet each : instruction_sets()) {
-      for (const auto add :
-           {add_elementwise_kernels, add_tile_kernels, add_row_kernels, add_reduction_kernels, add_cell_kernels}) {
+      for (const auto add : {add_elementwise_kernels, add_tile_kernels, add_row_kernels, add_reduction_kernels,
+                             add_normalization_kernels, add_cell_kernels}) {
         add(all[static_cast<std::size_t>(each)], each);
       }
     }

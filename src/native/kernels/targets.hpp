@@ -24,6 +24,7 @@ void add_elementwise_kernels(Kernels& kernels, InstructionSet set);
 void add_tile_kernels(Kernels& kernels, InstructionSet set);
 void add_row_kernels(Kernels& kernels, InstructionSet set);
 void add_reduction_kernels(Kernels& kernels, InstructionSet set);
+void add_normalization_kernels(Kernels& kernels, InstructionSet set);
 void add_cell_kernels(Kernels& kernels, InstructionSet set);
 
 }  // namespace inloop::native

@@ -29,7 +29,7 @@ using LineFunction = std::function<void(const Line* first, std::int64_t count)>;
 
 /// Makes a LineFunction of `function(lines)`, which takes one line of each of the operands.
 template <std::size_t Operands, class Function>
-LineFunction line_by_line(Function function) {
+LineFunction line_by_line(const Function& function) {
   return [function](const Line* first, std::int64_t count) {
     if (count == 1) return function(first);
     std::array<Line, Operands> lines;
