@@ -19,13 +19,14 @@ def rng():
     return np.random.default_rng(0)
 
 
+@pytest.mark.parametrize("activation", ["LeakyRelu", "Neg"])  # One acts in registers, and one on the stored rows.
 @pytest.mark.parametrize("type_name", TYPES)
-def test_dense_row_is_right_and_the_same_in_any_batch(rng, instruction_set, type_name):
+def test_dense_row_is_right_and_the_same_in_any_batch(rng, instruction_set, type_name, activation):
     dtype = TYPES[type_name]
     for depth, width in itertools.product([1, 7, 33, 130], WIDTHS):
         model = build(
             f"({type_name}[b, {depth}] x) => ({type_name}[b, {width}] y)",
-            "h = Relu(x) z = Gemm(h, w, c) y = LeakyRelu(z)",
+            f"h = Relu(x) z = Gemm(h, w, c) y = {activation}(z)",
             w=normal(rng, depth, width, dtype=dtype),
             c=normal(rng, width, dtype=dtype),
         )

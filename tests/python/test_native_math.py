@@ -9,6 +9,7 @@ import os
 import numpy as np
 import pytest
 
+import agreement
 import inloop
 from native_models import build, native
 
@@ -87,6 +88,24 @@ def test_float32_function_keeps_its_stated_error(node):
         x = np.concatenate([bits.view(np.float32), np.array(SPECIAL, np.float32)])
         for engine in engines:
             assert_within(engine.run({"x": x})["y"], x, *FLOAT32[node])
+
+
+@pytest.mark.parametrize(
+    ("type_name", "node"),
+    [("float", f"{node}(x)") for node in [*FLOAT32, "Round", "Floor", "Ceil", "Sign"]]
+    + [("float", f"{node}(x, z)") for node in ["Pow", "Min", "Max", "Div"]]
+    + [("double", f"{node}(x)") for node in ["Exp", "Tanh", "Sigmoid"]],
+)
+def test_a_few_values_have_the_bits_of_many(type_name, node):
+    """With AVX-512, they take different kernels."""
+    model = native(build(f"({type_name}[n] x, {type_name}[n] z) => ({type_name}[n] y)", f"y = {node}", opset=24))
+    rng = np.random.default_rng(0)
+    drawn = rng.normal(size=(2, 20_000)) * 10 ** rng.uniform(-4, 3, (2, 20_000))
+    x, z = np.hstack([drawn, np.reshape(np.meshgrid(SPECIAL, SPECIAL), (2, -1))]).astype(
+        np.float32 if type_name == "float" else np.float64
+    )
+    few = [model.run({"x": x[i : i + 50], "z": z[i : i + 50]})["y"] for i in range(0, len(x), 50)]
+    assert agreement.same_bits({"y": np.concatenate(few)}, model.run({"x": x, "z": z}))
 
 
 @pytest.mark.parametrize("instruction_set", inloop.instruction_sets())

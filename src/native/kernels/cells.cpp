@@ -75,10 +75,10 @@ void gru(const Cell& cell) {
 }
 
 void fill(Kernels& kernels) {
-  kernels.rnn = rnn;
-  kernels.lstm = lstm;
-  kernels.gru = gru;
-  kernels.gru_reset = gru_reset;
+  kernels.float32.rnn = rnn;
+  kernels.float32.lstm = lstm;
+  kernels.float32.gru = gru;
+  kernels.float32.gru_reset = gru_reset;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Choosing an instruction set, and its table.
 #include "native/kernels/kernels.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "native/kernels/targets.hpp"
@@ -31,18 +32,29 @@ InstructionSet widest_instruction_set(InstructionSet cap) {
   return widest;
 }
 
+InstructionSet narrow_instruction_set(InstructionSet set) {
+  return widest_instruction_set(std::min(set, InstructionSet::avx2));
+}
+
 const Kernels& kernels_for(InstructionSet set) {
-  static const auto tables = [] {
-    std::array<Kernels, 4> all = {};
-    for (const InstructionSet each : instruction_sets()) {
-      for (const auto add : {add_elementwise_kernels, add_tile_kernels, add_row_kernels, add_reduction_kernels,
-                             add_normalization_kernels, add_cell_kernels}) {
-        add(all[static_cast<std::size_t>(each)], each);
+  struct Tables {
+    Tables() {
+      for (const InstructionSet each : instruction_sets()) {
+        for (const auto add : {add_elementwise_kernels, add_tile_kernels, add_row_kernels, add_reduction_kernels,
+                               add_normalization_kernels, add_cell_kernels}) {
+          add(of(each), each);
+        }
+        const Kernels& narrow = of(narrow_instruction_set(each));
+        of(each).float32.narrow = &narrow.float32;
+        of(each).float64.narrow = &narrow.float64;
       }
     }
-    return all;
-  }();
-  return tables[static_cast<std::size_t>(set)];
+    Kernels& of(InstructionSet which) { return all[static_cast<std::size_t>(which)]; }
+
+    std::array<Kernels, 4> all = {};
+  };
+  static Tables tables;
+  return tables.of(set);
 }
 
 const TypedKernels& Kernels::of(ElementType type) const {
@@ -50,13 +62,15 @@ const TypedKernels& Kernels::of(ElementType type) const {
   return type == ElementType::float32 ? float32 : float64;
 }
 
-ElementKernel Kernels::elementwise(Op op, ElementType type, ElementType result) const {
+ElementKernels Kernels::elementwise(Op op, ElementType type, ElementType result) const {
   if (type == ElementType::float32 || type == ElementType::float64) {
-    if (const ElementKernel kernel = of(type).elementwise[static_cast<int>(op)]) return kernel;
+    const TypedKernels& typed = of(type);
+    const auto index = static_cast<int>(op);
+    if (typed.elementwise[index]) return {typed.elementwise[index], typed.narrow->elementwise[index]};
   }
   const ElementKernel kernel = plain_kernel(op, type, result);
   if (!kernel) fail(name_of(op), " does not apply to ", type);
-  return kernel;
+  return {kernel, kernel};
 }
 
 void throw_bad_index(std::int64_t index, std::int64_t length) {

@@ -78,8 +78,37 @@ struct Normalization {
   const void* shift;
 };
 
+/// An activation of a recurrent layer: Op::sigmoid, tanh or relu, or Op::min for clamp(alpha x + beta, 0, 1).
+struct Gate {
+  Op op;
+  float alpha = 0;
+  float beta = 0;
+};
+
+/// One time step of one row. The gates lie side by side, in ONNX's order. `hidden` and `state` are written past their
+/// end.
+struct Cell {
+  const float* input;      ///< The input's part of each gate, with the biases.
+  const float* recurrent;  ///< The hidden state's part.
+  const float* peepholes;  ///< May be null.
+  const float* candidate;  ///< For a GRU that resets before its product: the hidden state's part of the last gate.
+  const float* previous;   ///< The hidden state.
+  float* hidden;
+  float* state;
+  std::int64_t size;
+  float clip;  ///< 0 for none.
+  Gate gates[3];
+};
+
 struct TypedKernels {
+  /// The table for rows of this length. Lanes that hold nothing take time and room all the same.
+  const TypedKernels& for_rows(std::int64_t length) const { return length <= narrow->lanes ? *narrow : *this; }
+  /// The table for one row at a time. Up to eight narrow vectors, its time is the latency of each sum.
+  const TypedKernels& for_one_row(std::int64_t length) const { return length <= 8 * narrow->lanes ? *narrow : *this; }
+
   std::int64_t lanes;
+  /// The table of narrow_instruction_set(), which gives the same bits.
+  const TypedKernels* narrow;
   /// Null where plain_kernel() serves.
   ElementKernel elementwise[op_count];
 
@@ -104,28 +133,23 @@ struct TypedKernels {
   // These write contiguous rows, and past the end.
   void (*softmax)(const Rows&, bool logarithm);
   void (*normalize)(const Rows&, const Normalization&);
+
+  // For float32 alone.
+  void (*rnn)(const Cell&);
+  void (*lstm)(const Cell&);
+  void (*gru)(const Cell&);
+  /// Writes the reset gate times the previous state to `hidden`.
+  void (*gru_reset)(const Cell&);
 };
 
-/// An activation of a recurrent layer: Op::sigmoid, tanh or relu, or Op::min for clamp(alpha x + beta, 0, 1).
-struct Gate {
-  Op op;
-  float alpha = 0;
-  float beta = 0;
-};
+/// One elementwise operation. A few elements take the narrow kernel, as one row of a product does, since a load that is
+/// wider than the store before it must wait for the cache.
+struct ElementKernels {
+  static constexpr std::int64_t few = 64;
+  ElementKernel for_count(std::int64_t count) const { return count <= few ? narrow : wide; }
 
-/// One time step of one row. The gates lie side by side, in ONNX's order. `hidden` and `state` are written past their
-/// end.
-struct Cell {
-  const float* input;      ///< The input's part of each gate, with the biases.
-  const float* recurrent;  ///< The hidden state's part.
-  const float* peepholes;  ///< May be null.
-  const float* candidate;  ///< For a GRU that resets before its product: the hidden state's part of the last gate.
-  const float* previous;   ///< The hidden state.
-  float* hidden;
-  float* state;
-  std::int64_t size;
-  float clip;  ///< 0 for none.
-  Gate gates[3];
+  ElementKernel wide = nullptr;
+  ElementKernel narrow = nullptr;
 };
 
 struct Kernels {
@@ -136,20 +160,17 @@ struct Kernels {
   void (*pick)(const Rows& r, const std::int32_t* positions);
   /// Writes each key's rank in ascending order, ties by position, and past the end. No key is INT32_MIN or INT32_MAX.
   void (*rank)(const std::int32_t* keys, std::int32_t count, std::int32_t* ranks);
-  void (*rnn)(const Cell&);
-  void (*lstm)(const Cell&);
-  void (*gru)(const Cell&);
-  /// Writes the reset gate times the previous state to `hidden`.
-  void (*gru_reset)(const Cell&);
 
   /// Throws unless the type is floating.
   const TypedKernels& of(ElementType type) const;
   /// `type` is that of the last operand, and `result` matters to Op::cast alone. Throws if there is no such kernel.
-  ElementKernel elementwise(Op op, ElementType type, ElementType result) const;
+  ElementKernels elementwise(Op op, ElementType type, ElementType result) const;
 };
 
 /// The widest instruction set of this machine that is not above `cap`, or else its narrowest.
 InstructionSet widest_instruction_set(InstructionSet cap);
+/// AVX2 for AVX-512, unless the build is for the latter alone, and otherwise `set` itself.
+InstructionSet narrow_instruction_set(InstructionSet set);
 const Kernels& kernels_for(InstructionSet set);
 
 /// A plain loop, for any instruction set; null if the operation does not apply to the type.

@@ -1,5 +1,6 @@
 #include "native/kernels/trees.hpp"
 
+#include "native/kernels/kernels.hpp"
 #include "native/kernels/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -99,7 +100,9 @@ namespace inloop::native {
 
 template <class Key>
 SweepKernel<Key> sweep_kernel(InstructionSet set, std::size_t scales) {
-  return INLOOP_FOR_SET(set, choose_sweep<Key>)(scales);
+  // The lanes fill 256 bits, and AVX-512 would only add the latency of its mask registers.
+  const InstructionSet narrow = narrow_instruction_set(set);
+  return INLOOP_FOR_SET(narrow, choose_sweep<Key>)(scales);
 }
 
 template SweepKernel<std::uint32_t> sweep_kernel(InstructionSet, std::size_t);

@@ -45,7 +45,7 @@ class BatchedProduct final : public Primitive {
       product_.weight_step = b_step_ = frame(b.strides[axis]);
       product_.out_step = frame(step_.outputs[0].strides[axis]);
       product_.panel_vectors = product_.columns + 1;  // The matrix is one panel.
-      const TypedKernels& kernels = how_.kernels_;
+      const TypedKernels& kernels = how_.kernels_.for_rows(product_.columns);
       kernel_ = how_.by_dots_ ? kernels.dots : kernels.tiles;
       panels_ = nullptr;
       if (step_.outputs.size() > 1 && frame(step_.outputs[1].shape[0]) != 0) {
@@ -56,8 +56,9 @@ class BatchedProduct final : public Primitive {
       } else if (product_.rows == 1 && !how_.by_dots_) {
         // A tile of one row has too few sums to keep the CPU busy. This adds in the same order.
         product_.panel_vectors = max_row_vectors(1);
-        product_.panel_step = product_.panel_vectors * kernels.lanes;
-        kernel_ = kernels.by_row(1, product_.panel_vectors, false);
+        const TypedKernels& for_one = kernels.for_one_row(product_.columns);
+        product_.panel_step = product_.panel_vectors * for_one.lanes;
+        kernel_ = for_one.by_row(1, product_.panel_vectors, false);
       }
       return call_run(this);
     }

@@ -19,7 +19,7 @@ class Dense final : public Primitive {
  public:
   Dense(Tensor matrix, Method method, Usage usage)
       : matrix_(std::move(matrix)),
-        kernels_(matrix_.graph().kernels.of(matrix_.type())),
+        kernels_(matrix_.graph().kernels.of(matrix_.type()).for_rows(matrix_.shape[1].factor)),
         method_(method),
         usage_(usage) {}
 
@@ -34,22 +34,22 @@ class Dense final : public Primitive {
 
   void expect_zeros() override { usage_.many_zeros = true; }
   bool makes_zeros() const override {
-    return (product_.rectifier == Rectifier::relu || product_.rectifier == Rectifier::capped) && !product_.activation;
+    return (product_.rectifier == Rectifier::relu || product_.rectifier == Rectifier::capped) && !activation_.wide;
   }
 
   bool absorb(Step& step, Op op, const Tensor& other) override {
-    const bool linear = product_.rectifier == Rectifier::none && !product_.activation;
+    const bool linear = product_.rectifier == Rectifier::none && !activation_.wide;
     const double uniform = other ? uniform_value(other).value_or(NAN) : NAN;
     if (linear && (op == Op::relu || (op == Op::max && uniform == 0))) {
       product_.rectifier = Rectifier::relu;
     } else if (linear && op == Op::prelu && !std::isnan(uniform)) {
       product_.rectifier = Rectifier::leaky;
       product_.parameter = uniform;
-    } else if (product_.rectifier == Rectifier::relu && !product_.activation && op == Op::min && uniform > 0) {
+    } else if (product_.rectifier == Rectifier::relu && !activation_.wide && op == Op::min && uniform > 0) {
       product_.rectifier = Rectifier::capped;
       product_.parameter = uniform;
-    } else if (!other && op != Op::cast && !product_.activation) {
-      product_.activation = matrix_.graph().kernels.elementwise(op, matrix_.type(), matrix_.type());
+    } else if (!other && op != Op::cast && !activation_.wide) {
+      activation_ = matrix_.graph().kernels.elementwise(op, matrix_.type(), matrix_.type());
     } else if (!linear || !other || !absorb_linear(step, op, other)) {
       return false;
     }
@@ -124,6 +124,7 @@ class Dense final : public Primitive {
       inner_ = kernel_ == dense_.kernels_.tiles ? 2 : 1;
       product_.more_groups = loops_.length(1) - 1;
       product_.a_group_step = loops_.step(1, 1);
+      product_.activation = dense_.activation_.for_count(product_.rows * loops_.length(1) * product_.columns);
       return loops_.depth() <= inner_ ? Call{kernel_, &product_} : call_run(this);
     }
 
@@ -188,6 +189,7 @@ class Dense final : public Primitive {
   Usage usage_;
   Scale scale_;
   std::vector<double> bias_;
+  ElementKernels activation_;
   std::string fused_;
   /// The fields that no call changes.
   Product product_ = {};

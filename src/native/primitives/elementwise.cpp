@@ -89,7 +89,7 @@ Tensor elementwise(Op op, Tensors operands, ElementType result_type) {
     if (operands[i].type() != expected) fail("expected ", expected, ", got ", operands[i].type());
     shape = broadcast_shape(graph, shape, operands[i].shape);
   }
-  const ElementKernel kernel = graph.kernels.elementwise(op, type, result_type);
+  const ElementKernels kernels = graph.kernels.elementwise(op, type, result_type);
   if (const std::optional<Tensor> simpler = rewrite_idiom(op, operands)) return broadcast_to(*simpler, shape);
 
   Tensors views;
@@ -106,7 +106,7 @@ Tensor elementwise(Op op, Tensors operands, ElementType result_type) {
   const Axes order = memory_order(views);
   const Tensor computed = graph.allocate(result_type, views[0].shape, order);
   for (Tensor& view : views) view = transpose(view, order);
-  graph.add({std::make_shared<Map>(std::vector<Map::Instruction>{{op, kernel, {0, 1, 2}}}),
+  graph.add({std::make_shared<Map>(std::vector<Map::Instruction>{{op, kernels, {0, 1, 2}}}),
              std::move(views),
              {transpose(computed, order)},
              shape.size()});

@@ -1,6 +1,7 @@
 #include "native/primitives/map.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "native/kernels/copy.hpp"
 #include "native/primitives/loops.hpp"
@@ -18,7 +19,7 @@ class Map::Work final : public Task {
       if (!values_[i]) sources_.push_back({.value = i, .element_bytes = step.inputs[i].buffer->element_bytes});
     }
     for (const Instruction& instruction : map.instructions) {
-      Action& action = actions_.emplace_back(instruction.kernel, &values_[inputs + actions_.size()]);
+      Action& action = actions_.emplace_back(instruction.kernels.for_count(0), &values_[inputs + actions_.size()]);
       for (int i = 0; i < 3; ++i) {
         const Value value = instruction.operands[i < arity(instruction.op) ? i : 0];
         action.operands[i] = &values_[value >= 0 ? value : inputs + ~value];
@@ -35,6 +36,7 @@ class Map::Work final : public Task {
     constexpr std::int64_t long_row = 128;
     columns_ = std::min(loops_.length(0), map_.block_);
     rows_ = columns_ >= long_row || loops_.depth() < 2 ? 1 : std::min(loops_.length(1), map_.block_ / columns_);
+    choose_kernels(rows_ * columns_);
     bool direct = loops_.depth() < 2 && columns_ == loops_.length(0);
     for (std::size_t i = 0; i < sources_.size(); ++i) {
       Source& source = sources_[i];
@@ -94,6 +96,12 @@ class Map::Work final : public Task {
     return operands;
   }
 
+  void choose_kernels(std::int64_t count) {
+    if (const bool few = count <= ElementKernels::few; std::exchange(few_, few) == few) return;
+    for (std::size_t i = 0; i < actions_.size(); ++i)
+      actions_[i].kernel = map_.instructions[i].kernels.for_count(count);
+  }
+
   void fetch(Source& source, std::byte* from, std::int64_t rows, std::int64_t columns) {
     if (!source.gather) {
       values_[source.value] = from;
@@ -120,6 +128,8 @@ class Map::Work final : public Task {
   std::vector<Action> actions_;
   std::int64_t rows_ = 0;
   std::int64_t columns_ = 0;
+  /// Which kernels the actions have.
+  bool few_ = true;
 };
 
 std::string Map::describe() const {

@@ -17,7 +17,7 @@ class Map final : public Primitive {
 
   struct Instruction {
     Op op;
-    ElementKernel kernel;
+    ElementKernels kernels;
     std::array<Value, 3> operands;
   };
 

@@ -44,19 +44,19 @@ class RowFunction : public Primitive {
 
 class Softmax final : public RowFunction {
  public:
-  Softmax(const TypedKernels& kernels, bool logarithm) : kernel_(kernels.softmax), logarithm_(logarithm) {}
+  Softmax(const TypedKernels& kernels, bool logarithm) : kernels_(kernels), logarithm_(logarithm) {}
   std::string describe() const override { return logarithm_ ? "log softmax" : "softmax"; }
 
  private:
-  void apply(const Rows& rows) const override { kernel_(rows, logarithm_); }
+  void apply(const Rows& rows) const override { kernels_.for_rows(rows.length).softmax(rows, logarithm_); }
 
-  decltype(TypedKernels::softmax) kernel_;
+  const TypedKernels& kernels_;
   bool logarithm_;
 };
 
 class Normalize final : public RowFunction {
  public:
-  Normalize(const TypedKernels& kernels, Normalization how) : kernel_(kernels.normalize), how_(how) {}
+  Normalize(const TypedKernels& kernels, Normalization how) : kernels_(kernels), how_(how) {}
 
   std::string describe() const override {
     return text(how_.centre ? "layer norm" : "rms norm", how_.scale ? " + mul" : "", how_.shift ? " + bias" : "");
@@ -75,9 +75,9 @@ class Normalize final : public RowFunction {
   }
 
  private:
-  void apply(const Rows& rows) const override { kernel_(rows, how_); }
+  void apply(const Rows& rows) const override { kernels_.for_rows(rows.length).normalize(rows, how_); }
 
-  decltype(TypedKernels::normalize) kernel_;
+  const TypedKernels& kernels_;
   Normalization how_;
   Storage scale_;
   Storage shift_;

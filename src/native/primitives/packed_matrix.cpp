@@ -71,9 +71,9 @@ std::shared_ptr<const PackedMatrix> PackedMatrix::of(const Tensor& matrix, const
 
 PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method method, Usage usage)
     : matrix_(matrix), scale_(scale), method_(method), usage_(usage) {
-  const TypedKernels& kernels = matrix.graph().kernels.of(matrix.type());
   const std::int64_t depth = matrix.shape[0].factor;
   const std::int64_t columns = matrix.shape[1].factor;
+  const TypedKernels& kernels = matrix.graph().kernels.of(matrix.type()).for_rows(columns);
   const std::int64_t vectors = ceiling(columns, kernels.lanes);
   bool finite = true;
   const auto write = [&](Layout& layout, std::int64_t width, std::int64_t panel_step) {
@@ -85,47 +85,58 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
                  ? write_panels(matrix, scale, width, panel_step, reinterpret_cast<float*>(to))
                  : write_panels(matrix, scale, width, panel_step, reinterpret_cast<double*>(to));
   };
-  const auto lay_out = [&](Layout& layout, std::int64_t panel_vectors) {
+  const auto lay_out = [&](Layout& layout, const TypedKernels& table, std::int64_t panel_vectors) {
     layout.panel_vectors = panel_vectors;
-    layout.weight_step = panel_vectors * kernels.lanes;
+    layout.weight_step = panel_vectors * table.lanes;
     layout.panel_step = depth * layout.weight_step;
     write(layout, layout.weight_step, layout.panel_step);
   };
+  const auto lay_out_by_row = [&](Layout& layout, const TypedKernels& table) {
+    const std::int64_t all = ceiling(columns, table.lanes);
+    const std::int64_t panels = ceiling(all, max_row_vectors(method.splits));
+    const std::int64_t width = ceiling(all, panels);
+    // Panels of whole cache lines, where that is a choice.
+    lay_out(layout, table, panels > 1 && method.splits == 1 ? width + width % 2 : width);
+    return table.by_row(method.splits, layout.panel_vectors, false);
+  };
 
   if (method.kind == Method::Kind::dots) {
-    wide_.weight_step = ceiling(depth, 8) * 8;
-    write(wide_, 1, wide_.weight_step);
+    few_.weight_step = ceiling(depth, 8) * 8;
+    write(few_, 1, few_.weight_step);
     one_row_ = few_rows_ = many_rows_ = kernels.dots;
     return;
   }
   if (method.kind == Method::Kind::depthwise) {
-    lay_out(wide_, vectors);
+    lay_out(few_, kernels, vectors);
     one_row_ = few_rows_ = many_rows_ = kernels.depthwise;
     return;
   }
   one_row_ = few_rows_ = many_rows_ = kernels.tiles;
-  if (usage.few_rows || method.splits > 1) {
-    const std::int64_t panels = ceiling(vectors, max_row_vectors(method.splits));
-    const std::int64_t width = ceiling(vectors, panels);
-    // Panels of whole cache lines, where that is a choice.
-    lay_out(wide_, panels > 1 && method.splits == 1 ? width + width % 2 : width);
-    one_row_ = kernels.by_row(method.splits, wide_.panel_vectors, panels == 1);
-    few_rows_ = kernels.by_row(method.splits, wide_.panel_vectors, false);
-    if (method.splits > 1) many_rows_ = few_rows_;
-    // Finding the zeros, and the branches that they make unpredictable, pay only in a layer of some size.
-    if (usage.many_zeros && finite && method.splits == 1 && depth <= max_sparse_depth && depth >= 32 &&
-        depth * columns >= 4096) {
-      one_row_ = few_rows_ = kernels.sparse_rows;
-    }
+  if (!usage.few_rows && method.splits == 1) {
+    lay_out(many_, kernels, std::min<std::int64_t>(vectors, 2));
+    return;
   }
-  if (!wide_.storage.data() || (usage.many_rows && method.splits == 1 && vectors > 2)) {
-    lay_out(narrow_, std::min<std::int64_t>(vectors, 2));
+  const TypedKernels& for_one = kernels.for_one_row(columns);
+  few_rows_ = lay_out_by_row(few_, for_one);
+  one_row_ = for_one.by_row(method.splits, few_.panel_vectors, few_.weight_step >= columns);
+  // Finding the zeros, and the branches that they make unpredictable, pay only in a layer of some size.
+  if (usage.many_zeros && finite && method.splits == 1 && depth <= max_sparse_depth && depth >= 32 &&
+      depth * columns >= 4096) {
+    one_row_ = few_rows_ = for_one.sparse_rows;
+  }
+  const bool other_width = &for_one != &kernels;
+  if (!usage.many_rows || (method.splits > 1 && !other_width)) {
+    many_rows_ = few_rows_;
+  } else if (method.splits > 1) {
+    many_rows_ = lay_out_by_row(many_, kernels);
+  } else if (vectors > 2 || other_width) {
+    lay_out(many_, kernels, std::min<std::int64_t>(vectors, 2));
   }
 }
 
 ProductKernel PackedMatrix::bind(Product& product) const {
   const ProductKernel kernel = product.rows == 1 ? one_row_ : product.rows <= 3 ? few_rows_ : many_rows_;
-  const Layout& layout = kernel == many_rows_ && narrow_.storage.data() ? narrow_ : wide_;
+  const Layout& layout = kernel == many_rows_ && many_.storage.data() ? many_ : few_;
   product.weights = layout.storage.data();
   product.panel_vectors = layout.panel_vectors;
   product.weight_step = layout.weight_step;

@@ -66,9 +66,10 @@ class PackedMatrix {
   Scale scale_;
   Method method_;
   Usage usage_;
-  /// Wide panels keep a row's sums in registers; narrow ones keep a tile's weights together.
-  Layout wide_;
-  Layout narrow_;
+  /// For few rows, wide panels keep a row's sums in registers; for many, narrow ones keep a tile's weights together.
+  /// Either may be empty, and the other then serves.
+  Layout few_;
+  Layout many_;
   ProductKernel one_row_ = nullptr;
   ProductKernel few_rows_ = nullptr;
   ProductKernel many_rows_ = nullptr;

@@ -18,7 +18,7 @@ std::int64_t padded(std::int64_t count) { return (count + 31) / 16 * 16; }
 
 class Recurrent final : public Primitive {
  public:
-  Recurrent(const Recurrence& layer, const Kernels& kernels)
+  Recurrent(const Recurrence& layer, const TypedKernels& kernels)
       : layer_(layer), kernels_(kernels), size_(layer.weights.shape[0].factor), gates_(layer.weights.shape[1].factor) {}
 
   std::string describe() const override {
@@ -78,7 +78,7 @@ class Recurrent final : public Primitive {
                         .taps = &tap_,
                         .a_step = row,
                         .out_step = row};
-        kernels_[i] = self_.packed_[i] ? self_.packed_[i]->bind(products_[i]) : self_.kernels_.float32.tiles;
+        kernels_[i] = self_.packed_[i] ? self_.packed_[i]->bind(products_[i]) : self_.kernels_.tiles;
         if (self_.packed_[i]) continue;
         products_[i].weights = floats(step_.inputs[weights]) + self_.first_column(i);
         products_[i].weight_step = frame(step_.inputs[weights].strides[0]);
@@ -123,8 +123,8 @@ class Recurrent final : public Primitive {
 
     void run_steps(float* all) {
       const Recurrence& layer = self_.layer_;
-      const Kernels& kernels = self_.kernels_;
       const std::int64_t size = self_.size_;
+      const TypedKernels& kernels = self_.kernels_.for_rows(size);
       const std::int64_t row = self_.row_floats();
       const Tensor& x = step_.inputs[input];
       const float* const inputs = floats(x);
@@ -170,7 +170,7 @@ class Recurrent final : public Primitive {
   };
 
   Recurrence layer_;
-  const Kernels& kernels_;
+  const TypedKernels& kernels_;
   std::int64_t size_;
   std::int64_t gates_;
   std::shared_ptr<const PackedMatrix> packed_[2];  ///< Null unless the weights are constant.
@@ -181,7 +181,7 @@ class Recurrent final : public Primitive {
 Tensors recur(const Recurrence& layer) {
   Graph& graph = layer.input.graph();
   constexpr ElementType type = ElementType::float32;
-  const auto primitive = std::make_shared<Recurrent>(layer, graph.kernels);
+  const auto primitive = std::make_shared<Recurrent>(layer, graph.kernels.float32);
   const Tensor omitted = graph.constant(std::vector<float>());
   const auto optional = [&](const Tensor& given) { return given ? contiguous(given) : omitted; };
   const Dim& batch = layer.input.shape[0];

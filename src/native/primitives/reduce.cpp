@@ -13,10 +13,7 @@ namespace {
 /// Reduces the last axis of floating values, whatever its stride, in the same order.
 class Reduce final : public Primitive {
  public:
-  Reduce(const TypedKernels& kernels, Reduction kind)
-      : kind_(kind),
-        rows_(kernels.reduce_rows[static_cast<int>(kind)]),
-        columns_(kernels.reduce_columns[static_cast<int>(kind)]) {}
+  Reduce(const TypedKernels& kernels, Reduction kind) : kernels_(kernels), kind_(kind) {}
 
   std::string describe() const override { return name_of(kind_); }
   std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(*this, step); }
@@ -35,9 +32,10 @@ class Reduce final : public Primitive {
       const std::int64_t stride = frame(x_.strides.back());
       const bool by_row = stride == 1 || length <= 1;
       inner_ = by_row || loops_.step(1, 0) == 1 ? 1 : 0;
-      kernel_ = by_row ? reduce_.rows_ : reduce_.columns_;
       rows_ = by_row ? Rows{.rows = loops_.length(0), .length = length, .step = loops_.step(1, 0)}
                      : Rows{.rows = length, .length = inner_ == 1 ? loops_.length(0) : 1, .step = stride};
+      const TypedKernels& kernels = reduce_.kernels_.for_rows(rows_.length);
+      kernel_ = (by_row ? kernels.reduce_rows : kernels.reduce_columns)[static_cast<int>(reduce_.kind_)];
       return call_run(this);
     }
 
@@ -58,9 +56,8 @@ class Reduce final : public Primitive {
     Rows rows_ = {};
   };
 
+  const TypedKernels& kernels_;
   Reduction kind_;
-  Kernel rows_;
-  Kernel columns_;
 };
 
 /// The result is row-major, with the last axis kept.

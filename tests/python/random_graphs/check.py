@@ -39,9 +39,13 @@ def fault(g, outputs, given=()):
             return f"wrong: call {call}: {why}"
         if not agreement.same_bits(results, first.setdefault(call, results)):
             return f"unsteady: call {call} gives other bits the second time"
-    portable = inloop.Model(proto.SerializeToString(), engine="native", max_instruction_set="portable")
-    if why := agreement.disagreement(portable.run({x.name: x.calls[1] for x in fed}), first[1]):
-        return f"not portable: call 1: {why}"
+    for name in inloop.instruction_sets()[:-1]:
+        capped = inloop.Model(proto.SerializeToString(), engine="native", max_instruction_set=name)
+        results = capped.run({x.name: x.calls[1] for x in fed})
+        if why := agreement.disagreement(results, first[1]):
+            return f"not portable: call 1 on {name}: {why}"
+        if name != "portable" and not agreement.same_bits(results, first[1]):
+            return f"not portable: call 1 has other bits on {name}"
     return next(filter(None, (mixed_rows(model, fed, call) for call in range(CALLS))), None)
 
 
