@@ -53,11 +53,12 @@ def describe_machine(harness: Harness) -> Json:
 
 
 def time_cases(cases: list[Case], harness: Harness, arguments: argparse.Namespace, report: Json) -> None:
+    narrower = ("inloop_avx2",) if report["machine"]["instruction_set"] == "avx512" else ()
     if arguments.quick:
-        comparison = Comparison(harness, arguments.seconds or 0.3, ESSENTIAL, evict=arguments.evict)
+        comparison = Comparison(harness, arguments.seconds or 0.3, ESSENTIAL + narrower, evict=arguments.evict)
     else:
         peers = Peers(harness) if cases and not arguments.no_peers else None
-        comparison = Comparison(harness, arguments.seconds or 2, OWN, peers, arguments.evict)
+        comparison = Comparison(harness, arguments.seconds or 2, OWN + narrower, peers, arguments.evict)
     cold = replace(comparison, seconds=comparison.seconds / 4, contenders=ESSENTIAL, peers=None, evict=True)
     for case in cases:
         try:

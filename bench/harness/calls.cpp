@@ -86,7 +86,7 @@ Figures ragged_overhead(const Case& subject, const Rules& rules) {
   // Both orders make the same calls: A B C ... A B C ... against A A ... B B ... C C ...
   constexpr std::size_t repeats = 32;
   constexpr std::size_t group = 16;
-  const std::unique_ptr<Contender> contender = inloop_context(subject, inloop::Engine::automatic);
+  const std::unique_ptr<Contender> contender = inloop_context(subject, {});
   const auto in_order = [&](auto event_of) {
     return each([&, event_of](std::size_t i) { contender->score(subject.events[event_of(i)]); });
   };

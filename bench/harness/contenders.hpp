@@ -10,7 +10,7 @@
 namespace bench {
 
 /// Copies into a context, runs it, and copies out.
-std::unique_ptr<Contender> inloop_context(const Case& subject, inloop::Engine engine);
+std::unique_ptr<Contender> inloop_context(const Case& subject, const inloop::Options& options);
 /// What the tuple call does, for a signature known only at run time.
 std::unique_ptr<Contender> inloop_call(const Case& subject);
 

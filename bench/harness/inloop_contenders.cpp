@@ -9,8 +9,8 @@ namespace {
 
 class ContextContender final : public Contender {
  public:
-  ContextContender(const Case& subject, inloop::Engine engine)
-      : Contender(subject), context_(inloop::Model(subject.model, {.engine = engine}).context()) {}
+  ContextContender(const Case& subject, const inloop::Options& options)
+      : Contender(subject), context_(inloop::Model(subject.model, options).context()) {}
 
   void score(const Event& event) override {
     std::size_t index = 0;
@@ -55,8 +55,8 @@ class CallContender final : public Contender {
 
 }  // namespace
 
-std::unique_ptr<Contender> inloop_context(const Case& subject, inloop::Engine engine) {
-  return std::make_unique<ContextContender>(subject, engine);
+std::unique_ptr<Contender> inloop_context(const Case& subject, const inloop::Options& options) {
+  return std::make_unique<ContextContender>(subject, options);
 }
 
 std::unique_ptr<Contender> inloop_call(const Case& subject) { return std::make_unique<CallContender>(subject); }

@@ -21,7 +21,7 @@ class Comparison:
     def run(self, case: Case) -> Json:
         """A peer that fails or is wrong is left out, with the reason. For any other contender that is an error."""
         plugins, errors = self.peers.plugins(case) if self.peers else ({}, {})
-        settings: Json = {"seconds": self.seconds, "evict": self.evict, "percentiles": self.contenders == OWN}
+        settings: Json = {"seconds": self.seconds, "evict": self.evict, "percentiles": set(OWN) <= set(self.contenders)}
         own = dict.fromkeys(self.contenders, "")
         try:
             result: Json = self.harness.measure("compare", case, contenders=own | plugins, **settings)

@@ -8,6 +8,7 @@ from .targets import best, is_met, speedup
 
 LABELS = {
     "inloop": "inloop",
+    "inloop_avx2": "on AVX2",
     "inloop_call": "tuple call",
     "inloop_ort": "ort engine",
     "ort_bound": "ORT bound",

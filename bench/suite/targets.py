@@ -55,6 +55,9 @@ def speed_figures(results: list[Json]) -> Iterator[Json]:
     yield from _mean("dense-small over SOFIE", among("dense-small", "sofie"), lambda r: speedup(r, "sofie"), at_least=3)
     yield from _worst("trees over tl2cgen", among("trees", "tl2cgen"), lambda r: speedup(r, "tl2cgen"), at_least=1)
     yield from _mean("all over OpenVINO", among(None, "openvino"), lambda r: speedup(r, "openvino"))
+    name = "AVX-512 over inloop's AVX2 kernels"
+    yield from _mean(name, among(None, "inloop_avx2"), lambda r: speedup(r, "inloop_avx2"))
+    yield from _worst(name, among(None, "inloop_avx2"), lambda r: speedup(r, "inloop_avx2"), at_least=NO_SLOWER)
     medium = [result for result in among("dense-medium") if result.get("limits")]
     name = "dense-medium time over streaming its weights"
     yield from _mean(name, medium, lambda r: best(r, "inloop") / r["limits"]["stream"], at_most=1.3)
