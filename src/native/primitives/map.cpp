@@ -98,8 +98,9 @@ class Map::Work final : public Task {
 
   void choose_kernels(std::int64_t count) {
     if (const bool few = count <= ElementKernels::few; std::exchange(few_, few) == few) return;
-    for (std::size_t i = 0; i < actions_.size(); ++i)
+    for (std::size_t i = 0; i < actions_.size(); ++i) {
       actions_[i].kernel = map_.instructions[i].kernels.for_count(count);
+    }
   }
 
   void fetch(Source& source, std::byte* from, std::int64_t rows, std::int64_t columns) {
