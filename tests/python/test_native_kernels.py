@@ -10,7 +10,7 @@ from native_models import assert_as_specified, build, native, normal, steps
 
 pytestmark = pytest.mark.parametrize("instruction_set", inloop.instruction_sets())
 
-WIDTHS = [1, 2, 3, 4, 5, 8, 9, 16, 17, 24, 32, 33, 48, 64, 100, 112, 113, 130, 225, 260]
+WIDTHS = [1, 2, 3, 4, 5, 8, 9, 16, 17, 24, 32, 33, 48, 64, 80, 100, 112, 113, 130, 225, 260]
 TYPES = {"float": np.float32, "double": np.float64}
 
 
@@ -66,7 +66,7 @@ def test_zeros_are_not_skipped_against_infinite_weights(rng, instruction_set):
 
 def test_product_of_two_inputs(rng, instruction_set):
     model = build("(float[2, m, k] a, float[2, k, n] b) => (float[2, m, n] y)", "y = MatMul(a, b)")
-    for m, k, n in itertools.product([1, 6, 7, 75], [0, 1, 19], [1, 7, 16, 33, 50, 521]):
+    for m, k, n in itertools.product([1, 6, 7, 75], [0, 1, 19], [1, 7, 16, 33, 50, 70, 521]):
         assert_as_specified(model, {"a": normal(rng, 2, m, k), "b": normal(rng, 2, k, n)}, instruction_set)
 
 

@@ -107,6 +107,8 @@ struct TypedKernels {
   const TypedKernels& for_one_row(std::int64_t length) const { return length <= 8 * narrow->lanes ? *narrow : *this; }
 
   std::int64_t lanes;
+  /// The width of a panel that suits `tiles` best.
+  std::int64_t tile_vectors;
   /// The table of narrow_instruction_set(), which gives the same bits.
   const TypedKernels* narrow;
   /// Null where plain_kernel() serves.

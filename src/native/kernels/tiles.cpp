@@ -15,7 +15,10 @@ HWY_BEFORE_NAMESPACE();
 namespace inloop::native::HWY_NAMESPACE {
 namespace {
 
-/// One or two vectors of columns, in one group of rows.
+/// The most vectors of columns in a tile. Four need 29 registers, and save a fifth of the instructions.
+constexpr int widest = lanes_of<float> == 16 ? 4 : 2;
+
+/// Some vectors of columns, in one group of rows.
 template <class T>
 struct Strip {
   const T* a;
@@ -87,6 +90,14 @@ HWY_INLINE void cover(const Product& p, Strip<T> strip, std::uint32_t rows) {
   table[height - 1](p, strip, count - taller);
 }
 
+template <class T, int Most>
+HWY_INLINE void cover_width(const Product& p, const Strip<T>& strip, std::uint32_t rows, std::int64_t width) {
+  if constexpr (Most > 1) {
+    if (width < Most) return cover_width<T, Most - 1>(p, strip, rows, width);
+  }
+  cover<T, Most>(p, strip, rows);
+}
+
 /// Takes a block of rows, the same in each of some groups, through all the weights.
 template <class T>
 HWY_INLINE void block(const Product& p, std::int64_t group, std::int64_t groups, std::int64_t row, std::uint32_t rows) {
@@ -94,18 +105,16 @@ HWY_INLINE void block(const Product& p, std::int64_t group, std::int64_t groups,
   const T* panel = static_cast<const T*>(p.weights);
   std::int64_t vector = 0;
   for (std::int64_t column = 0; column < p.columns;) {
-    const bool two = vector + 1 < p.panel_vectors && column + lanes < p.columns;
+    const std::int64_t left = std::min(p.panel_vectors - vector, (p.columns - column + lanes - 1) / lanes);
+    // A tile of one vector is the slowest, so five are cut into three and two.
+    const std::int64_t width = left == 5 && widest == 4 ? 3 : std::min<std::int64_t>(left, widest);
     for (std::int64_t g = group; g < group + groups; ++g) {
       const Strip<T> strip = {static_cast<const T*>(p.a) + g * p.a_group_step + row * p.a_step, panel + vector * lanes,
                               Destination<T>::at(p, row, column, g)};
-      if (two) {
-        cover<T, 2>(p, strip, rows);
-      } else {
-        cover<T, 1>(p, strip, rows);
-      }
+      cover_width<T, widest>(p, strip, rows, width);
     }
-    column += two ? 2 * lanes : lanes;
-    vector += two ? 2 : 1;
+    column += width * lanes;
+    vector += width;
     if (vector == p.panel_vectors) {
       panel += p.panel_step;
       vector = 0;
@@ -161,6 +170,7 @@ void depthwise(const void* argument) {
 void fill(Kernels& kernels) {
   kernels.float32.tiles = tiles<float>;
   kernels.float64.tiles = tiles<double>;
+  kernels.float32.tile_vectors = kernels.float64.tile_vectors = widest;
   kernels.float32.depthwise = depthwise<float>;
   kernels.float64.depthwise = depthwise<double>;
 }

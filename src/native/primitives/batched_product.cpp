@@ -25,7 +25,7 @@ class BatchedProduct final : public Primitive {
   std::int64_t row_multiple() const override { return by_dots_ ? 1 : kernels_.lanes; }
   double work_per_element(const Step& step) const override { return step.inputs[0].shape.back().hint(); }
 
-  std::int64_t panel_width() const { return 2 * kernels_.lanes; }
+  std::int64_t panel_width() const { return kernels_.tile_vectors * kernels_.lanes; }
 
  private:
   class Work final : public Task {
@@ -50,7 +50,7 @@ class BatchedProduct final : public Primitive {
       panels_ = nullptr;
       if (step_.outputs.size() > 1 && frame(step_.outputs[1].shape[0]) != 0) {
         panels_ = frame(step_.outputs[1]);
-        product_.panel_vectors = 2;
+        product_.panel_vectors = kernels.tile_vectors;
         product_.weight_step = how_.panel_width();
         product_.panel_step = product_.depth * product_.weight_step;
       } else if (product_.rows == 1 && !how_.by_dots_) {

@@ -112,8 +112,9 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
     return;
   }
   one_row_ = few_rows_ = many_rows_ = kernels.tiles;
+  const std::int64_t tile_vectors = ceiling(vectors, ceiling(vectors, kernels.tile_vectors));
   if (!usage.few_rows && method.splits == 1) {
-    lay_out(many_, kernels, std::min<std::int64_t>(vectors, 2));
+    lay_out(many_, kernels, tile_vectors);
     return;
   }
   const TypedKernels& for_one = kernels.for_one_row(columns);
@@ -129,8 +130,8 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
     many_rows_ = few_rows_;
   } else if (method.splits > 1) {
     many_rows_ = lay_out_by_row(many_, kernels);
-  } else if (vectors > 2 || other_width) {
-    lay_out(many_, kernels, std::min<std::int64_t>(vectors, 2));
+  } else if (vectors > tile_vectors || other_width) {
+    lay_out(many_, kernels, tile_vectors);
   }
 }
 
