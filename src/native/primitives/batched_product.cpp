@@ -50,7 +50,7 @@ class BatchedProduct final : public Primitive {
       panels_ = nullptr;
       if (step_.outputs.size() > 1 && frame(step_.outputs[1].shape[0]) != 0) {
         panels_ = frame(step_.outputs[1]);
-        product_.panel_vectors = kernels.tile_vectors;
+        product_.panel_vectors = how_.kernels_.tile_vectors;
         product_.weight_step = how_.panel_width();
         product_.panel_step = product_.depth * product_.weight_step;
       } else if (product_.rows == 1 && !how_.by_dots_) {

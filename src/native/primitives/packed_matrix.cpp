@@ -9,6 +9,11 @@ namespace {
 
 std::int64_t ceiling(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
+/// The least width that holds `vectors` in as few panels as a width of `most` does.
+std::int64_t balanced_width(std::int64_t vectors, std::int64_t most) {
+  return ceiling(vectors, ceiling(vectors, most));
+}
+
 /// Writes panels of `width` columns, `panel_step` elements apart. Returns whether every weight is finite.
 template <class T>
 bool write_panels(const Tensor& matrix, const Scale& scale, std::int64_t width, std::int64_t panel_step, T* to) {
@@ -93,10 +98,9 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
   };
   const auto lay_out_by_row = [&](Layout& layout, const TypedKernels& table) {
     const std::int64_t all = ceiling(columns, table.lanes);
-    const std::int64_t panels = ceiling(all, max_row_vectors(method.splits));
-    const std::int64_t width = ceiling(all, panels);
+    const std::int64_t width = balanced_width(all, max_row_vectors(method.splits));
     // Panels of whole cache lines, where that is a choice.
-    lay_out(layout, table, panels > 1 && method.splits == 1 ? width + width % 2 : width);
+    lay_out(layout, table, width < all && method.splits == 1 ? width + width % 2 : width);
     return table.by_row(method.splits, layout.panel_vectors, false);
   };
 
@@ -112,7 +116,7 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
     return;
   }
   one_row_ = few_rows_ = many_rows_ = kernels.tiles;
-  const std::int64_t tile_vectors = ceiling(vectors, ceiling(vectors, kernels.tile_vectors));
+  const std::int64_t tile_vectors = balanced_width(vectors, kernels.tile_vectors);
   if (!usage.few_rows && method.splits == 1) {
     lay_out(many_, kernels, tile_vectors);
     return;
