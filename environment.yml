@@ -21,13 +21,10 @@ dependencies:
   - nanobind
   - scikit-build-core
   - numpy
-  - awkward
   - pip
   # Adapters
   - eigen
   - root_base=6.38
-  - dask-core
-  - distributed
   # Tests, examples and benchmarks
   - gtest
   - tbb-devel
@@ -42,3 +39,17 @@ dependencies:
   - clang-tools=22
   - ruff
   - mypy
+  # What the tests feed to inloop and compare it with. dask-awkward sets the version of Dask.
+  - pip:
+      - awkward>=2.9
+      - coffea
+      - dask[distributed]
+      - dask-awkward>=2026.2
+      - lightgbm
+      - onnxmltools
+      - pandas
+      - pyarrow
+      - scikit-learn
+      - skl2onnx
+      - uproot
+      - xgboost-cpu
