@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "plan.hpp"
 #include "tensor.hpp"
 #include "tensor_ref.hpp"
 
@@ -31,12 +32,6 @@ class Key {
   std::size_t index_ = 0;
   std::string_view name_;
   bool named_ = false;
-};
-
-/// The time that one step of the native plan takes.
-struct StepTime {
-  std::size_t step;  ///< Its position in Model::plan().
-  double seconds;
 };
 
 /// Inputs and outputs that are written and read in place. A context belongs to one caller at a time, and keeps its

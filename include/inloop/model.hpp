@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "context.hpp"
 #include "error.hpp"
 #include "options.hpp"
+#include "plan.hpp"
 #include "tensor.hpp"
 #include "tensor_ref.hpp"
 #include "value_info.hpp"
@@ -41,14 +43,6 @@ void with_refs(const Inputs& inputs, Outputs& outputs, const Use& use) {
 
 }  // namespace detail
 
-/// One step of the native engine's plan.
-struct PlanStep {
-  std::string description;          ///< "dense 16x32 + bias + relu -> float32[batch, 32]"
-  std::vector<std::string> nodes;   ///< The ONNX nodes that it stands for.
-  std::vector<std::size_t> after;   ///< The steps whose results it reads.
-  std::vector<std::size_t> inputs;  ///< The model's inputs that it reads.
-};
-
 /// Immutable, cheap to copy, and safe to call from any thread.
 class INLOOP_API Model {
  public:
@@ -74,6 +68,8 @@ class INLOOP_API Model {
   const std::string& engine_reason() const;
   /// The fused steps that a call runs; empty on the ort engine.
   std::vector<PlanStep> plan() const;
+  /// The key-value pairs that the file holds beside its graph.
+  const std::map<std::string, std::string>& metadata() const;
 
   const std::vector<ValueInfo>& inputs() const;
   const std::vector<ValueInfo>& outputs() const;
@@ -131,6 +127,7 @@ class INLOOP_API Model {
   Lease lease() const;
 
  private:
+  friend class detail::ModelState;
   explicit Model(std::shared_ptr<const detail::ModelState> state);
   /// This model, compiled again for the other engine if need be.
   Model on(Engine wanted) const;

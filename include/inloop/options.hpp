@@ -41,6 +41,9 @@ struct OrtOptions {
   std::map<std::string, std::string> config;          ///< ONNX Runtime's session configuration keys.
 };
 
+/// Which of an XGBoost model's rounds are used, where its file records a best one that is not the last.
+enum class Rounds : std::uint8_t { unspecified, all, best };
+
 struct Options {
   Engine engine = Engine::automatic;
   /// Pins named axes to a length.
@@ -50,6 +53,7 @@ struct Options {
   /// A call is refused if one context's inputs, or its native intermediate values, would need more.
   std::size_t max_workspace_bytes = std::size_t{1} << 30;
   OrtOptions ort = {};
+  Rounds rounds = Rounds::unspecified;
 };
 
 }  // namespace inloop

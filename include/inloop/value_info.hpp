@@ -27,7 +27,8 @@ struct ValueInfo {
   ElementType type = ElementType::undefined;
   bool has_shape = true;  ///< False if even the rank is unknown.
   std::vector<Dimension> shape;
-  /// For a ZipMap output, which is given as a float32[N, classes] tensor: the label of each column.
+  /// The name of each column of the last axis, if the file gives them: an input's variables, or an output's classes.
+  /// A ZipMap output is given as such a tensor, float32[N, classes].
   std::vector<std::string> labels;
 };
 

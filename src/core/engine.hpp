@@ -5,7 +5,11 @@
 #include <memory>
 #include <vector>
 
-#include "inloop/model.hpp"
+#include "inloop/error.hpp"
+#include "inloop/options.hpp"
+#include "inloop/plan.hpp"
+#include "inloop/tensor.hpp"
+#include "inloop/value_info.hpp"
 
 namespace inloop {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/any_values.hpp"
+#include "core/any_values.hpp"
 #include "model/context_state.hpp"
 
 namespace inloop::detail {

@@ -29,6 +29,7 @@ const Options& Model::options() const { return state_->options; }
 Engine Model::engine() const { return state_->engine; }
 const std::string& Model::engine_reason() const { return state_->engine_reason; }
 std::vector<PlanStep> Model::plan() const { return state_->program->plan(); }
+const std::map<std::string, std::string>& Model::metadata() const { return state_->metadata; }
 const std::vector<ValueInfo>& Model::inputs() const { return state_->signature.inputs; }
 const std::vector<ValueInfo>& Model::outputs() const { return state_->signature.outputs; }
 std::size_t Model::input_index(std::string_view name) const { return state_->input_index(name); }

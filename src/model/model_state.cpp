@@ -24,6 +24,7 @@ ModelState::ModelState(onnx::Source from, Options with) : source(std::move(from)
   try {
     const onnx::Model model = onnx::parse(source);
     signature = onnx::signature(model, options.dimensions);
+    metadata = model.metadata;
     choose_engine(model);
   } catch (const Error& error) {
     fail(error.what());

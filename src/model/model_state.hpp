@@ -8,6 +8,7 @@
 
 #include "core/engine.hpp"
 #include "core/text.hpp"
+#include "inloop/model.hpp"
 #include "model/pool.hpp"
 #include "model/rows_models.hpp"
 #include "onnx/source.hpp"
@@ -19,6 +20,8 @@ class ModelState {
   ModelState(onnx::Source from, Options with);
   /// A variant of `single` that takes many rows. Its inputs and outputs cannot be found by name.
   ModelState(const ModelState& single, Signature rows, std::shared_ptr<const Program> compiled);
+
+  static const ModelState& of(const Model& model) { return *model.state_; }
 
   std::size_t input_index(std::string_view name) const { return find(input_names_, name, "input", signature.inputs); }
   std::size_t output_index(std::string_view name) const {
@@ -34,6 +37,7 @@ class ModelState {
   onnx::Source source;
   Options options;
   Signature signature;
+  std::map<std::string, std::string> metadata;
   Engine engine = Engine::ort;
   std::string engine_reason;
   std::shared_ptr<const Program> program;

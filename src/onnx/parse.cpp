@@ -18,10 +18,13 @@ namespace {
 
 // Field numbers, as in onnx.proto.
 namespace model_proto {
-enum : std::uint8_t { ir_version = 1, graph = 7, opset_import = 8, functions = 25 };
+enum : std::uint8_t { ir_version = 1, graph = 7, opset_import = 8, metadata_props = 14, functions = 25 };
 }
 namespace opset_proto {
 enum : std::uint8_t { domain = 1, version = 2 };
+}
+namespace entry_proto {
+enum : std::uint8_t { key = 1, value = 2 };
 }
 namespace graph_proto {
 enum : std::uint8_t { node = 1, initializer = 5, input = 11, output = 12, sparse_initializer = 15 };
@@ -49,6 +52,16 @@ void read_opset(std::string_view message, Opsets& opsets) {
     if (field.number == opset_proto::version) version = field.integer();
   }
   opsets[domain] = version;
+}
+
+void read_entry(std::string_view message, std::map<std::string, std::string>& entries) {
+  std::string_view key;
+  std::string_view value;
+  for (const Field& field : Fields(message)) {
+    if (field.number == entry_proto::key) key = field.bytes();
+    if (field.number == entry_proto::value) value = field.bytes();
+  }
+  entries[std::string(key)] = value;
 }
 
 Attribute::Kind attribute_kind(std::int64_t type) {
@@ -90,6 +103,7 @@ class Parser {
       }
       if (field.number == model_proto::ir_version) model.ir_version = field.integer();
       if (field.number == model_proto::opset_import) read_opset(field.bytes(), model.opsets);
+      if (field.number == model_proto::metadata_props) read_entry(field.bytes(), model.metadata);
       if (field.number == model_proto::functions) model.functions.push_back(read_function(field.bytes()));
       if (field.number == model_proto::graph) read_graph(field.bytes(), model.graph, 0);
       has_graph = has_graph || field.number == model_proto::graph;

@@ -5,9 +5,9 @@
 #include <limits>
 #include <random>
 
-#include "model/any_values.hpp"
+#include "core/any_values.hpp"
 #include "model/call.hpp"
-#include "model/generate.hpp"
+#include "check/generate.hpp"
 
 namespace inloop {
 namespace {

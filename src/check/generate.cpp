@@ -1,4 +1,4 @@
-#include "model/generate.hpp"
+#include "check/generate.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include "core/convert.hpp"
 #include "core/element.hpp"
 #include "core/storage.hpp"
-#include "model/any_values.hpp"
+#include "core/any_values.hpp"
 #include "onnx/signature.hpp"
 
 namespace inloop::detail {

@@ -1,4 +1,4 @@
-#include "model/rows_threads.hpp"
+#include "rows/threads.hpp"
 
 #include <sched.h>
 

@@ -7,8 +7,8 @@
 #include "core/convert.hpp"
 #include "inloop/model.hpp"
 #include "model/call.hpp"
-#include "model/rows_table.hpp"
-#include "model/rows_threads.hpp"
+#include "rows/table.hpp"
+#include "rows/threads.hpp"
 
 namespace inloop::detail {
 namespace {

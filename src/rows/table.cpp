@@ -1,4 +1,4 @@
-#include "model/rows_table.hpp"
+#include "rows/table.hpp"
 
 #include <algorithm>
 
