@@ -9,6 +9,7 @@
 #include "inloop/options.hpp"
 #include "inloop/plan.hpp"
 #include "inloop/tensor.hpp"
+#include "inloop/tensor_ref.hpp"
 #include "inloop/value_info.hpp"
 
 namespace inloop {
