@@ -11,9 +11,12 @@ dependencies:
   # The library
   - onnxruntime-cpp=1.24.2=*cpu*
   - libhwy
+  - expat
+  - nlohmann_json
+  - rapidjson
+  - zlib
   # The command line
   - cli11
-  - nlohmann_json
   - indicators
   - miniz
   # Python

@@ -1,6 +1,7 @@
 find_package(hwy CONFIG REQUIRED)
 find_package(OnnxRuntime REQUIRED)
 find_package(Threads REQUIRED)
+include("${PROJECT_SOURCE_DIR}/cmake/Parsers.cmake")
 
 # The objects are a target of their own so that tests and fuzzers can reach what the library does not export.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -9,7 +10,7 @@ set_target_properties(inloop_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(inloop_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(inloop_objects SYSTEM PRIVATE "${OnnxRuntime_INCLUDE_DIR}")
-target_link_libraries(inloop_objects PUBLIC hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(inloop_objects PUBLIC hwy::hwy Threads::Threads ${CMAKE_DL_LIBS} PRIVATE inloop_parsers)
 # Contraction and fast-math would make results depend on the compiler and the instruction set.
 target_compile_options(inloop_objects PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)

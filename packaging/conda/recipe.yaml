@@ -25,6 +25,7 @@ requirements:
     - ninja
   host:
     - cli11
+    - expat
     - indicators
     - libhwy
     - miniz
@@ -32,7 +33,9 @@ requirements:
     - nlohmann_json
     - onnxruntime-cpp * *cpu*
     - python
+    - rapidjson
     - root_base
+    - zlib
   run:
     - numpy
     - onnxruntime-cpp >=1.16
@@ -44,6 +47,9 @@ requirements:
     from_package:
       - onnxruntime-cpp
       - root_base
+      # Linked statically.
+      - expat
+      - zlib
   run_exports:
     - ${{ pin_subpackage('inloop', upper_bound='x') }}
 

@@ -67,7 +67,8 @@ def test_conda_recipe(clone, tmp_path):
 
 
 def test_plain_cmake_with_the_oldest_onnx_runtime_and_nothing_else(clone, tmp_path):
-    prefix = environment("minimal", "gxx=12", "cmake=3.21", "make", "libhwy", "onnxruntime-cpp=1.16=*cpu*")
+    libraries = ["libhwy", "expat", "nlohmann_json", "rapidjson", "zlib", "onnxruntime-cpp=1.16=*cpu*"]
+    prefix = environment("minimal", "gxx=12", "cmake=3.21", "make", *libraries)
     bare = ["env", "-i", f"PATH={prefix}/bin:/usr/bin:/bin", f"HOME={os.environ['HOME']}", f"CCACHE_BASEDIR={clone}"]
     hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("ROOT", "Eigen3", "Python")]
     launcher = f"-DCMAKE_CXX_COMPILER_LAUNCHER={shutil.which('ccache')}"
