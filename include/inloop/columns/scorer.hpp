@@ -1,0 +1,131 @@
+// From a batch of events to its scores: the one layer under rdf::define, inloop.score and inloop apply. It is for those
+// front ends, and may change in any release.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spec.hpp"
+
+namespace inloop::detail::columns {
+
+/// Events, their objects, and those objects' constituents are the levels 0, 1 and 2.
+inline constexpr int max_depth = 2;
+
+struct ColumnType {
+  ElementType element = ElementType::undefined;  ///< Any number, or bool.
+  int depth = 0;  ///< 0 for a scalar, 1 for a collection, 2 for a collection of collections.
+};
+
+/// The columns that a front end has.
+class INLOOP_API Schema {
+ public:
+  /// Nothing if no column has exactly this name: the text may be a formula. Throws an Error if the column is there but
+  /// cannot be used. Is asked once for each text.
+  virtual std::optional<ColumnType> find(const std::string& name) const = 0;
+  /// The message for a name that is needed and was not found.
+  virtual std::string no_column(const std::string& name) const;
+
+ protected:
+  ~Schema() = default;
+};
+
+struct Column {
+  std::string name;
+  ColumnType type;
+};
+
+/// A column's values in a batch of events, in memory that someone else owns.
+///
+///   depth 0: event e has values[e]
+///   depth 1: event e has values[k] for offsets[0][e] <= k < offsets[0][e + 1]
+///   depth 2: event e has those lists k, and list k has values[m] for offsets[1][k] <= m < offsets[1][k + 1]
+///
+/// Offsets never fall, and need not start at 0. They are trusted.
+struct ColumnView {
+  const void* values = nullptr;
+  const std::int64_t* offsets[max_depth] = {};
+  /// At depth 2, may replace `values`: the address of each list's first value.
+  const void* const* lists = nullptr;
+  /// Null, or for each level a flag for each event e, object k or constituent m.
+  const bool* missing[max_depth + 1] = {};
+};
+
+struct NewColumn {
+  std::string name;
+  /// The output's type, but float32 for half precision. Strings are std::string.
+  ElementType element = ElementType::undefined;
+  /// As a branch or a frame's column, in which the several values of an event or an object lie flat.
+  int depth = 0;
+  /// A row's values: a list of any length if `ragged`, of items of this shape.
+  bool ragged = false;
+  Shape shape;
+};
+
+/// A fault in the values of one event: the first of its batch that has one.
+class INLOOP_API EventError : public Error {
+ public:
+  EventError(const std::string& message, std::size_t position) : Error(message), event(position) {}
+  std::size_t event;  ///< In the batch. The message does not give it.
+};
+
+/// How a front end will call.
+enum class Calls : std::uint8_t {
+  batches,
+  single_events,
+  varied_events,  ///< Single events, each several times, with values that are often the same.
+};
+
+struct Plan;
+
+/// A plan. Immutable, cheap to copy, and shared by all threads.
+class INLOOP_API Scorer {
+ public:
+  /// Throws an Error, which starts with the model's name, for every mistake that shows without events.
+  Scorer(const Spec& spec, const Schema& schema, Calls calls = Calls::batches);
+
+  /// The columns to read, each once. There may be none.
+  const std::vector<Column>& columns() const;
+  /// One for each of Spec::outputs.
+  const std::vector<NewColumn>& new_columns() const;
+  /// The level of a row, which is what one evaluation of the model scores.
+  int row_depth() const;
+  /// The plan in the user's words, as whole lines.
+  std::string describe() const;
+
+ private:
+  friend class Workspace;
+  std::shared_ptr<const Plan> plan_;
+};
+
+/// One thread's memory for a Scorer, which it keeps alive. It grows with the largest batch; a few thousand events are
+/// enough for full speed.
+class INLOOP_API Workspace {
+ public:
+  explicit Workspace(const Scorer& scorer);
+  Workspace(Workspace&&) noexcept;
+  Workspace& operator=(Workspace&&) noexcept;
+  ~Workspace();
+
+  /// Takes a view for each of Scorer::columns(). Returns one for each of new_columns(), of its `element` and `depth`,
+  /// with offsets that start at 0. They last until the next call. Throws an EventError, and stays usable.
+  const ColumnView* score(const ColumnView* columns, std::size_t events);
+
+  /// With Calls::varied_events: another event begins, so the scores that were kept for reuse can go.
+  void forget_scores();
+
+  /// The last batch's rows, as a column of row_depth() with no values. A row that lacks a value is missing.
+  ColumnView rows() const;
+  /// Where each row's values start in a new column, and then their number. Null if every row has one value.
+  const std::int64_t* row_starts(std::size_t new_column) const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace inloop::detail::columns
