@@ -119,6 +119,9 @@ class Model:
     def engine_reason(self) -> str:
         """Why the model is not on the native engine; empty if it is."""
     @property
+    def metadata(self) -> dict[str, str]:
+        """The key-value pairs that the file holds beside its graph. Bytes that are not UTF-8 are surrogate escapes."""
+    @property
     def inputs(self) -> list[ValueInfo]: ...
     @property
     def outputs(self) -> list[ValueInfo]: ...

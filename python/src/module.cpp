@@ -22,6 +22,12 @@ nb::list to_strs(const std::vector<std::string>& texts) {
   return result;
 }
 
+nb::dict metadata(const PyModel& self) {
+  nb::dict result;
+  for (const auto& [key, value] : self.model().metadata()) result[to_str(key)] = to_str(value);
+  return result;
+}
+
 nb::object shape_of(const ValueInfo& info) {
   if (!info.has_shape) return nb::none();
   nb::list axes;
@@ -123,6 +129,7 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("name", [](const PyModel& self) { return to_str(self.model().name()); })
       .def_prop_ro("engine", [](const PyModel& self) { return to_string(self.model().engine()); })
       .def_prop_ro("engine_reason", [](const PyModel& self) { return to_str(self.model().engine_reason()); })
+      .def_prop_ro("metadata", &metadata)
       .def_prop_ro("inputs", [](const PyModel& self) { return std::vector(self.model().inputs()); })
       .def_prop_ro("outputs", [](const PyModel& self) { return std::vector(self.model().outputs()); })
       .def("run", &PyModel::run, "inputs"_a, "outputs"_a = nb::none(),

@@ -204,3 +204,15 @@ def test_the_stubs_declare_all_that_the_module_has():
     classes = [value for value in vars(inloop._core).values() if isinstance(value, type)]
     names = {name for owner in (inloop._core, *classes) for name in vars(owner) if not name.startswith("_")}
     assert {name for name in names if f"def {name}(" not in stubs and f"class {name}" not in stubs} == set()
+
+
+def test_metadata_is_a_dictionary_of_any_bytes(either_engine):
+    model = small.proto("(float[1] x) => (float[1] y) { y = Neg(x) }")
+    assert inloop.Model(model.SerializeToString(), either_engine).metadata == {}
+    for key, value in {"cut": "p\u209c > 30", "empty": "", "key??": "zero\0??"}.items():
+        model.metadata_props.add(key=key, value=value)
+    loaded = inloop.Model(model.SerializeToString().replace(b"??", b"\xff\xe9"), either_engine)
+    expected = {"cut": "p\u209c > 30", "empty": "", "key\udcff\udce9": "zero\0\udcff\udce9"}
+    loaded.metadata.clear()
+    assert loaded.metadata == expected
+    assert pickle.loads(pickle.dumps(loaded)).metadata == expected
