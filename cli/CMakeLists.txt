@@ -20,15 +20,15 @@ set_source_files_properties(apply/root_module.cpp PROPERTIES
 install(TARGETS inloop_cli)
 
 # ROOT takes a second to start, so it is in a module that only `inloop apply` opens.
-find_package(ROOT 6.36 CONFIG QUIET COMPONENTS Tree TreePlayer ROOTNTuple)
+find_package(ROOT 6.36 CONFIG QUIET COMPONENTS Tree ROOTNTuple)
 if(NOT ROOT_FOUND)
   message(STATUS "ROOT 6.36 or later was not found, so `inloop apply` will not be available")
   return()
 endif()
 file(GLOB sources CONFIGURE_DEPENDS root/*.cpp)
-add_library(inloop_apply MODULE ${sources} text.cpp)
+add_library(inloop_apply MODULE ${sources} apply/values.cpp text.cpp)
 target_include_directories(inloop_apply PRIVATE .)
-target_link_libraries(inloop_apply PRIVATE inloop::inloop ROOT::Tree ROOT::TreePlayer ROOT::ROOTNTuple)
+target_link_libraries(inloop_apply PRIVATE inloop::inloop ROOT::Tree ROOT::ROOTNTuple)
 set_target_properties(inloop_apply PROPERTIES
   PREFIX "" OUTPUT_NAME "root-io-${PROJECT_VERSION}" CXX_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN/.."
   LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:inloop>/inloop")

@@ -50,6 +50,7 @@ Status run(const Arguments& arguments);
 Status verify(const Arguments& arguments);
 Status bench(const Arguments& arguments);
 Status apply(const Arguments& arguments);
+Status convert(const Arguments& arguments);
 Status doctor(const Arguments& arguments);
 
 }  // namespace inloop::cli

@@ -80,7 +80,8 @@ class CommandLine {
   void add_model(CLI::App& command, bool with_engine) {
     using enum InstructionSet;
     Options& options = given_.options;
-    command.add_option("MODEL", given_.model, "An ONNX file")->required();
+    command.add_option("MODEL", given_.model, "An ONNX, TMVA, XGBoost or LightGBM file")->required();
+    add_rounds(command);
     if (with_engine) {
       add_choice(command, "--engine", options.engine, {Engine::automatic, Engine::native, Engine::ort},
                  "Use this engine (default: auto)");
@@ -92,6 +93,14 @@ class CommandLine {
         ->type_name("SIZE");
     repeatable(command.add_option("--custom-ops", options.ort.custom_op_libraries, "A library of custom operators"))
         ->type_name("FILE");
+  }
+
+  void add_rounds(CLI::App& command) {
+    const auto set = [this](const std::string& given) {
+      given_.options.rounds = given == "all" ? Rounds::all : Rounds::best;
+    };
+    command.add_option_function<std::string>("--rounds", set, "Of an XGBoost model that records a best round")
+        ->check(CLI::IsMember({"all", "best"}));
   }
 
   void add_dimensions(CLI::App& command) {

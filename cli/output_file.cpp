@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -24,9 +25,9 @@ namespace fs = std::filesystem;
 std::array<char, PATH_MAX> draft_path;
 std::atomic<bool> has_draft = false;
 
-void on_signal(int signal) {
+void on_signal(int signal, siginfo_t* cause, void* /*context*/) {
   if (has_draft) unlink(draft_path.data());
-  if (signal == SIGFPE) {
+  if (signal == SIGFPE && cause->si_code == FPE_INTDIV) {
     // ONNX Runtime does not check its integer divisors. The inputs are at fault, so this is not a crash of ours.
     constexpr std::string_view message = "inloop: the model divides an integer by zero on these inputs\n";
     [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
@@ -36,14 +37,36 @@ void on_signal(int signal) {
   std::raise(signal);
 }
 
+/// Those that end a process unless it handles them.
+bool is_fatal(int signal) {
+  constexpr std::array harmless{SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
+  return std::ranges::count(harmless, signal) == 0;
+}
+
+/// What each signal is to do. One that the process was started to ignore stays ignored, as SIGHUP is under nohup.
+std::array<struct sigaction, NSIG> choose_actions() {
+  std::array<struct sigaction, NSIG> actions{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction& action = actions[signal];
+    sigaction(signal, nullptr, &action);
+    // A shell ignores these two in its background jobs without being asked.
+    if (action.sa_handler != SIG_DFL && signal != SIGINT && signal != SIGQUIT) continue;
+    action.sa_sigaction = on_signal;
+    action.sa_flags = SA_SIGINFO;
+  }
+  actions[SIGXFSZ] = {};
+  actions[SIGXFSZ].sa_handler = SIG_IGN;  // The write then fails, as on a full disk.
+  return actions;
+}
+
 }  // namespace
 
 void clean_up_on_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGPIPE, SIGXCPU, SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
-    std::signal(signal, on_signal);
+  static const auto actions = choose_actions();
+  // The system refuses SIGKILL, and those that the C library keeps for itself.
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (is_fatal(signal)) sigaction(signal, &actions[signal], nullptr);
   }
-  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
-  std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, as on a full disk.
 }
 
 OutputFile::OutputFile(const std::string& path, bool replace, const std::vector<std::string>& inputs)

@@ -54,20 +54,22 @@ class Job {
  public:
   Job(const Arguments& arguments, const Model& model, const RootFiles& root)
       : arguments_(arguments), model_(model), root_(root) {
-    about(arguments.inputs[0], root, [&] {
-      const std::unique_ptr<Dataset> first = root.open(arguments.inputs[0], arguments.tree);
-      tree_ = first->name();
-      feeds_ = plan_feeds(model, *first, arguments);
-      return true;
-    });
-    scores_ = plan_scores(model, feeds_, arguments.scores);
     // Every file is checked now, so that a mistake in the last does not cost the time of all the others.
     std::vector<std::vector<std::int64_t>> clusters;
     for (const std::string& path : arguments.inputs) {
-      clusters.push_back(about(path, root, [&] {
-        std::unique_ptr<Dataset> dataset = root.open(path, tree_);
+      clusters.push_back(about(path, root, [&]() -> std::vector<std::int64_t> {
+        std::unique_ptr<Dataset> dataset = root.open(path, {tree_.empty() ? arguments.tree : tree_});
+        const bool is_last_chance = scores_.empty() && &path == &arguments.inputs.back();
+        if (!dataset && is_last_chance) fail("the file has no tree or RNTuple");
+        if (!dataset || (dataset->entries() == 0 && !is_last_chance)) return {0};
+        tree_ = dataset->name();
         std::vector<std::int64_t> starts = dataset->clusters();
-        const Scorer columns_exist(model, feeds_, scores_, std::move(dataset));
+        auto source = std::make_unique<CellSource>(std::move(dataset));
+        if (scores_.empty()) {
+          feeds_ = plan_feeds(model, *source, arguments);
+          scores_ = plan_scores(model, feeds_, arguments.scores);
+        }
+        const Scorer columns_exist(model, feeds_, scores_, std::move(source));
         return starts;
       }));
       events_ += clusters.back().back();
@@ -79,7 +81,8 @@ class Job {
 
   void write(const std::string& draft) const {
     std::vector<Branch> branches;
-    for (const Score& score : scores_) branches.push_back(score.branch);
+    for (const Score& score : scores_)
+      branches.push_back({score.branch.name, {score.branch.type, score.branch.is_collection ? 1U : 0U}});
     const auto writing = [&](const auto& work) { about(arguments_.output, root_, [&] { return work(), true; }); };
     std::unique_ptr<FriendTree> tree;
     writing([&] { tree = root_.create(draft, output_tree(), branches); });
@@ -91,7 +94,7 @@ class Job {
           writing([&] { tree->append(values); });
           progress.show(done += tasks_[task].end - tasks_[task].first);
         });
-    writing([&] { tree->close(); });
+    writing([&] { tree->close("{}"); });
   }
 
   void summarise(double seconds) const {
@@ -126,11 +129,14 @@ class Job {
       return about(*task.path, job->root_, [&] {
         if (path != task.path) {
           scorer = nullptr;
-          scorer =
-              std::make_unique<Scorer>(job->model_, job->feeds_, job->scores_, job->root_.open(*task.path, job->tree_));
+          scorer = std::make_unique<Scorer>(job->model_, job->feeds_, job->scores_,
+                                            std::make_unique<CellSource>(job->root_.open(*task.path, {job->tree_})));
           path = task.path;
         }
-        return scorer->score(task.first, task.end);
+        std::vector<Values> values;
+        for (const Cells& cells : scorer->score(task.first, task.end))
+          values.push_back(to_values(job->scores_[values.size()].branch, cells));
+        return values;
       });
     }
   };

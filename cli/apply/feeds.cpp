@@ -60,7 +60,7 @@ void check_lengths(const Feed& feed) {
 }
 
 /// Returns whether the feed has a row for each object.
-bool lay_out(const Model& model, Dataset& dataset, const Arguments& arguments, Feed& feed) {
+bool lay_out(const Model& model, CellSource& dataset, const Arguments& arguments, Feed& feed) {
   shape_row(feed);
   bool has_collection = false;
   for (const std::string& name : feed.columns) has_collection |= open_column(dataset, feed, name).is_collection;
@@ -100,8 +100,8 @@ bool is_floating(ElementType type) {
   return type == float32 || type == float64 || type == float16 || type == bfloat16;
 }
 
-const Column& open_column(Dataset& dataset, const Feed& feed, const std::string& name) {
-  Column* column = dataset.column(name);
+const CellColumn& open_column(CellSource& dataset, const Feed& feed, const std::string& name) {
+  CellColumn* column = dataset.column(name);
   if (column == nullptr) {
     // A file can have a thousand columns, so those that start as this one does come first.
     std::vector<std::string> names = dataset.column_names();
@@ -115,7 +115,7 @@ const Column& open_column(Dataset& dataset, const Feed& feed, const std::string&
   return *column;
 }
 
-Feeds plan_feeds(const Model& model, Dataset& dataset, const Arguments& arguments) {
+Feeds plan_feeds(const Model& model, CellSource& dataset, const Arguments& arguments) {
   Feeds feeds{read_feeds(model, dataset, arguments)};
   for (Feed& feed : feeds.inputs) {
     if (feed.kind == Feed::Kind::mask) continue;

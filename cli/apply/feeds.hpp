@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apply/files.hpp"
+#include "apply/cells.hpp"
 #include "commands.hpp"
 
 namespace inloop::cli {
@@ -44,10 +44,10 @@ struct Feeds {
 };
 
 /// Throws if the columns do not suit the model.
-Feeds plan_feeds(const Model& model, Dataset& dataset, const Arguments& arguments);
+Feeds plan_feeds(const Model& model, CellSource& dataset, const Arguments& arguments);
 
 /// Throws if there is none, or if it does not suit the feed.
-const Column& open_column(Dataset& dataset, const Feed& feed, const std::string& name);
+const CellColumn& open_column(CellSource& dataset, const Feed& feed, const std::string& name);
 
 [[noreturn]] void refuse(const Feed& feed, const std::string& why);
 

@@ -1,47 +1,31 @@
 // What `inloop apply` needs of ROOT. The module in root/ provides it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "inloop/tensor.hpp"
+#include "apply/values.hpp"
 
 namespace inloop::cli {
 
-/// A value of a column or a score: a real, or an integer that a double could not hold.
-union Cell {
-  double real;
-  std::int64_t integer;
-};
-
-/// A column's or a branch's values in a run of entries.
-struct Values {
-  std::size_t entries() const { return starts.size() - 1; }
-  std::span<const Cell> of(std::size_t entry) const {
-    return {cells.data() + starts[entry], cells.data() + starts[entry + 1]};
-  }
-  void end_entry() { starts.push_back(cells.size()); }
-  void clear() {
-    cells.clear();
-    starts.resize(1);
-  }
-
-  std::vector<Cell> cells;
-  std::vector<std::size_t> starts{0};  ///< Where each entry's cells start, and then their number.
-};
-
-struct Column {
+/// Reads one column of a dataset, which must outlive it.
+class Column {
+ public:
+  explicit Column(ColumnType type) : type(type) {}
   virtual ~Column() = default;
+  /// Appends the entries from `first` up to `end`, whole, or throws.
+  virtual void read(std::int64_t first, std::int64_t end, Values& values) = 0;
 
-  std::string name;
-  bool is_collection = false;
-  bool is_floating = false;
-  bool as_integers = false;  ///< May be set unless it is floating.
-  Values values;
+  const ColumnType type;
+};
+
+/// What a file says of itself.
+struct Origin {
+  std::string uuid;
+  std::string stamp;   ///< Changes when the file is updated, which the UUID does not.
+  std::string record;  ///< What FriendTree::close() stored; otherwise empty.
 };
 
 /// A tree or an RNTuple of one open file, for one thread.
@@ -49,35 +33,40 @@ class Dataset {
  public:
   virtual ~Dataset() = default;
   virtual std::string name() const = 0;
+  virtual Origin origin() const = 0;
+  virtual std::int64_t entries() const = 0;
   /// The first entry of each cluster, and then the number of entries.
   virtual std::vector<std::int64_t> clusters() = 0;
+  /// Whether ROOT, given this as a friend, would match its entries by an index and not by position.
+  virtual bool has_index() const { return false; }
   virtual std::vector<std::string> column_names() = 0;
-  /// Adds a column to those that are read, which must not have begun. Null if there is none of that name.
-  virtual Column* column(const std::string& name) = 0;
+  /// Null if there is none of that name. Throws if there are several, or if it cannot be read whole.
+  virtual std::unique_ptr<Column> column(const std::string& name) = 0;
+  /// Why column() may have missed one: a friend that could not be opened. Otherwise empty.
+  virtual std::string blind_spot() const { return {}; }
   /// The entries from `first` up to `end` will be read next.
-  virtual void begin_range(std::int64_t first, std::int64_t end) = 0;
-  /// Replaces the values of each column by those of some entries in that range.
-  virtual void read(std::int64_t first, std::int64_t end) = 0;
+  virtual void begin_range(std::int64_t /*first*/, std::int64_t /*end*/) {}
 };
 
 struct Branch {
   std::string name;
-  ElementType type;  ///< float32, float64 or int64.
-  bool is_collection;
+  ColumnType type;
 };
 
 class FriendTree {
  public:
   virtual ~FriendTree() = default;
   virtual void append(const std::vector<Values>& branches) = 0;
-  virtual void close() = 0;
+  /// `record` says how the tree was made, and is stored beside it.
+  virtual void close(const std::string& record) = 0;
 };
 
 class RootFiles {
  public:
   virtual ~RootFiles() = default;
-  /// With no `tree`, the file must have only one.
-  virtual std::unique_ptr<Dataset> open(const std::string& path, const std::string& tree) const = 0;
+  /// Opens the first of `trees` that the file has; an empty name stands for its only one. Null if the file holds no
+  /// object at all, as after a skim that nothing passed.
+  virtual std::unique_ptr<Dataset> open(const std::string& path, const std::vector<std::string>& trees) const = 0;
   /// `path` names an empty file.
   virtual std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                              const std::vector<Branch>& branches) const = 0;

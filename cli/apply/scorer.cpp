@@ -16,11 +16,11 @@ constexpr std::int64_t longest_run = 2048;
 }  // namespace
 
 Scorer::Scorer(const Model& model, const Feeds& feeds, const std::vector<Score>& scores,
-               std::unique_ptr<Dataset> dataset)
+               std::unique_ptr<CellSource> dataset)
     : model_(model), scores_(scores), dataset_(std::move(dataset)) {
-  std::vector<std::vector<const Column*>> columns;
+  std::vector<std::vector<const CellColumn*>> columns;
   for (const Feed& feed : feeds.inputs) {
-    std::vector<const Column*>& own = columns.emplace_back();
+    std::vector<const CellColumn*>& own = columns.emplace_back();
     for (const std::string& name : feed.columns) own.push_back(&open_column(*dataset_, feed, name));
   }
   bool sets_have_collections = true;
@@ -28,9 +28,9 @@ Scorer::Scorer(const Model& model, const Feeds& feeds, const std::vector<Score>&
     const std::size_t source = feed.kind == Feed::Kind::mask ? feed.mask_of : tables_.size();
     const Table& table = tables_.emplace_back(feed, feeds.inputs[source], columns[source]);
     if (feed.kind == Feed::Kind::features) {
-      std::ranges::copy_if(table.columns(), std::back_inserter(per_object_), &Column::is_collection);
+      std::ranges::copy_if(table.columns(), std::back_inserter(per_object_), &CellColumn::is_collection);
     } else {
-      sets_have_collections &= std::ranges::any_of(table.columns(), &Column::is_collection);
+      sets_have_collections &= std::ranges::any_of(table.columns(), &CellColumn::is_collection);
     }
   }
   if (per_object_.empty() == feeds.per_object || !sets_have_collections) {
@@ -43,8 +43,8 @@ Scorer::Scorer(const Model& model, const Feeds& feeds, const std::vector<Score>&
   }
 }
 
-std::vector<Values> Scorer::score(std::int64_t first, std::int64_t end) {
-  std::vector<Values> branches(scores_.size());
+std::vector<Cells> Scorer::score(std::int64_t first, std::int64_t end) {
+  std::vector<Cells> branches(scores_.size());
   dataset_->begin_range(first, end);
   while (first < end) {
     const std::int64_t entries = std::min(run_length_, end - first);
@@ -54,7 +54,7 @@ std::vector<Values> Scorer::score(std::int64_t first, std::int64_t end) {
 
     std::size_t cells = 1;
     for (const Table& table : tables_) {
-      for (const Column* column : table.columns()) cells += column->values.cells.size();
+      for (const CellColumn* column : table.columns()) cells += column->values.cells.size();
     }
     run_length_ = std::clamp<std::int64_t>(entries * batch_cells / cells, 16, longest_run);
   }
@@ -62,7 +62,7 @@ std::vector<Values> Scorer::score(std::int64_t first, std::int64_t end) {
 }
 
 /// `start` is the number in the file of the first entry that has been read.
-void Scorer::score_run(std::int64_t start, std::size_t entries, std::vector<Values>& branches) {
+void Scorer::score_run(std::int64_t start, std::size_t entries, std::vector<Cells>& branches) {
   for (std::size_t first = 0, entry = 0; first < entries; first = entry) {
     rows_.clear();
     try {
@@ -109,7 +109,7 @@ void Scorer::score_batch(std::size_t first) {
   model_.run_rows(RefList(std::move(inputs)), RefList(results_));
 }
 
-void Scorer::store(const Score& score, Values& branch) const {
+void Scorer::store(const Score& score, Cells& branch) const {
   const Array& result = *std::ranges::find(results_, score.output->name, &Array::name);
   const std::size_t rows = batch_rows();
   const std::size_t width = rows == 0 ? 0 : result.shape.count() / rows;

@@ -10,7 +10,7 @@
 namespace inloop::cli {
 
 struct Score {
-  Branch branch;
+  CellBranch branch;
   const ValueInfo* output = nullptr;
   std::optional<std::size_t> pick;  ///< The one value of each row that is kept.
 };

@@ -19,7 +19,7 @@ std::optional<std::size_t> named_input(const Model& model, const std::string& se
 
 std::string after_name(const std::string& setting) { return setting.substr(setting.rfind('=') + 1); }
 
-void assign_columns(const Model& model, Dataset& dataset, const Arguments& arguments, std::vector<Feed>& feeds) {
+void assign_columns(const Model& model, CellSource& dataset, const Arguments& arguments, std::vector<Feed>& feeds) {
   std::vector<std::string> plain;
   for (const std::string& setting : arguments.columns) {
     const std::optional<std::size_t> input = named_input(model, setting);
@@ -98,7 +98,7 @@ void assign_lengths(const Model& model, const Arguments& arguments, std::vector<
 
 }  // namespace
 
-std::vector<Feed> read_feeds(const Model& model, Dataset& dataset, const Arguments& arguments) {
+std::vector<Feed> read_feeds(const Model& model, CellSource& dataset, const Arguments& arguments) {
   std::vector<Feed> feeds;
   for (const ValueInfo& info : model.inputs()) feeds.push_back({.info = &info, .as_integers = !is_floating(info.type)});
   if (feeds.empty()) fail("the model has no input");

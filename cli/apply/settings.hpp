@@ -8,6 +8,6 @@
 namespace inloop::cli {
 
 /// One feed for each input, with its columns, its padding or the set that it masks. None is laid out yet.
-std::vector<Feed> read_feeds(const Model& model, Dataset& dataset, const Arguments& arguments);
+std::vector<Feed> read_feeds(const Model& model, CellSource& dataset, const Arguments& arguments);
 
 }  // namespace inloop::cli

@@ -7,10 +7,10 @@
 
 namespace inloop::cli {
 
-std::size_t common_length(std::span<const Column* const> columns, std::size_t entry) {
-  const Column* first = nullptr;
+std::size_t common_length(std::span<const CellColumn* const> columns, std::size_t entry) {
+  const CellColumn* first = nullptr;
   std::size_t length = 1;
-  for (const Column* column : columns) {
+  for (const CellColumn* column : columns) {
     if (!column->is_collection) continue;
     const std::size_t own = column->values.of(entry).size();
     if (first != nullptr && own != length) {
@@ -31,7 +31,7 @@ std::size_t Table::length(std::size_t entry) const {
   const std::size_t fixed = feed_->fixed_length();
   if (!feed_->ragged_axis && found != fixed) {
     refuse(*feed_,
-           text("but column ", in_quotes((*std::ranges::max_element(columns_, {}, &Column::is_collection))->name),
+           text("but column ", in_quotes((*std::ranges::max_element(columns_, {}, &CellColumn::is_collection))->name),
                 " gives ", found, " values; --pad-to and --truncate-to can make them ", fixed));
   }
   return found;
@@ -60,7 +60,7 @@ TensorRef Table::fill(std::size_t first, std::span<const std::size_t> rows) {
 void Table::fill_features(std::size_t first, std::span<const std::size_t> rows) {
   const std::size_t width = columns_.size();
   for (std::size_t feature = 0; feature < width; ++feature) {
-    const Column& column = *columns_[feature];
+    const CellColumn& column = *columns_[feature];
     const Cell* from = column.values.of(first).data();
     std::size_t at = feature;
     if (column.is_collection) {
@@ -86,7 +86,7 @@ void Table::append_set(std::size_t entry, std::size_t length) {
   const std::size_t inner = feed_->inner;
   cells_.resize(start + columns_.size() * length, feed_->padding);
   for (std::size_t feature = 0; feature < columns_.size(); ++feature) {
-    const Column& column = *columns_[feature];
+    const CellColumn& column = *columns_[feature];
     const std::span<const Cell> from = column.values.of(entry);
     const std::size_t at = start + feature / inner * length * inner + feature % inner;
     for (std::size_t i = 0; i < present; ++i) cells_[at + i * inner] = from[column.is_collection ? i : 0];

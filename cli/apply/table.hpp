@@ -12,11 +12,11 @@ namespace inloop::cli {
 class Table {
  public:
   /// For a mask, `source` is its set, and otherwise `feed` itself. `columns` are the source's. All outlive the table.
-  Table(const Feed& feed, const Feed& source, std::vector<const Column*> columns)
+  Table(const Feed& feed, const Feed& source, std::vector<const CellColumn*> columns)
       : feed_(&feed), source_(&source), columns_(std::move(columns)) {}
 
   const Feed& feed() const { return *feed_; }
-  const std::vector<const Column*>& columns() const { return columns_; }
+  const std::vector<const CellColumn*>& columns() const { return columns_; }
 
   /// The length of a set or a mask in this entry, once padded or truncated. Throws if the input cannot take it.
   std::size_t length(std::size_t entry) const;
@@ -34,11 +34,11 @@ class Table {
 
   const Feed* feed_;
   const Feed* source_;
-  std::vector<const Column*> columns_;
+  std::vector<const CellColumn*> columns_;
   std::vector<Cell> cells_;
 };
 
 /// The number of values that the collections among the columns have in an entry; 1 without any. Throws if they differ.
-std::size_t common_length(std::span<const Column* const> columns, std::size_t entry);
+std::size_t common_length(std::span<const CellColumn* const> columns, std::size_t entry);
 
 }  // namespace inloop::cli

@@ -1,72 +1,80 @@
+// Finding and checking the basket that holds an entry.
 #include "root/basket_column.hpp"
 
 #include <TBasket.h>
-#include <TBranch.h>
 #include <TBuffer.h>
-#include <TClass.h>
+#include <TTree.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <string_view>
+#include <span>
 
 namespace inloop::cli {
+namespace {
 
-bool has_plain_baskets(const TLeaf& leaf) {
-  constexpr auto plain =
-      std::to_array<std::string_view>({"TLeafF", "TLeafD", "TLeafO", "TLeafB", "TLeafS", "TLeafI", "TLeafL", "TLeafG"});
-  const TBranch& branch = *leaf.GetBranch();
-  const bool has_lengths = leaf.GetLeafCount() == nullptr ? leaf.GetLenStatic() > 0 : branch.GetEntryOffsetLen() > 0;
-  return branch.IsA() == TBranch::Class() && branch.GetNleaves() == 1 && branch.GetFirstEntry() == 0 && has_lengths &&
-         std::ranges::count(plain, leaf.ClassName()) != 0;
+/// Where a file leaves the offsets out, TBasket::GetEntryOffset() invents them, and wrongly for packed numbers and for
+/// arrays of several dimensions.
+struct StoredOffsets : TBasket {
+  static const Int_t* of(const TBasket& basket) {
+    const Int_t* offsets = basket.*&StoredOffsets::fEntryOffset;
+    return reinterpret_cast<std::intptr_t>(offsets) == -1 ? nullptr : offsets;
+  }
+};
+
+}  // namespace
+
+BasketColumn::BasketColumn(std::string name, TBranch& branch, ColumnType type)
+    : Column(type), name_(std::move(name)), branch_(branch), held_(type) {
+  TTree& tree = *branch.GetTree();
+  if (branch.GetEntries() < tree.GetEntries()) {
+    fail("cannot read column ", in_quotes(name_), " at entry ", branch.GetEntries(),
+         ": its branch ends there, but the ", "tree has ", tree.GetEntries(), " entries");
+  }
+  if (tree.GetEntries() != 0) tree.AddBranchToCache(&branch);
 }
 
-Stored take_entries(const TLeaf& leaf, std::int64_t first, std::int64_t end, Column& column) {
-  const auto require = [&](bool holds) {
-    if (holds) return;
-    check_root_errors();
-    fail("cannot read column ", in_quotes(column.name), " at entry ", first);
-  };
-  TBranch& branch = *leaf.GetBranch();
-  require(branch.GetWriteBasket() >= 0);
-  const std::span<const Long64_t> firsts(branch.GetBasketEntry(), branch.GetWriteBasket() + 1);
-  const auto next = std::ranges::upper_bound(firsts, first);
-  const std::int64_t basket_end = next == firsts.end() ? branch.GetEntries() : *next;
-  require(next != firsts.begin() && first < basket_end);
-  const std::int64_t basket_first = *(next - 1);
-
-  // Where a file leaves the offsets out, ROOT rebuilds them as if the entry last read were the basket's first.
-  if (leaf.GetLeafCount() != nullptr) require(branch.GetEntry(basket_first) >= 0);
-  TBasket* basket = branch.GetBasket(static_cast<int>(next - 1 - firsts.begin()));
-  require(basket != nullptr && basket->GetBufferRef() != nullptr);
-  const std::int64_t entries = basket->GetNevBuf();
-  const std::int64_t begin = basket->GetKeylen();
-  const std::int64_t last = basket->GetLast();
-  require(basket_end - basket_first <= entries && 0 <= begin && last <= basket->GetBufferRef()->BufferSize());
-
-  const std::int64_t size = leaf.GetLenType();
-  const std::int64_t entry_bytes = size * leaf.GetLenStatic();
-  const Int_t* offsets = leaf.GetLeafCount() != nullptr ? basket->GetEntryOffset() : nullptr;
-  require(leaf.GetLeafCount() != nullptr ? offsets != nullptr : last - begin == entries * entry_bytes);
-  const auto offset = [&](std::int64_t entry) -> std::int64_t {
-    const std::int64_t i = entry - basket_first;
-    return i == entries ? last : offsets != nullptr ? offsets[i] : begin + i * entry_bytes;
-  };
-
-  const std::int64_t start = offset(first);
-  require(begin <= start);
-  std::vector<std::size_t>& starts = column.values.starts;
-  const std::size_t before = starts.back();
-  // The size is a power of two, and a division for each entry would be most of the work.
-  const int shift = std::countr_zero(static_cast<std::uint64_t>(size));
-  std::int64_t previous = start;
-  for (std::int64_t entry = first + 1; entry <= std::min(end, basket_end); ++entry) {
-    const std::int64_t at = offset(entry);
-    require(previous <= at && at <= last && ((at - start) & (size - 1)) == 0);
-    starts.push_back(before + ((at - start) >> shift));
-    previous = at;
+void BasketColumn::read(std::int64_t first, std::int64_t end, Values& values) {
+  if (first < held_first_ || end > held_end_) branch_.GetTree()->LoadTree(first);  // The cache fetches from here on.
+  while (first < end) {
+    if (first < held_first_ || first >= held_end_) load(first);
+    const std::int64_t stop = std::min(end, held_end_);
+    values.append(held_, first - held_first_, stop - held_first_);
+    first = stop;
   }
-  return {basket->GetBufferRef()->Buffer() + start, starts.back() - before};
+}
+
+void BasketColumn::fail_at(std::int64_t entry) const {
+  check_root_errors();
+  fail("cannot read column ", in_quotes(name_), " at entry ", entry,
+       ": the bytes in the file do not match its type and its length");
+}
+
+void BasketColumn::load(std::int64_t entry) {
+  require(branch_.GetWriteBasket() >= 0, entry);
+  const std::span<const Long64_t> firsts(branch_.GetBasketEntry(), branch_.GetWriteBasket() + 1);
+  const auto next = std::ranges::upper_bound(firsts, entry);
+  const std::int64_t end = next == firsts.end() ? branch_.GetEntries() : *next;
+  require(next != firsts.begin() && entry < end, entry);
+  const TBasket* stored = branch_.GetBasket(static_cast<int>(next - 1 - firsts.begin()));
+  check_root_errors();
+  require(stored != nullptr && stored->GetBufferRef() != nullptr, entry);
+
+  const Basket basket{.first_entry = *(next - 1),
+                      .entries = stored->GetNevBuf(),
+                      .bytes = stored->GetBufferRef()->Buffer(),
+                      .begin = stored->GetKeylen(),
+                      .end = stored->GetLast(),
+                      .offsets = StoredOffsets::of(*stored)};
+  require(end - basket.first_entry <= basket.entries, entry);
+  require(0 <= basket.begin && basket.begin <= basket.end && basket.end <= stored->GetBufferRef()->BufferSize(), entry);
+  if (basket.offsets != nullptr) {
+    const std::span offsets(basket.offsets, basket.entries);
+    require(offsets.front() == basket.begin && offsets.back() <= basket.end && std::ranges::is_sorted(offsets), entry);
+  }
+  held_end_ = held_first_;
+  held_.clear();
+  unpack(basket, held_);
+  held_first_ = basket.first_entry;
+  held_end_ = end;
 }
 
 }  // namespace inloop::cli

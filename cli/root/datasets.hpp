@@ -5,8 +5,6 @@
 
 #include <memory>
 #include <string>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "apply/files.hpp"
@@ -14,32 +12,43 @@
 
 namespace inloop::cli {
 
-std::unique_ptr<Dataset> open_tree(std::unique_ptr<TFile> file, const std::string& name);
-std::unique_ptr<Dataset> open_ntuple(std::unique_ptr<TFile> file, const std::string& name);
+/// The name of the TObjString that says how a file of scores was made.
+inline constexpr const char* record_key = "inloop";
+
+/// A whole ROOT file that is open for reading.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+
+  const std::string& path() const { return path_; }
+  Origin origin() const;
+  TFile* operator->() const { return file_.get(); }
+  TFile& operator*() const { return *file_; }
+
+ private:
+  struct Descriptor {
+    ~Descriptor();
+    int number = -1;
+  };
+
+  std::string path_;
+  Descriptor descriptor_;  ///< Gives the file a name that ROOT does not misread.
+  std::unique_ptr<TFile> file_;
+};
+
+/// A tree, and those of which it is a friend, each as its file's UUID and its name. Friends may be mutual.
+using Lineage = std::vector<std::string>;
+
+/// See RootFiles::open.
+std::unique_ptr<Dataset> open_dataset(const std::string& path, const std::vector<std::string>& trees,
+                                      const Lineage& lineage);
+std::unique_ptr<Dataset> open_tree(std::unique_ptr<InputFile> file, const std::string& name, const Lineage& lineage);
+std::unique_ptr<Dataset> open_ntuple(std::unique_ptr<InputFile> file, const std::string& name);
 std::unique_ptr<FriendTree> create_tree(const std::string& path, const std::string& name,
                                         const std::vector<Branch>& branches);
 
 /// See RootFiles::check.
 void check_root_errors();
-
-/// A column that is read on its own, a run of entries at a time.
-class RunColumn : public Column {
- public:
-  /// Appends to `values`.
-  virtual void read(std::int64_t first, std::int64_t end) = 0;
-};
-
-template <class T>
-Cell to_cell(const Column& column, T value) {
-  if constexpr (std::is_integral_v<T>) {
-    const auto integer = static_cast<std::int64_t>(value);  // NOLINT(bugprone-signed-char-misuse): a number
-    if (column.as_integers && value > 0 && integer < 0) {
-      fail("column ", in_quotes(column.name), " has the value ", +value, ", which is too large");
-    }
-    if (column.as_integers) return {.integer = integer};
-  }
-  return {.real = static_cast<double>(value)};
-}
 
 [[noreturn]] inline void refuse_column(const std::string& name, const std::string& type) {
   fail("column ", in_quotes(name), " is ", shown(type), ", and not a number or a collection of numbers");

@@ -1,12 +1,18 @@
+// Starting ROOT, hearing its errors, and finding the datasets in a file.
 #include <TError.h>
 #include <TKey.h>
+#include <TObjString.h>
 #include <TROOT.h>
 #include <fcntl.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <map>
-#include <mutex>
+#include <utility>
 
 #include "root/datasets.hpp"
 
@@ -23,16 +29,12 @@ void on_message(int level, bool abort, const char* /*location*/, const char* mes
   if (level >= kError && first_error.empty()) first_error = message;
 }
 
-/// ROOT reads a name as a URL and expands variables in it. A local file whose name would not survive that is given
-/// another, which lasts as long as the process.
-std::string literal(const std::string& path) {
-  if (path.find_first_of("?#$~*[]:;'\"`\\ \t\n") == std::string::npos) return path;
-  static std::mutex mutex;
-  static std::map<std::string, int> descriptors;
-  const std::scoped_lock lock(mutex);
-  const auto [entry, added] = descriptors.try_emplace(path);
-  if (added) entry->second = open(path.c_str(), O_PATH | O_CLOEXEC);
-  return entry->second < 0 ? path : text("/proc/self/fd/", entry->second);
+/// ROOT reads a name as a URL, expands variables in it, and picks a reader by its ending.
+bool survives_root(const std::string& path) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+  };
+  return path.ends_with(".root") && std::ranges::all_of(path, is_plain);
 }
 
 bool is_ntuple(const TKey& key) { return std::string_view(key.GetClassName()) == "ROOT::RNTuple"; }
@@ -66,26 +68,13 @@ class Files final : public RootFiles {
     SetErrorHandler(on_message);
   }
 
-  std::unique_ptr<Dataset> open(const std::string& path, const std::string& tree) const override {
-    std::unique_ptr<TFile> file(TFile::Open(literal(path).c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
-    check();
-    if (!file || file->IsZombie()) fail("the file is not a ROOT file, or is cut short");
-    if (file->TestBit(TFile::kRecovered)) fail("the file is cut short or was never closed, so entries may be missing");
-    Datasets datasets;
-    find_datasets(*file, "", 0, datasets);
-    const auto found = tree.empty() && datasets.size() == 1 ? datasets.begin() : datasets.find(tree);
-    if (found == datasets.end()) {
-      std::vector<std::string> names;
-      for (const auto& dataset : datasets) names.push_back(dataset.first);
-      if (names.empty()) fail("the file has no tree or RNTuple");
-      fail(tree.empty() ? "say with --tree which to read" : "there is no tree " + in_quotes(tree), "; there are ",
-           listed(names));
-    }
-    return (found->second ? open_ntuple : open_tree)(std::move(file), found->first);
+  std::unique_ptr<Dataset> open(const std::string& path, const std::vector<std::string>& trees) const override {
+    return open_dataset(path, trees, {});
   }
 
   std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                      const std::vector<Branch>& branches) const override {
+    const TDirectory::TContext unchanged;  // The file may be closed on another thread.
     return create_tree(path, tree, branches);
   }
 
@@ -93,6 +82,51 @@ class Files final : public RootFiles {
 };
 
 }  // namespace
+
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  // What is not a local file is left to ROOT, as a URL.
+  if (!survives_root(path_)) descriptor_.number = open(path_.c_str(), O_PATH | O_CLOEXEC);
+  const std::string name = descriptor_.number < 0 ? path_ : text("/proc/self/fd/", descriptor_.number);
+  file_.reset(TFile::Open(name.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+  check_root_errors();
+  if (!file_ || file_->IsZombie()) fail("the file is not a ROOT file, or is cut short");
+  if (file_->TestBit(TFile::kRecovered)) fail("the file is cut short or was never closed, so entries may be missing");
+}
+
+Origin InputFile::origin() const {
+  const std::unique_ptr<TObjString> record(file_->Get<TObjString>(record_key));
+  std::string stamp = text(file_->GetEND(), "-", file_->GetModificationDate().Get());
+  // A file that was written to be reproducible has no UUID and no date of its own.
+  if (file_->GetUUID() == TUUID("00000000-0000-0000-0000-000000000000")) {
+    std::error_code error;
+    stamp += text("-", std::filesystem::last_write_time(path_, error).time_since_epoch().count());
+  }
+  return {file_->GetUUID().AsString(), stamp, record ? record->GetString().Data() : ""};
+}
+
+InputFile::Descriptor::~Descriptor() {
+  if (number >= 0) close(number);
+}
+
+std::unique_ptr<Dataset> open_dataset(const std::string& path, const std::vector<std::string>& trees,
+                                      const Lineage& lineage) {
+  auto file = std::make_unique<InputFile>(path);
+  // A file that was never closed has no list of its objects at all.
+  if ((*file)->GetNkeys() == 0 && (*file)->GetSeekKeys() != 0) return nullptr;
+  Datasets datasets;
+  find_datasets(**file, "", 0, datasets);
+  for (const std::string& tree : trees) {
+    const auto found = tree.empty() && datasets.size() == 1 ? datasets.begin() : datasets.find(tree);
+    if (found == datasets.end()) continue;
+    return found->second ? open_ntuple(std::move(file), found->first)
+                         : open_tree(std::move(file), found->first, lineage);
+  }
+  std::vector<std::string> names;
+  for (const auto& dataset : datasets) names.push_back(dataset.first);
+  if (names.empty()) fail("the file has no tree or RNTuple");
+  fail(trees[0].empty() ? "say with --tree which to read" : "there is no tree " + in_quotes(trees[0]), "; there are ",
+       listed(names));
+}
 
 void check_root_errors() {
   if (!first_error.empty()) fail(shown(std::exchange(first_error, {})));

@@ -3,6 +3,7 @@
 #include <ROOT/RNTupleReader.hxx>
 #include <ROOT/RNTupleView.hxx>
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "root/datasets.hpp"
@@ -11,73 +12,95 @@ namespace inloop::cli {
 namespace {
 
 using ROOT::DescriptorId_t;
+using ROOT::RNTupleLocalIndex;
 
-/// Numbers that lie one in each entry, in arrays of a fixed length, or in a collection.
-template <class T>
-class NumberColumn final : public RunColumn {
- public:
-  NumberColumn(ROOT::RNTupleReader& reader, DescriptorId_t field, std::optional<DescriptorId_t> collection,
-               std::size_t repeats)
-      : numbers_(reader.GetView<T>(field)), repeats_(std::max<std::size_t>(repeats, 1)) {
-    if (collection) collection_.emplace(reader.GetCollectionView(*collection));
-    is_collection = collection || repeats != 0;
-    is_floating = std::is_floating_point_v<T>;
-  }
-
-  void read(std::int64_t first, std::int64_t end) override {
-    const auto add = [&](auto index) { values.cells.push_back(to_cell(*this, numbers_(index))); };
-    for (std::int64_t entry = first; entry < end; ++entry) {
-      if (collection_) {
-        for (const auto index : collection_->GetCollectionRange(entry)) add(index);
-      } else {
-        for (std::size_t i = 0; i < repeats_; ++i) add(entry * repeats_ + i);
-      }
-      values.end_entry();
-    }
-  }
-
- private:
-  ROOT::RNTupleView<T> numbers_;
-  std::optional<ROOT::RNTupleCollectionView> collection_;
-  std::size_t repeats_;
+struct Cluster {
+  std::int64_t first;
+  std::int64_t end;
+  DescriptorId_t id;
 };
 
-/// The length of a collection, as nMuon is.
-template <class T>
-class CountColumn final : public RunColumn {
- public:
-  CountColumn(ROOT::RNTupleReader& reader, DescriptorId_t field)
-      : count_(reader.GetView<ROOT::RNTupleCardinality<T>>(field)) {}
+/// A collection, or an array of a fixed length.
+struct Level {
+  std::optional<ROOT::RNTupleCollectionView> collection;
+  std::uint64_t repeats = 0;
+};
 
-  void read(std::int64_t first, std::int64_t end) override {
-    for (std::int64_t entry = first; entry < end; ++entry) {
-      values.cells.push_back(to_cell<T>(*this, count_(entry)));
-      values.end_entry();
+/// Numbers of type T, in fields of type Stored. Within a cluster, a run of entries is a run of items at each level.
+template <class T, class Stored>
+class NumberColumn final : public Column {
+ public:
+  NumberColumn(ROOT::RNTupleReader& reader, const std::vector<Cluster>& clusters, std::vector<Level> levels,
+               DescriptorId_t field)
+      : Column({element_type_of<T>, levels.size()}),
+        clusters_(clusters),
+        levels_(std::move(levels)),
+        numbers_(reader.GetView<Stored>(field)) {}
+
+  void read(std::int64_t first, std::int64_t end, Values& values) override {
+    while (first < end) {
+      const auto cluster = std::ranges::upper_bound(clusters_, first, {}, &Cluster::end);
+      if (cluster == clusters_.end() || cluster->first > first) fail("entry ", first, " is in no cluster");
+      const std::int64_t stop = std::min(end, cluster->end);
+      read_items(cluster->id, first - cluster->first, stop - cluster->first, values);
+      first = stop;
     }
   }
 
  private:
-  ROOT::RNTupleView<ROOT::RNTupleCardinality<T>> count_;
+  void read_items(DescriptorId_t cluster, std::uint64_t first, std::uint64_t end, Values& values) {
+    for (std::size_t depth = 0; depth < levels_.size() && first < end; ++depth) {
+      Level& level = levels_[depth];
+      const std::int64_t before = values.offsets[depth].back();
+      std::uint64_t inner = first * level.repeats;
+      for (std::uint64_t i = first; i < end; ++i) {
+        if (!level.collection) {
+          values.add_list(depth, level.repeats);
+          continue;
+        }
+        const auto range = level.collection->GetCollectionRange(RNTupleLocalIndex(cluster, i));
+        if (i == first) inner = (*range.begin()).GetIndexInCluster();
+        values.add_list(depth, range.size());
+      }
+      first = inner;
+      end = inner + (values.offsets[depth].back() - before);
+    }
+    std::byte* to = values.grow(end - first);
+    for (std::uint64_t i = first; i < end; ++i, to += sizeof(T)) {
+      const T number = numbers_(RNTupleLocalIndex(cluster, i));
+      std::memcpy(to, &number, sizeof number);
+    }
+  }
+
+  const std::vector<Cluster>& clusters_;
+  std::vector<Level> levels_;
+  ROOT::RNTupleView<Stored> numbers_;
 };
 
 class Ntuple final : public Dataset {
  public:
-  Ntuple(std::unique_ptr<TFile> file, const ROOT::RNTuple& anchor, std::string name)
+  Ntuple(std::unique_ptr<InputFile> file, const ROOT::RNTuple& anchor, std::string name)
       : file_(std::move(file)), name_(std::move(name)) {
     // Reading ahead would unpack the clusters that other threads are given, on a thread of its own.
     ROOT::RNTupleReadOptions options;
     options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
     reader_ = ROOT::RNTupleReader::Open(anchor, options);
+    for (const auto& cluster : reader_->GetDescriptor().GetClusterIterable()) {
+      const auto first = static_cast<std::int64_t>(cluster.GetFirstEntryIndex());
+      const auto count = static_cast<std::int64_t>(cluster.GetNEntries());
+      if (count != 0) clusters_.push_back({first, first + count, cluster.GetId()});
+    }
+    std::ranges::sort(clusters_, {}, &Cluster::first);
   }
 
   std::string name() const override { return name_; }
+  Origin origin() const override { return file_->origin(); }
+  std::int64_t entries() const override { return static_cast<std::int64_t>(reader_->GetNEntries()); }
 
   std::vector<std::int64_t> clusters() override {
-    std::vector<std::int64_t> starts{static_cast<std::int64_t>(reader_->GetNEntries())};
-    for (const auto& cluster : reader_->GetDescriptor().GetClusterIterable()) {
-      starts.push_back(static_cast<std::int64_t>(cluster.GetFirstEntryIndex()));
-    }
-    std::ranges::sort(starts);
+    std::vector<std::int64_t> starts;
+    for (const Cluster& cluster : clusters_) starts.push_back(cluster.first);
+    starts.push_back(entries());
     return starts;
   }
 
@@ -87,47 +110,64 @@ class Ntuple final : public Dataset {
     return names;
   }
 
-  Column* column(const std::string& name) override {
-    std::unique_ptr<RunColumn> found = open(name);
-    if (!found) return nullptr;
-    found->name = name;
-    return columns_.emplace_back(std::move(found)).get();
-  }
-
-  void begin_range(std::int64_t /*first*/, std::int64_t /*end*/) override {}
-
-  void read(std::int64_t first, std::int64_t end) override {
-    for (const std::unique_ptr<RunColumn>& column : columns_) {
-      column->values.clear();
-      column->read(first, end);
+  /// "a.b" is member b of a record a, or of each record of a collection a.
+  std::unique_ptr<Column> column(const std::string& name) override {
+    DescriptorId_t id = reader_->GetDescriptor().GetFieldZeroId();
+    std::vector<Level> levels;
+    for (const std::string& part : split(name, '.')) {
+      const DescriptorId_t member = find_member(id, part);
+      if (member == ROOT::kInvalidDescriptorId) return nullptr;
+      // An alternative has a value in some entries only.
+      if (field(id).GetStructure() == ROOT::ENTupleStructure::kVariant) refuse_column(name, "part of a variant");
+      id = unwrap(member, levels);
     }
+    return numbers(name, id, std::move(levels));
   }
 
  private:
-  /// "a.b" is member b of a record a, or of each record of a collection a.
-  std::unique_ptr<RunColumn> open(const std::string& name) {
-    const ROOT::RNTupleDescriptor& descriptor = reader_->GetDescriptor();
-    DescriptorId_t id = descriptor.GetFieldZeroId();
-    std::optional<DescriptorId_t> collection;
-    std::size_t repeats = 0;
-    for (const std::string& part : split(name, '.')) {
-      id = descriptor.FindFieldId(part, id);
-      if (id == ROOT::kInvalidDescriptorId) return nullptr;
-      const ROOT::RFieldDescriptor& field = descriptor.GetFieldDescriptor(id);
-      const bool is_collection = field.GetStructure() == ROOT::ENTupleStructure::kCollection;
-      if (!is_collection && field.GetNRepetitions() == 0) continue;
-      if (collection || repeats != 0 || field.GetLinkIds().size() != 1) refuse_column(name, field.GetTypeName());
-      if (is_collection) collection = id;
-      repeats = field.GetNRepetitions();
-      id = field.GetLinkIds()[0];
-    }
+  const ROOT::RFieldDescriptor& field(DescriptorId_t id) const {
+    return reader_->GetDescriptor().GetFieldDescriptor(id);
+  }
 
-    const std::string type = descriptor.GetFieldDescriptor(id).GetTypeName();
-    const auto make = [&]<class T>(T) { return std::make_unique<NumberColumn<T>>(*reader_, id, collection, repeats); };
+  /// A base class is a member whose name starts with a colon.
+  DescriptorId_t find_member(DescriptorId_t record, const std::string& name) const {
+    DescriptorId_t found = reader_->GetDescriptor().FindFieldId(name, record);
+    if (found != ROOT::kInvalidDescriptorId) return found;
+    for (const DescriptorId_t base : field(record).GetLinkIds()) {
+      const DescriptorId_t inherited = field(base).GetFieldName().starts_with(':') ? find_member(base, name) : found;
+      if (inherited == ROOT::kInvalidDescriptorId || inherited == found) continue;
+      if (found != ROOT::kInvalidDescriptorId)
+        fail("member ", in_quotes(name), " is ambiguous: two base classes have it");
+      found = inherited;
+    }
+    return found;
+  }
+
+  /// Goes down through collections and arrays, which each add a level, and through enumerations and atomics.
+  DescriptorId_t unwrap(DescriptorId_t id, std::vector<Level>& levels) {
+    using enum ROOT::ENTupleStructure;
+    for (; field(id).GetLinkIds().size() == 1; id = field(id).GetLinkIds()[0]) {
+      const ROOT::ENTupleStructure structure = field(id).GetStructure();
+      if (structure == kCollection) {
+        levels.push_back({.collection = reader_->GetCollectionView(id)});
+      } else if (field(id).GetNRepetitions() != 0) {
+        levels.push_back({.repeats = field(id).GetNRepetitions()});
+      } else if (structure == kRecord || structure == kVariant) {
+        break;
+      }
+    }
+    return id;
+  }
+
+  std::unique_ptr<Column> numbers(const std::string& name, DescriptorId_t id, std::vector<Level> levels) {
+    const std::string type = field(id).GetTypeName();
+    const auto make = [&]<class T, class Stored = T>(T, Stored = {}) {
+      return std::make_unique<NumberColumn<T, Stored>>(*reader_, clusters_, std::move(levels), id);
+    };
     if (type == "float") return make(float{});
     if (type == "double") return make(double{});
     if (type == "bool") return make(bool{});
-    if (type == "char") return make(char{});
+    if (type == "char") return make(std::int8_t{}, char{});
     if (type == "std::int8_t") return make(std::int8_t{});
     if (type == "std::uint8_t") return make(std::uint8_t{});
     if (type == "std::int16_t") return make(std::int16_t{});
@@ -136,23 +176,25 @@ class Ntuple final : public Dataset {
     if (type == "std::uint32_t") return make(std::uint32_t{});
     if (type == "std::int64_t") return make(std::int64_t{});
     if (type == "std::uint64_t") return make(std::uint64_t{});
-    if (type.starts_with("ROOT::RNTupleCardinality<") && !collection && repeats == 0) {
-      if (type.ends_with("32_t>")) return std::make_unique<CountColumn<std::uint32_t>>(*reader_, id);
-      return std::make_unique<CountColumn<std::uint64_t>>(*reader_, id);
+    // The length of a collection, as nMuon is.
+    if (type.starts_with("ROOT::RNTupleCardinality<")) {
+      if (type.ends_with("32_t>")) return make(std::uint32_t{}, ROOT::RNTupleCardinality<std::uint32_t>{});
+      return make(std::uint64_t{}, ROOT::RNTupleCardinality<std::uint64_t>{});
     }
-    refuse_column(name, type.empty() ? "a record" : collection ? "a collection of " + type : type);
+    const std::string item = type.empty() ? "a record" : type;
+    refuse_column(name, levels.empty() ? item : "a collection, each of " + item);
   }
 
-  std::unique_ptr<TFile> file_;
+  std::unique_ptr<InputFile> file_;
   std::string name_;
   std::unique_ptr<ROOT::RNTupleReader> reader_;
-  std::vector<std::unique_ptr<RunColumn>> columns_;
+  std::vector<Cluster> clusters_;
 };
 
 }  // namespace
 
-std::unique_ptr<Dataset> open_ntuple(std::unique_ptr<TFile> file, const std::string& name) {
-  const std::unique_ptr<ROOT::RNTuple> anchor(file->Get<ROOT::RNTuple>(name.c_str()));
+std::unique_ptr<Dataset> open_ntuple(std::unique_ptr<InputFile> file, const std::string& name) {
+  const std::unique_ptr<ROOT::RNTuple> anchor((*file)->Get<ROOT::RNTuple>(name.c_str()));
   check_root_errors();
   if (!anchor) fail("RNTuple ", in_quotes(name), " cannot be read");
   return std::make_unique<Ntuple>(std::move(file), *anchor, name);
