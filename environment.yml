@@ -19,6 +19,7 @@ dependencies:
   - cli11
   - indicators
   - miniz
+  - openssl
   # Python
   - python=3.12
   - nanobind
@@ -52,7 +53,7 @@ dependencies:
       - onnxmltools
       - pandas
       - pyarrow
-      - scikit-learn
+      - scikit-learn<1.10  # skl2onnx 1.20 cannot import a later one
       - skl2onnx
       - uproot
       - xgboost-cpu

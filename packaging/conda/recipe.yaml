@@ -32,6 +32,7 @@ requirements:
     - nanobind
     - nlohmann_json
     - onnxruntime-cpp * *cpu*
+    - openssl
     - python
     - rapidjson
     - root_base

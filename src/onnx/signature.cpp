@@ -5,6 +5,8 @@
 #include <unordered_map>
 
 #include "core/text.hpp"
+#include "onnx/forest_outputs.hpp"
+#include "onnx/labels.hpp"
 
 namespace inloop::onnx {
 namespace {
@@ -39,6 +41,16 @@ void describe_zip_maps(const Graph& graph, std::vector<ValueInfo>& outputs) {
   }
 }
 
+/// Labels that no longer fit, as after an edit of the graph, are left out.
+void add_labels(const std::map<std::string, std::string>& metadata, std::vector<ValueInfo>& values) {
+  for (ValueInfo& value : values) {
+    const auto found = metadata.find(labels_key(value.name));
+    if (found == metadata.end() || value.shape.empty()) continue;
+    std::vector<std::string> labels = read_labels(found->second);
+    if (std::ssize(labels) == value.shape.back().length) value.labels = std::move(labels);
+  }
+}
+
 void pin(std::vector<ValueInfo>& values, const std::map<std::string, std::int64_t>& pinned) {
   for (ValueInfo& value : values) {
     for (Dimension& axis : value.shape) {
@@ -67,6 +79,9 @@ void check_dimensions(const std::vector<ValueInfo>& inputs, const std::map<std::
 Signature signature(const Model& model, const std::map<std::string, std::int64_t>& pinned) {
   Signature result{.inputs = model.graph.inputs, .outputs = model.graph.outputs};
   describe_zip_maps(model.graph, result.outputs);
+  correct_forest_outputs(model.graph, result.outputs);
+  add_labels(model.metadata, result.inputs);
+  add_labels(model.metadata, result.outputs);
   check_dimensions(result.inputs, pinned);
   pin(result.inputs, pinned);
   pin(result.outputs, pinned);

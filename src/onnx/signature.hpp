@@ -5,8 +5,9 @@
 
 namespace inloop::onnx {
 
-/// The inputs and outputs as callers see them: a ZipMap output is a float32[N, classes] tensor with labels, and the
-/// axes named in `pinned` are fixed. A pinned name that no input has is an error.
+/// The inputs and outputs as callers see them: a ZipMap output is a float32[N, classes] tensor with labels, a
+/// forest's output has its true type and width, and the axes named in `pinned` are fixed. A pinned name that no input
+/// has is an error.
 Signature signature(const Model& model, const std::map<std::string, std::int64_t>& pinned);
 
 /// Throws unless each of `lengths` is a valid length of an axis that one of the inputs names.

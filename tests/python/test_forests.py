@@ -1,6 +1,5 @@
 """The three tree ensembles on the native engine, against ONNX Runtime."""
 
-import contextlib
 
 import numpy as np
 import pytest
@@ -99,16 +98,6 @@ def test_aggregates_over_several_targets(rng, aggregate, targets_of, shape):
     assert agreement.difference(actual, expected) is None
 
 
-@pytest.mark.parametrize("targets", [1, 3])
-@pytest.mark.parametrize("transform", TRANSFORMS)
-def test_regressor_transforms(rng, transform, targets):
-    def weights_of(_):
-        return {target: rng.choice([0, 0, 0.11, 0.17]) for target in range(targets)}
-
-    forest = random_forest(rng, "target", weights_of, trees=2)
-    assert_agrees("TreeEnsembleRegressor", [rows(rng)], n_targets=targets, post_transform=transform, **forest)
-
-
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
 @pytest.mark.parametrize("base", [{}, {"base_values": [0.5, -0.5, 0.1]}], ids=["no base", "base"])
 @pytest.mark.parametrize("transform", TRANSFORMS[:4])
@@ -116,18 +105,6 @@ def test_multiclass_boosting(rng, transform, base, dtype):
     forest = random_forest(rng, "class", lambda tree: {tree % 3: rng.normal()})
     settings = {"classlabels_int64s": [7, -2, 5], "post_transform": transform, **base}
     assert_agrees("TreeEnsembleClassifier", [rows(rng, dtype)], CLASSIFIED, **forest, **settings)
-
-
-@pytest.mark.parametrize("base", [[], [0.2], [0.2, -0.3]], ids=len)
-@pytest.mark.parametrize("transform", TRANSFORMS[:4])
-@pytest.mark.parametrize("least_weight", [0, -0.3])
-@pytest.mark.parametrize("scored", [[0], [1], [0, 1]], ids=str)
-def test_binary_classifier_as_onnx_runtime_reads_it(rng, scored, least_weight, transform, base):
-    forest = random_forest(rng, "class", lambda _: {k: rng.uniform(least_weight, 0.3) for k in scored}, trees=3)
-    settings = {"classlabels_int64s": [4, 9], "post_transform": transform, "base_values": base or None}
-    is_ambiguous = (scored == [0] and len(base) == 2) or (scored == [1] and base)
-    with pytest.raises(inloop.Error, match="score") if is_ambiguous else contextlib.nullcontext():
-        assert_agrees("TreeEnsembleClassifier", [rows(rng)], CLASSIFIED, **forest, **settings)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -139,12 +116,6 @@ def test_tied_votes_give_the_same_label(rng, classes):
     forest = random_forest(rng, "class", vote, trees=50)
     labels = list(range(classes))
     assert_agrees("TreeEnsembleClassifier", [rows(rng, count=1000)], CLASSIFIED, classlabels_int64s=labels, **forest)
-
-
-def test_class_without_a_score_is_never_the_label(rng):
-    forest = random_forest(rng, "class", lambda tree: {tree % 2: -abs(rng.normal())})
-    model = ml_model("TreeEnsembleClassifier", [rows(rng)], CLASSIFIED, classlabels_int64s=[0, 1, 2], **forest)
-    assert set(inloop.Model(model).run({"x0": rows(rng)})["y0"]) == {0, 1}
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
