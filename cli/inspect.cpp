@@ -1,3 +1,4 @@
+// `inloop inspect`: what a model takes and gives, and how it runs.
 #include <filesystem>
 
 #include "inloop/system.hpp"
@@ -26,12 +27,28 @@ Json to_json(const std::vector<ValueInfo>& values) {
   return list;
 }
 
-std::string describe(const std::vector<ValueInfo>& values) {
+std::string describe(const std::vector<ValueInfo>& values, bool are_inputs) {
   Rows rows;
   for (const ValueInfo& info : values) {
-    rows.push_back({shown(info.name), to_string(info), info.labels.empty() ? "" : "labels " + listed(info.labels)});
+    const bool has_labels = !info.labels.empty() && !are_inputs;
+    rows.push_back({shown(info.name), to_string(info), has_labels ? "labels " + listed(info.labels) : ""});
   }
   return table(rows, "  ");
+}
+
+/// Every one of them, since a user needs a column for each.
+std::string describe_variables(const Model& model) {
+  std::string words;
+  for (const ValueInfo& input : model.inputs()) {
+    Rows rows;
+    for (const std::string& label : input.labels) rows.push_back({text(rows.size()), shown(label)});
+    if (!rows.empty()) words += text("\nvariables of ", shown(input.name), "\n", table(rows, "  "));
+  }
+  return words;
+}
+
+std::string metadata_or(const Model& model, const std::string& key, const std::string& otherwise) {
+  return model.metadata().contains(key) ? model.metadata().at(key) : otherwise;
 }
 
 Json to_json(const Model& model, const std::vector<PlanStep>& plan) {
@@ -90,7 +107,11 @@ Status inspect(const Arguments& arguments) {
   const std::uintmax_t size = not_regular ? model.serialize().size() : file_size;
   const std::string reason = is_native ? "it supports every operator and type of the model" : model.engine_reason();
   const Snippets code = snippets(model, arguments.model);
+  const std::string format = metadata_or(model, "inloop.format", "ONNX");
+  const std::string summary = metadata_or(model, "inloop.summary", "");
   Json json{{"model", arguments.model},
+            {"format", format},
+            {"summary", summary},
             {"size_bytes", size},
             {"engine", to_string(model.engine())},
             {"engine_reason", reason},
@@ -98,9 +119,11 @@ Status inspect(const Arguments& arguments) {
             {"outputs", to_json(model.outputs())},
             {"snippets", {{"cpp", code.cpp}, {"python", code.python}}}};
   std::string words = table({{"model", shown(arguments.model)},
+                             {"format", shown(summary.empty() ? format : format + ": " + summary)},
                              {"size", show_bytes(static_cast<double>(size))},
                              {"engine", text(to_string(model.engine()), ": ", reason)}});
-  words += text("\ninputs\n", describe(model.inputs()), "\noutputs\n", describe(model.outputs()));
+  words += text("\ninputs\n", describe(model.inputs(), true), describe_variables(model), "\noutputs\n",
+                describe(model.outputs(), false));
   if (arguments.plan) {
     json["plan"] = to_json(model, plan);
     if (is_native) words += "\nplan\n" + describe(model, plan);

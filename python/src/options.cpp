@@ -51,6 +51,10 @@ constexpr auto known_keywords = std::to_array<Keyword>({
        o.max_instruction_set = choose<InstructionSet>("max_instruction_set", v, {"portable", "neon", "avx2", "avx512"});
      }},
     {"max_workspace_bytes", [](Options& o, nb::handle v) { assign(o.max_workspace_bytes, v); }},
+    {"rounds",
+     [](Options& o, nb::handle v) {
+       o.rounds = choose<int>("rounds", v, {"all", "best"}) == 0 ? Rounds::all : Rounds::best;
+     }},
     {"intra_op_threads", [](Options& o, nb::handle v) { assign(o.ort.intra_op_threads, v); }},
     {"inter_op_threads", [](Options& o, nb::handle v) { assign(o.ort.inter_op_threads, v); }},
     {"optimization",

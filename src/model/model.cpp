@@ -1,27 +1,40 @@
 #include "inloop/model.hpp"
 
+#include "formats/formats.hpp"
+#include "inloop/convert.hpp"
 #include "model/context_state.hpp"
 
 namespace inloop {
 namespace {
 
-onnx::Source read(const std::string& path) {
+/// Puts `name` before the message of an error.
+template <class Action>
+auto naming(const std::string& name, const Action& action) {
   try {
-    return onnx::read_source(path);
+    return action();
   } catch (const Error& error) {
-    fail(printable(path), ": ", error.what());
+    fail(printable(name), ": ", error.what());
   }
+}
+
+onnx::Source read(const std::string& path) {
+  return naming(path, [&] { return onnx::read_source(path, formats::check_start); });
+}
+
+/// The source keeps the ONNX, so that a serialized model needs neither the reader nor its options again.
+std::shared_ptr<const detail::ModelState> load(onnx::Source source, const Options& options) {
+  naming(source.name, [&] { formats::make_onnx(source.bytes, options.rounds); });
+  return std::make_shared<detail::ModelState>(std::move(source), options);
 }
 
 }  // namespace
 
 Model::Model(std::shared_ptr<const detail::ModelState> state) : state_(std::move(state)) {}
 
-Model::Model(const std::string& path, const Options& options)
-    : Model(std::make_shared<detail::ModelState>(read(path), options)) {}
+Model::Model(const std::string& path, const Options& options) : Model(load(read(path), options)) {}
 
 Model Model::from_bytes(std::string_view bytes, const Options& options, const std::string& name) {
-  return Model(std::make_shared<detail::ModelState>(onnx::Source{.name = name, .bytes = std::string(bytes)}, options));
+  return Model(load({.name = name, .bytes = std::string(bytes)}, options));
 }
 
 const std::string& Model::name() const { return state_->source.name; }
@@ -37,5 +50,15 @@ std::size_t Model::output_index(std::string_view name) const { return state_->ou
 
 Context Model::context() const { return Context(std::make_unique<detail::ContextState>(*state_, state_)); }
 Lease Model::lease() const { return Lease(state_->pool.claim(*state_)); }
+
+std::string to_onnx(const std::string& path, const Options& options) {
+  onnx::Source source = read(path);
+  naming(source.name, [&] {
+    if (formats::make_onnx(source.bytes, options.rounds)) return;
+    onnx::parse(source);
+    fail("this is an ONNX model already");
+  });
+  return std::move(source.bytes);
+}
 
 }  // namespace inloop

@@ -9,7 +9,6 @@
 #include <system_error>
 
 #include "core/text.hpp"
-#include "onnx/foreign.hpp"
 #include "onnx/limits.hpp"
 
 namespace inloop::onnx {
@@ -60,7 +59,7 @@ class File {
 
 }  // namespace
 
-Source read_source(const std::string& path) {
+Source read_source(const std::string& path, void (*check_start)(std::string_view start, std::size_t size)) {
   if (path.find('\0') != std::string::npos) fail("the path holds a zero byte; load a model's contents with from_bytes");
   std::error_code error;
   if (fs::is_directory(path, error)) {
@@ -76,9 +75,8 @@ Source read_source(const std::string& path) {
   source.folder = fs::canonical(path, error).parent_path();
   if (error) source.folder = source.link_folder;
 
-  // A large file of another kind is refused on its first page.
   bool more = file.read(source.bytes, 4096);
-  refuse_foreign_file(source.bytes);
+  check_start(source.bytes, file.size());
   while (more) {
     const std::size_t known = std::max(file.size(), source.bytes.size());
     if (known > max_file_bytes) fail("the file is larger than the limit of 2 GiB; store the weights as external data");

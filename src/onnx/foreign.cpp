@@ -1,4 +1,4 @@
-// The files that are given in place of an ONNX model by mistake.
+// The files that are given in place of a model by mistake.
 #include "onnx/foreign.hpp"
 
 #include <algorithm>
@@ -21,6 +21,10 @@ struct Format {
 
 constexpr auto from_torch = "export it with torch.onnx.export"sv;
 constexpr auto from_keras = "export it with model.export(path, format=\"onnx\") or tf2onnx"sv;
+constexpr auto from_xgboost = "load it in XGBoost, and write it with save_model(\"model.json\")"sv;
+constexpr auto from_lightgbm = "load it in LightGBM, and write it with its Booster's save_model(\"model.txt\")"sv;
+constexpr auto from_dump = "write the model with save_model(\"model.json\") in place of dump_model"sv;
+constexpr auto from_tmva = "give the .weights.xml file of that training"sv;
 constexpr auto convert = "convert the model to ONNX"sv;
 constexpr auto unpack = "unpack it first"sv;
 constexpr auto order = "check the order of the arguments"sv;
@@ -40,19 +44,27 @@ constexpr auto formats = std::to_array<Format>({
     {0, "\x89HDF", "", "a Keras or other HDF5 file", from_keras},
     {0, "\x80", "torch", "a PyTorch file", from_torch},
     {0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "", "a PyTorch file", from_torch},
+    {0, "\x80", "xgboost", "a Python pickle of an XGBoost model", from_xgboost},
+    {0, "\x80", "lightgbm", "a Python pickle of a LightGBM model", from_lightgbm},
+    {0, "\x80", "sklearn", "a Python pickle of a scikit-learn model", "convert it with skl2onnx"},
     {0, "\x80", "", "a Python pickle, as PyTorch and scikit-learn write", convert},
     {0, "\x93NUMPY", "", "a NumPy array", order},
     {0, "root\0"sv, "", "a ROOT file", order},
-    {0, "\x1f\x8b", "", "a gzip archive", unpack},
+    {0, "BZh", "", "a bzip2 archive", unpack},
     {0, "\3757zXZ", "", "an xz archive", unpack},
     {257, "ustar", "", "a tar archive", unpack},
     {4, "TFL3", "", "a TensorFlow Lite file", "convert it with tf2onnx"},
     {4, "ORTM", "", "a model in ONNX Runtime's own format", "give the .onnx file that it was made from"},
     {8, "{\"", "data_offsets", "a safetensors file", from_torch},
-    {0, "<", "MethodSetup", "a TMVA weight file", convert},
     {0, "<", "", "an HTML or XML page", "if it was downloaded, use the link to the raw file"},
-    {0, "{", "", "a JSON file, as XGBoost and lwtnn write", convert},
-    {0, "tree\n", "", "a LightGBM text model", "convert it with onnxmltools"},
+    {0, "booster[", "", "a text dump of XGBoost trees, which has no objective or base score", from_dump},
+    {0, "0:", "leaf=", "a text dump of XGBoost trees, which has no objective or base score", from_dump},
+    {0, "[", "nodeid", "a JSON dump of XGBoost trees, which has no objective or base score", from_dump},
+    {0, "CONFIG-offset:", "", "a memory snapshot of XGBoost", from_xgboost},
+    {0, "#GEN", "", "a weight file in the text format of TMVA 3", from_tmva},
+    {0, "// Class: Read", "", "a C++ class written by TMVA", from_tmva},
+    {0, "\xff\xfe", "", "text in UTF-16", "save it as UTF-8"},
+    {0, "\xfe\xff", "", "text in UTF-16", "save it as UTF-8"},
 });
 
 bool is_text(std::string_view start) {
@@ -72,7 +84,7 @@ void refuse_foreign_file(std::string_view start) {
       fail("this is ", format.what, ", not an ONNX model; ", format.remedy);
     }
   }
-  if (is_text(start)) fail("this is a text file, not an ONNX model");
+  if (is_text(start)) fail("this is a text file, not an ONNX model or one of TMVA, XGBoost or LightGBM");
   if (start[0] == '\0') fail("this is not an ONNX model: it starts with a zero byte");
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "onnx/graph.hpp"
 
@@ -22,8 +23,9 @@ struct Source {
 
 // Errors are thrown without the model's name, which the caller adds.
 
-/// Reads the ONNX file alone.
-Source read_source(const std::string& path);
+/// Reads the model's own file. `check_start` gets its first 4096 bytes and its size, so that it can refuse a large
+/// file before the rest is read.
+Source read_source(const std::string& path, void (*check_start)(std::string_view start, std::size_t size));
 
 /// Parses and checks the model. Reads into `source.external` the weight files that it lacks.
 Model parse(Source& source);

@@ -1,5 +1,7 @@
 """Writes the small files that fuzzing starts from: seeds.py FOLDER [GRAPHS]"""
 
+import gzip
+import json
 import sys
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from onnx import helper, numpy_helper
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
 from random_graphs.check import generate
+from small_formats import FILES, TMVA, TREE, XGBOOST, ubjson
 
 HEADER = '<ir_version: 10, opset_import: ["" : 24, "ai.onnx.ml" : 3, "own" : 1]>'
 NODES = """nodes_treeids = [0, 0, 0, 1], nodes_nodeids = [0, 1, 2, 0], nodes_featureids = [1, 0, 0, 0],
@@ -151,6 +154,43 @@ def write_models(folder, graphs):
             onnx.save(model, folder / f"{name}.onnx")
 
 
+SELECTION = """<Selection><Input><Input Type="Variable" Label="b" Expression="b"/></Input>
+    <Output><Output Type="Variable" Label="b" Expression="b"/></Output></Selection>"""
+TRANSFORMS = f"""<Transformations>
+    <Transform Name="Normalize">{SELECTION}<Class><Ranges><Range Min="0" Max="2"/></Ranges></Class></Transform>
+    <Transform Name="Decorrelation"><Matrix>1 2 3 4</Matrix></Transform>
+    <Transform Name="PCA"><Statistics>1 2</Statistics><Eigenvectors>1 2 3 4</Eigenvectors></Transform>
+    </Transformations><Weights"""
+LAYERS = """<Weights><Layer><Neuron>1</Neuron><Neuron>2</Neuron><Neuron>3</Neuron></Layer>
+    <Layer><Neuron>1 2</Neuron><Neuron>3 4</Neuron></Layer><Layer><Neuron/><Neuron/></Layer></Weights></MethodSetup>"""
+
+
+def write_formats(folder):
+    rich = json.loads(json.dumps(XGBOOST))
+    learner = rich["learner"]
+    learner["attributes"]["scikit_learn"] = '{"missing": -999, "classes_": [3, 4]}'
+    learner["objective"]["name"], learner["learner_model_param"]["num_class"] = "multi:softprob", "2"
+    categories = {"categories": [0, 2], "categories_nodes": [2], "categories_segments": [0], "categories_sizes": [2]}
+    learner["gradient_booster"]["model"] = {
+        "trees": [TREE | categories, TREE | {"tree_param": {"size_leaf_vector": "2"}, "base_weights": [1] * 10}],
+        "tree_info": [1, 0],
+        "weight_drop": [0.5, 1],
+        "iteration_indptr": [0, 2],
+        "cats": {"enc": [{"values": [0]}, {"values": [5, 7, 9]}]},
+    }
+    texts = {
+        "transforms.xml": TMVA.replace("<Weights", TRANSFORMS),
+        "median.xml": TMVA.replace("Grad", "AdaBoostR2").replace('"0.0"', '"1.0"'),
+        "votes.xml": TMVA.replace("Grad", "AdaBoost").replace("Regression", "Classification"),
+        "mlp.xml": TMVA.replace("BDT", "MLP").split("<Weights")[0] + LAYERS,
+        "rich.json": json.dumps(rich),
+    }
+    files = FILES | {name: text.encode() for name, text in texts.items()}
+    files |= {"rich.ubj": ubjson(rich), "packed.gz": gzip.compress(FILES["lightgbm.txt"], mtime=0)}
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+
 def write_arrays(folder):
     table = np.arange(6).reshape(2, 3)
     for i, dtype in enumerate(["<f4", ">f8", "f2", "?", "u1", ">i2", "<i8", "<U2", ">U1", "S2"]):
@@ -161,7 +201,8 @@ def write_arrays(folder):
 
 
 if __name__ == "__main__":
-    for kind in ("onnx", "numpy"):
+    for kind in ("onnx", "formats", "numpy"):
         Path(sys.argv[1], kind).mkdir(parents=True, exist_ok=True)
     write_models(Path(sys.argv[1], "onnx"), int(sys.argv[2]) if len(sys.argv) > 2 else 60)
+    write_formats(Path(sys.argv[1], "formats"))
     write_arrays(Path(sys.argv[1], "numpy"))

@@ -1,0 +1,143 @@
+#include "formats/forest_writer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/text.hpp"
+#include "formats/limits.hpp"
+#include "onnx/wire_writer.hpp"
+
+namespace inloop::formats {
+
+using onnx::put_varint;
+
+void add_interval(std::vector<Edge>& edges, Edge from, Edge to) {
+  if (!edges.empty() && edges.back().threshold == from.threshold && edges.back().inclusive == from.inclusive) {
+    edges.back() = to;
+  } else {
+    edges.insert(edges.end(), {from, to});
+  }
+}
+
+std::vector<Edge> category_edges(const std::vector<std::size_t>& codes, std::span<const float> values) {
+  std::vector<float> members;
+  for (const std::size_t code : codes) {
+    if (!values.empty() && code >= values.size()) fail("a tree tests category ", code, " of ", values.size());
+    members.push_back(values.empty() ? static_cast<float>(code) : values[code]);
+  }
+  std::erase_if(members, [](float member) { return std::isnan(member); });
+  std::ranges::sort(members);
+  members.erase(std::unique(members.begin(), members.end()), members.end());
+  std::vector<Edge> edges;
+  for (const float member : members)
+    add_interval(edges, {member}, values.empty() ? Edge{member + 1} : Edge{member, true});
+  // With no member, every number lies below this.
+  if (edges.empty()) edges.push_back({std::numeric_limits<float>::infinity(), true});
+  return edges;
+}
+
+bool differ_from_codes(std::span<const float> values) {
+  for (std::size_t code = 0; code < values.size(); ++code) {
+    if (values[code] != static_cast<float>(code)) return true;
+  }
+  return false;
+}
+
+ForestWriter::ForestWriter(std::size_t features, std::size_t targets) : features_(features), targets_(targets) {
+  if (targets == 0 || targets > limits::columns) {
+    fail("the model has ", targets, " classes or targets; there must be from 1 to ", limits::columns);
+  }
+}
+
+void ForestWriter::start_tree(std::size_t count) {
+  if (count > limits::nodes) fail("a tree has more than the limit of ", limits::nodes, " nodes");
+  nodes_.clear();
+  pending_.clear();
+  reached_.assign(count, false);
+  reach(0);
+}
+
+std::uint32_t ForestWriter::add_node() {
+  if (thresholds_.size() + nodes_.size() >= limits::nodes) {
+    fail("the trees have more than the limit of ", limits::nodes, " nodes");
+  }
+  nodes_.emplace_back();
+  return static_cast<std::uint32_t>(nodes_.size() - 1);
+}
+
+std::uint32_t ForestWriter::reach(std::int64_t number) {
+  if (number < 0 || number >= std::ssize(reached_)) fail("tree ", trees_, " has no node ", number);
+  if (reached_[number]) fail("tree ", trees_, " has a cycle, or two ways to its node ", number);
+  reached_[number] = true;
+  pending_.push_back({static_cast<std::uint32_t>(number), add_node()});
+  return pending_.back().position;
+}
+
+/// Several edges become a chain of tests, since ONNX Runtime lets nodes share a child only as their true side.
+void ForestWriter::split(std::int64_t feature, std::span<const Edge> edges, std::int64_t first, std::int64_t second,
+                         bool missing_is_first) {
+  if (feature < 0 || static_cast<std::size_t>(feature) >= features_) {
+    fail("tree ", trees_, " reads variable ", feature, " of ", features_);
+  }
+  auto next_test = static_cast<std::uint32_t>(nodes_.size());
+  for (std::size_t i = 1; i < edges.size(); ++i) add_node();
+  const std::uint32_t sides[] = {reach(first), reach(second)};
+  std::uint32_t test = current_;
+  for (std::size_t i = 0; i < edges.size(); ++i, test = next_test++) {
+    nodes_[test] = {.is_leaf = false,
+                    .missing_is_true = missing_is_first == (i % 2 == 0),
+                    .edge = edges[i],
+                    .feature = static_cast<std::uint32_t>(feature),
+                    .if_true = sides[i % 2],
+                    .if_false = i + 1 < edges.size() ? next_test : sides[(i + 1) % 2]};
+  }
+}
+
+void ForestWriter::leaf(std::size_t target, float weight) {
+  if (target >= targets_) fail("tree ", trees_, " scores class or target ", target, " of ", targets_);
+  if (std::isnan(weight)) fail("a leaf of tree ", trees_, " is NaN");
+  put_varint(leaf_trees_, trees_);
+  put_varint(leaf_nodes_, current_);
+  put_varint(leaf_targets_, target);
+  weights_.push_back(weight);
+}
+
+void ForestWriter::finish_tree() {
+  static const std::string leaf = Attributes::string_field("LEAF");
+  static const std::string less = Attributes::string_field("BRANCH_LT");
+  static const std::string at_most = Attributes::string_field("BRANCH_LEQ");
+  for (std::size_t id = 0; id < nodes_.size(); ++id) {
+    const Node& node = nodes_[id];
+    put_varint(node_trees_, trees_);
+    put_varint(node_ids_, id);
+    put_varint(node_features_, node.feature);
+    put_varint(if_true_, node.if_true);
+    put_varint(if_false_, node.if_false);
+    put_varint(missing_, node.missing_is_true ? 1 : 0);
+    node_modes_ += node.is_leaf ? leaf : node.edge.inclusive ? at_most : less;
+    thresholds_.push_back(node.edge.threshold);
+  }
+  ++trees_;
+}
+
+Value ForestWriter::write(GraphWriter& graph, const Value& x) const {
+  if (trees_ == 0) fail("the model has no trees");
+  return graph.op("ai.onnx.ml.TreeEnsembleRegressor", {x},
+                  Attributes()
+                      .integer("n_targets", static_cast<std::int64_t>(targets_))
+                      .integers("nodes_treeids", node_trees_)
+                      .integers("nodes_nodeids", node_ids_)
+                      .integers("nodes_featureids", node_features_)
+                      .strings("nodes_modes", node_modes_)
+                      .reals("nodes_values", thresholds_)
+                      .integers("nodes_truenodeids", if_true_)
+                      .integers("nodes_falsenodeids", if_false_)
+                      .integers("nodes_missing_value_tracks_true", missing_)
+                      .integers("target_treeids", leaf_trees_)
+                      .integers("target_nodeids", leaf_nodes_)
+                      .integers("target_ids", leaf_targets_)
+                      .reals("target_weights", weights_));
+}
+
+}  // namespace inloop::formats

@@ -1,0 +1,72 @@
+// Recognising a file by its contents.
+#include "formats/formats.hpp"
+
+#include <new>
+
+#include "core/text.hpp"
+#include "formats/gzip.hpp"
+#include "formats/limits.hpp"
+#include "formats/numbers.hpp"
+#include "formats/readers.hpp"
+#include "onnx/foreign.hpp"
+
+namespace inloop::formats {
+namespace {
+
+enum class Format : std::uint8_t { other, gzip, tmva, lightgbm, xgboost_json, xgboost_ubjson, xgboost_binary };
+
+constexpr std::size_t page = 4096;
+
+/// Without a byte-order mark and the white space before the first word.
+std::string_view text_of(std::string_view bytes) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+  return bytes.substr(std::min(bytes.find_first_not_of(white_space), bytes.size()));
+}
+
+Format format_of(std::string_view bytes) {
+  // First, since it opens with a number that may look like anything.
+  if (is_xgboost_binary(bytes)) return Format::xgboost_binary;
+  if (bytes.starts_with("\x1f\x8b")) return Format::gzip;
+  const std::string_view text = text_of(bytes.substr(0, page));
+  if (text.starts_with('<') && text.find("<MethodSetup") != std::string_view::npos) return Format::tmva;
+  if (trimmed(text.substr(0, text.find_first_of("\r\n"))) == "tree") return Format::lightgbm;
+  if (!text.starts_with('{')) return Format::other;
+  // In UBJSON a key opens with the type of its length.
+  return text.find_first_of("iUIlL") == 1 ? Format::xgboost_ubjson : Format::xgboost_json;
+}
+
+bool convert(std::string& bytes, Rounds rounds) {
+  if (format_of(bytes) == Format::gzip) {
+    const std::string start = gunzip_start(bytes, page);
+    if (format_of(start) == Format::gzip) fail("the file has been gzipped twice; unpack it once");
+    check_start(start, 0);
+    bytes = gunzip(bytes);
+  }
+  const Format format = format_of(bytes);
+  if (format == Format::other) return false;
+  check_start(bytes, bytes.size());
+  bytes = format == Format::tmva             ? read_tmva(text_of(bytes))
+          : format == Format::lightgbm       ? read_lightgbm(text_of(bytes))
+          : format == Format::xgboost_json   ? read_xgboost_json(text_of(bytes), rounds)
+          : format == Format::xgboost_ubjson ? read_xgboost_ubjson(bytes, rounds)
+                                             : read_xgboost_binary(bytes, rounds);
+  return true;
+}
+
+}  // namespace
+
+void check_start(std::string_view start, std::size_t size) {
+  if (format_of(start) == Format::other) return onnx::refuse_foreign_file(start);
+  if (size > limits::bytes) fail("the file is larger than the limit of 512 MiB");
+}
+
+bool make_onnx(std::string& bytes, Rounds rounds) {
+  try {
+    return convert(bytes, rounds);
+  } catch (const std::bad_alloc&) {
+    fail("not enough memory to read the model");
+  }
+}
+
+}  // namespace inloop::formats

@@ -1,0 +1,106 @@
+// A TMVA weight file's header, and what the Reader does around each method.
+#include "formats/tmva.hpp"
+
+#include "formats/readers.hpp"
+
+namespace inloop::formats {
+namespace tmva {
+namespace {
+
+std::vector<std::string> attribute_of_each(const std::vector<const Element*>& elements, std::string_view name) {
+  std::vector<std::string> values;
+  for (const Element* const element : elements) values.emplace_back((*element)[name]);
+  return values;
+}
+
+/// EvaluateMVA gives -999 for an event with a NaN.
+Value with_nan_flagged(GraphWriter& graph, const Value& score) {
+  // A sum of sizes is NaN only if one of them is.
+  const Value size = graph.op("ReduceL1", {GraphWriter::features()}, Attributes().integers("axes", "\1"));
+  return graph.op("Where", {graph.op("IsNaN", {size}), graph.scalar(-999.0F), score});
+}
+
+}  // namespace
+
+Setup::Setup(const Element& method_setup)
+    : root(method_setup),
+      variables(root.children("Variables", "Variable")),
+      targets(root.children("Targets", "Target")),
+      classes(attribute_of_each(root.children("Classes", "Class"), "Name")) {
+  if (root.child("Variables").number<std::size_t>("NVar") != variables.size()) {
+    fail("the file is corrupt: NVar does not fit its ", variables.size(), " variables");
+  }
+  const std::string type = lower_case(info("AnalysisType"));
+  if (type == "regression") {
+    analysis = Analysis::regression;
+  } else if (type == "multiclass") {
+    analysis = Analysis::multiclass;
+    if (classes.size() < 2) fail("the file is corrupt: it is multiclass, but lists no classes");
+  } else if (type != "classification" && !type.empty()) {
+    fail("the TMVA analysis type ", quote(type), " is not supported");
+  }
+}
+
+std::string_view Setup::info(std::string_view name) const {
+  for (const Element* const line : root.children("GeneralInfo", "Info")) {
+    if (line->find("name") == name) return trimmed((*line)["value"]);
+  }
+  return {};
+}
+
+std::string Setup::option(std::string_view name, std::string_view if_absent) const {
+  for (const Element* const line : root.children("Options", "Option")) {
+    if (lower_case((*line)["name"]) == lower_case(name)) return lower_case(line->content);
+  }
+  return std::string(if_absent);
+}
+
+bool Setup::flag(std::string_view name, bool if_absent) const {
+  const std::string value = option(name, if_absent ? "true" : "false");
+  if (value == "true" || value == "t" || value == "ktrue" || value == "1") return true;
+  if (value == "false" || value == "f" || value == "kfalse" || value == "0") return false;
+  fail("the option ", name, " is ", quote(value), ", which is neither True nor False");
+}
+
+}  // namespace tmva
+
+std::string read_tmva(std::string_view xml) {
+  using namespace tmva;
+  const XmlDocument document(xml);
+  const Element& root = document.root();
+  if (root.name != "MethodSetup") fail("this is XML, but not a TMVA weight file, whose root is <MethodSetup>");
+  const std::string_view method = root["Method"].substr(0, root["Method"].find("::"));
+  if (method != "BDT" && method != "MLP") {
+    fail("the TMVA method ", quote(method), " is not supported, only BDT and MLP; ",
+         method == "Category" || method == "CrossValidation"
+             ? "give the weight file of each of its parts, and choose among them with fold"
+             : "score it with TMVA::Reader, or train one of those");
+  }
+  const Setup setup(root);
+  if (setup.flag("Normalise", false)) fail("TMVA 3's option Normalise is not supported; train with VarTransform=N");
+
+  GraphWriter graph;
+  const Value x = transform_variables(graph, setup, GraphWriter::features());
+  Response response = method == "BDT" ? bdt(graph, setup, x) : mlp(graph, setup, x);
+  Description about{.format = "TMVA",
+                    .summary = text(method, ", ", response.summary),
+                    .features = setup.variables.size(),
+                    .scores = response.scores,
+                    .variables = attribute_of_each(setup.variables, "Expression")};
+  if (setup.analysis == Analysis::classification) {
+    response.value = with_nan_flagged(graph, response.value);
+    if (!setup.classes.empty()) about.summary += "; separates " + join(setup.classes, std::identity());
+  } else if (setup.analysis == Analysis::multiclass) {
+    response.value = graph.op("Softmax", {response.value});
+    about.classes = setup.classes;
+  } else {
+    response.value = restore_targets(graph, setup, response.value, response.scores);
+    about.summary += "; regression";
+    if (about.scores > 1 && setup.targets.size() == about.scores) {
+      about.classes = attribute_of_each(setup.targets, "Expression");
+    }
+  }
+  return graph.finish(response.value, about);
+}
+
+}  // namespace inloop::formats

@@ -1,0 +1,59 @@
+// An XGBoost model, whichever of its formats the file has.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "inloop/options.hpp"
+
+namespace inloop::formats::xgboost {
+
+struct Node {
+  /// Negative at a leaf.
+  std::int32_t left;
+  /// At a leaf of several weights: the position of those among the tree's.
+  std::int32_t right;
+  std::int32_t feature;
+  /// The threshold, or a leaf's one weight.
+  float value;
+  bool missing_is_left;
+};
+
+struct Tree {
+  std::vector<Node> nodes;
+  /// Of each categorical split, the codes that go right.
+  std::map<std::size_t, std::vector<std::size_t>> categories;
+  std::size_t target = 0;
+  /// If its leaves score all targets at once: their weights.
+  std::vector<float> leaf_weights;
+  /// DART's factor.
+  float scale = 1;
+};
+
+struct Booster {
+  std::string objective;
+  std::size_t features = 0;
+  std::size_t targets = 1;
+  /// One value, or one for each target.
+  std::vector<float> base_score;
+  /// Before version 1.0 the file holds it after the link function.
+  bool base_is_margin = false;
+  std::vector<Tree> trees;
+  /// The number of trees after each round, from 0; empty in files before 2.0.
+  std::vector<std::size_t> round_ends;
+  /// For each target in a round; 0 in files before 1.6.
+  std::size_t parallel_trees = 0;
+  std::map<std::string, std::string> attributes;
+  std::vector<std::string> variables;
+  /// For each feature, the values of its categories if they are numbers other than their codes.
+  std::vector<std::vector<float>> category_values;
+};
+
+/// Throws unless it is a booster of trees.
+void check_booster_name(const std::string& name);
+
+std::string to_onnx(const Booster& booster, Rounds rounds);
+
+}  // namespace inloop::formats::xgboost

@@ -1,0 +1,156 @@
+"""TMVA's weight files, against TMVA::Reader."""
+
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import inloop
+from trained import NAMES, assert_scores, probes, table
+
+pytest.importorskip("ROOT")
+from tmva_training import reader_scores, train  # noqa: E402
+
+pytestmark = pytest.mark.xdist_group("tmva")
+X = table(150, seed=1)[0]
+BDT, MLP = "BDT:NTrees=20:", "MLP:NCycles=4:HiddenLayers=5,3:"
+GRAD, TANH = BDT + "BoostType=Grad", MLP + "VarTransform=N:NeuronType=tanh"
+REFUSED = {
+    "Fisher:!V": 'method "Fisher"',
+    BDT + "UseFisherCuts:MinLinCorrForFisher=0.1": "Fisher cuts",
+    BDT + "VarTransform=G": 'transform "Gauss"',
+}
+TRANSFORMS = ["N", "D", "P", "N,D,P", "D_Signal", "N(mass,pt),P(eta,hits,pt)"]
+METHODS = {
+    "Classification": [
+        GRAD,
+        *(BDT + f"BoostType={boost}" for boost in ("AdaBoost", "RealAdaBoost", "AdaCost", "Bagging")),
+        *(BDT + f"BoostType={boost}:!UseYesNoLeaf" for boost in ("AdaBoost", "Bagging")),
+        BDT + "MaxDepth=8:MinNodeSize=1:PruneMethod=CostComplexity:PruneStrength=30",
+        BDT + "DoPreselection",
+        *(BDT + f"VarTransform={transform}" for transform in TRANSFORMS),
+        TANH,
+        *(MLP + f"VarTransform=N:NeuronType={neuron}" for neuron in ("sigmoid", "ReLU", "radial", "linear")),
+        MLP + "VarTransform=D,N:EstimatorType=MSE:UseRegulator:CalculateErrors",
+    ],
+    "Multiclass": [GRAD, GRAD + ":VarTransform=P", TANH, MLP + "VarTransform=N:NeuronType=ReLU:EstimatorType=CE"],
+    "Regression": [
+        GRAD,
+        GRAD + ":VarTransform=N,D",
+        BDT + "BoostType=AdaBoostR2:MaxDepth=4",
+        "BDT:NTrees=5:MaxDepth=4",
+        BDT + "BoostType=Bagging:MaxDepth=4",
+        TANH,
+        MLP + "VarTransform=N(_V_)",
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return {
+        analysis: train(
+            tmp_path_factory.mktemp(analysis),
+            analysis,
+            methods + list(REFUSED) * (analysis == "Classification"),
+            ["y"] * (analysis == "Regression"),
+        )
+        for analysis, methods in METHODS.items()
+    }
+
+
+def check(path, reference=None):
+    nodes = ElementTree.parse(path).iter("Node")
+    cuts = [(int(node.get("IVar")), float(node.get("Cut"))) for node in nodes if node.get("nType") == "0"]
+    rows = probes(X, cuts)
+    assert_scores(path, rows, reader_scores(reference or path, rows))
+
+
+def edited(path, folder, *changes):
+    text = path.read_text()
+    for pattern, replacement in changes:
+        text, count = re.subn(pattern, replacement, text, flags=re.S)
+        assert count, pattern
+    (folder / "edited.xml").write_text(text)
+    return folder / "edited.xml"
+
+
+@pytest.mark.parametrize("analysis, method", [(key, method) for key, methods in METHODS.items() for method in methods])
+def test_scores_are_the_readers(files, analysis, method):
+    check(files[analysis][method])
+
+
+def test_cuts_after_a_normalization_fall_on_the_same_float(files):
+    path = files["Classification"][BDT + "VarTransform=N"]
+    root = ElementTree.parse(path)
+    ranges = [(float(r.get("Min")), float(r.get("Max"))) for r in root.findall(".//Class[@ClassIndex='2']//Range")]
+    cuts = []
+    for node in root.iterfind(".//Node[@nType='0']"):
+        low, high = ranges[int(node.get("IVar"))]
+        cut = np.float32(low + (float(node.get("Cut")) + 1) / 2 * (high - low))
+        cuts += [(int(node.get("IVar")), cut + steps * np.spacing(cut)) for steps in (-3, 0, 3)]
+    rows = probes(X, cuts)
+    assert_scores(path, rows, reader_scores(path, rows))
+
+
+def test_formula_variables_and_several_targets(tmp_path):
+    variables = ["log(pt)", "central := abs(eta) < 1 && hits > 0", "mass"]
+    path = train(tmp_path, "Regression", [TANH], ["y", "y*pt"], variables)[TANH]
+    model = inloop.Model(path)
+    assert model.inputs[0].labels == ["log(pt)", "abs(eta)<1&&hits>0", "mass"]
+    assert model.outputs[0].labels == ["y", "y*pt"]
+    x = np.stack([np.log(np.abs(X[:, 0])), X[:, 3] > 0, X[:, 2]], axis=1)
+    assert_scores(path, x, reader_scores(path, x))
+
+
+def test_variables_and_classes(files):
+    model = inloop.Model(files["Multiclass"][GRAD])
+    assert (model.inputs[0].labels, model.outputs[0].labels) == (NAMES, ["Signal", "Background", "Other"])
+
+
+@pytest.mark.parametrize(
+    "method, changes",
+    [
+        (TANH, [(">sum<", ">sqsum<")]),
+        (TANH, [(">sum<", ">abssum<")]),
+        (TANH, [(r'<Info name="TMVA Release".*?>', "")]),
+        (TANH, [(r'<Option name="EstimatorType".*?</Option>', "")]),
+        (TANH, [(r"<Weights>\s*<Layout", "<Weights"), ("</Layout>", "")]),
+        (GRAD, [(' AnalysisType="1"', ' TreeType="1"'), (' NCoef="0"', "")]),
+        (GRAD, [(">Grad<", ">grad<")]),
+        (GRAD, [(r'<Option name="(?!BoostType).*?</Option>', ""), (r"<Classes.*</Classes>", "")]),
+        (BDT + "BoostType=RealAdaBoost", [('purity="(.*?)"', r'nS="\1" nB="0.7"')]),
+        (BDT + "BoostType=RealAdaBoost", [(">AdaBoost<", ">RealAdaBoost<"), (r'(UseYesNoLeaf".*?>)False', r"\1True")]),
+        (BDT + "BoostType=AdaBoost", [(r'(UseYesNoLeaf".*?>)True', r"\1F")]),
+    ],
+)
+def test_other_options_old_releases_and_converters(files, tmp_path, method, changes):
+    check(edited(files["Classification"][method], tmp_path, *changes))
+
+
+def test_transforms_of_release_4_0(files, tmp_path):
+    path = files["Classification"][BDT + "VarTransform=N,D,P"]
+    ranges = [("Ranges>", "Variables>"), ("<Range Index", "<Variable VarIndex")]
+    check(edited(path, tmp_path, ("<Selection>.*?</Selection>", ""), *ranges), reference=path)
+
+
+def test_votes_of_a_file_converted_from_tmva_3(files, tmp_path):
+    path = files["Classification"][BDT + "BoostType=AdaBoost"]
+    changes = [(' AnalysisType="0"', ' AnalysisType="1"'), (' (res|rms|purity)=".*?"', "")]
+    check(edited(path, tmp_path, *changes), reference=path)
+
+
+def test_refusals(files, tmp_path):
+    for method, message in REFUSED.items():
+        with pytest.raises(inloop.Error, match=message):
+            inloop.Model(files["Classification"][method])
+    for change, message in [
+        (("</Weights>.*", ""), "XML is cut short or corrupt at line"),
+        ((' Cut=".*?"', ' Cut="1,5"'), 'Cut is "1,5", which is not a valid number'),
+        (('IVar="0"', 'IVar="4"'), "reads variable 4 of 4"),
+        (('pos="l"', 'pos="r"'), "lacks a child"),
+        ((">Grad<", ">Novel<"), 'BoostType "novel"'),
+    ]:
+        with pytest.raises(inloop.Error, match=message):
+            inloop.Model(edited(files["Classification"][GRAD], tmp_path, change))

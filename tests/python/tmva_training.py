@@ -1,0 +1,80 @@
+"""Training with TMVA, and scoring with its Reader."""
+
+import contextlib
+from xml.etree import ElementTree
+
+import numpy as np
+import ROOT
+
+from trained import NAMES, classes, table
+
+ROOT.gInterpreter.Declare("""
+#include <TMVA/DataLoader.h>
+#include <TMVA/Factory.h>
+#include <TMVA/Reader.h>
+namespace tmva_training {
+using Strings = std::vector<std::string>;
+
+void train(const std::string& analysis, const Strings& variables, const Strings& targets, const Strings& methods,
+           const Strings& options) {
+  TFile file("events.root");
+  auto& tree = *file.Get<TTree>("events");
+  TMVA::Factory factory("job", "Silent:!DrawProgressBar:Transformations=I:AnalysisType=" + analysis);
+  TMVA::DataLoader loader("data");
+  for (const auto& variable : variables) loader.AddVariable(variable.c_str());
+  for (const auto& target : targets) loader.AddTarget(target.c_str());
+  loader.AddSpectator("kind");
+  if (analysis == "Regression") {
+    loader.AddRegressionTree(&tree);
+  } else {
+    loader.AddTree(&tree, "Signal", 1, "kind == 2");
+    loader.AddTree(&tree, "Background", 1, "kind == 0");
+    if (analysis == "Multiclass") loader.AddTree(&tree, "Other", 1, "kind == 1");
+  }
+  loader.PrepareTrainingAndTestTree("", "SplitMode=Alternate:!V");
+  for (std::size_t i = 0; i < methods.size(); ++i) {
+    factory.BookMethod(&loader, methods[i], std::to_string(i), options[i]);
+  }
+  factory.TrainAllMethods();
+}
+
+std::vector<float> read(const std::string& path, const std::string& analysis, const Strings& variables,
+                        const float* x, std::size_t rows) {
+  TMVA::Reader reader("Silent");
+  std::vector<float> row(variables.size()), scores;
+  float spectator = 0;
+  for (std::size_t i = 0; i < row.size(); ++i) reader.AddVariable(variables[i], &row[i]);
+  reader.AddSpectator("kind", &spectator);
+  reader.BookMVA("method", path);
+  for (; rows > 0; --rows, x += row.size()) {
+    std::copy_n(x, row.size(), row.begin());
+    const std::vector<float> score = analysis == "Regression"   ? reader.EvaluateRegression("method")
+                                     : analysis == "Multiclass" ? reader.EvaluateMulticlass("method")
+                                                                : std::vector{float(reader.EvaluateMVA("method"))};
+    scores.insert(scores.end(), score.begin(), score.end());
+  }
+  return scores;
+}
+}
+""")
+
+
+def train(folder, analysis, methods, targets=(), variables=NAMES):
+    """Returns the path of the weight file of each "METHOD:options"."""
+    x, y = table(900)
+    columns = dict(zip(NAMES, x.T.copy(), strict=True)) | {"y": y.astype("f4"), "kind": classes(y, 3).astype("f4")}
+    names, options = zip(*(method.split(":", 1) for method in methods), strict=True)
+    with contextlib.chdir(folder):
+        ROOT.RDF.FromNumpy(columns).Snapshot("events", "events.root")
+        ROOT.tmva_training.train(analysis, list(variables), list(targets), list(names), list(options))
+    return {method: folder / f"data/weights/job_{i}.weights.xml" for i, method in enumerate(methods)}
+
+
+def reader_scores(path, x):
+    root = ElementTree.parse(path).getroot()
+    analysis = root.find("GeneralInfo/Info[@name='AnalysisType']").get("value")
+    variables = [variable.get("Expression") for variable in root.findall("Variables/Variable")]
+    # For later releases, the Reader leaves to chance whether tanh is exact.
+    older = path.with_suffix(".older.xml")
+    older.write_text(path.read_text().replace("4.2.1 [262657]", "4.2.0 [262656]"))
+    return np.array(ROOT.tmva_training.read(str(older), analysis, variables, np.ascontiguousarray(x), len(x)))
