@@ -49,11 +49,14 @@ std::vector<Array> read_file(const std::string& path, std::size_t max_bytes) {
 /// Arrays with no name, or with those that np.savez makes up, go to the inputs that no name has claimed, in order.
 void name_arrays(const Model& model, std::vector<Array>& arrays) {
   std::vector<std::string> open = names_of(model.inputs());
+  const std::vector<std::string> defaults = names_of(model.inputs_with_defaults());
+  std::vector<std::string> open_defaults = defaults;
   std::vector<Array*> unnamed;
   for (Array& array : arrays) {
-    if (std::erase(open, array.name) != 0) continue;
+    if (std::erase(open, array.name) != 0 || std::erase(open_defaults, array.name) != 0) continue;
     if (!array.name.empty() && array.name != text("arr_", unnamed.size())) {
-      model.input_index(array.name);  // Throws for a name that the model lacks.
+      // This throws for a name that the model lacks.
+      if (std::ranges::count(defaults, array.name) == 0) model.input_index(array.name);
       fail("input ", in_quotes(array.name), " is given twice");
     }
     unnamed.push_back(&array);

@@ -13,3 +13,8 @@ class INLOOP_API Error : public std::runtime_error {
 };
 
 }  // namespace inloop
+
+// Every header that declares a function of the library includes this one.
+#ifdef __CLING__
+#include "cling.hpp"
+#endif

@@ -1,4 +1,4 @@
-// A loaded ONNX model.
+// A loaded model.
 #pragma once
 
 #include <cstddef>
@@ -47,7 +47,7 @@ void with_refs(const Inputs& inputs, Outputs& outputs, const Use& use) {
 class INLOOP_API Model {
  public:
   explicit Model(const std::string& path, const Options& options = {});
-  /// Loads the contents of an ONNX file, which are copied. `name` stands for the file in errors.
+  /// Loads the contents of a model file, which are copied. `name` stands for the file in errors.
   static Model from_bytes(std::string_view bytes, const Options& options = {}, const std::string& name = "model");
   /// The file, its external weights and the options, as one string that any later version can deserialize().
   std::string serialize() const;
@@ -73,6 +73,8 @@ class INLOOP_API Model {
 
   const std::vector<ValueInfo>& inputs() const;
   const std::vector<ValueInfo>& outputs() const;
+  /// Further inputs, for which the file holds a value. A call may give another, by name only.
+  const std::vector<ValueInfo>& inputs_with_defaults() const;
   std::size_t input_index(std::string_view name) const;
   std::size_t output_index(std::string_view name) const;
 

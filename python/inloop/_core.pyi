@@ -22,6 +22,7 @@ class _Options(TypedDict, total=False):
     custom_op_libraries: Sequence[_Path]
     profile_prefix: _Path
     config: _Settings
+    rounds: Literal["all", "best"] | None
 
 __version__: str
 
@@ -124,13 +125,23 @@ class Model:
     @property
     def inputs(self) -> list[ValueInfo]: ...
     @property
+    def inputs_with_defaults(self) -> list[ValueInfo]:
+        """Further inputs, for which the file holds a value. A call may give another, by name."""
+    @property
     def outputs(self) -> list[ValueInfo]: ...
     def run(self, inputs: _Inputs, outputs: _Names = None) -> dict[str, Any]:
         """Scores one event: {name: array} in, and {name: new array} out.
 
         A sequence is a list of arrays, a map is a dict, and an optional that has no value is None.
         """
-    def run_rows(self, inputs: _Inputs, outputs: _Names = None, threads: int = 1) -> dict[str, Any]:
+    def run_rows(
+        self,
+        inputs: _Inputs,
+        outputs: _Names = None,
+        threads: int = 1,
+        *,
+        per: Literal["auto", "event", "object", "constituent"] = "auto",
+    ) -> dict[str, Any]:
         """Scores independent rows: the first axis of NumPy arrays, or the objects of Awkward arrays."""
     def context(self) -> Context:
         """A new context, to carry state from call to call."""
@@ -155,6 +166,8 @@ def native_operators() -> list[str]:
 def instruction_sets() -> list[_InstructionSet]:
     """The instruction sets that both this build and this CPU have, from the narrowest to the widest."""
 
-def _define(
-    frame: object, outputs: Mapping[str, object], model: Model, inputs: Mapping[str, object], per: str
-) -> None: ...
+def _define(frame: Any, request: Any, models: list[Model]) -> None: ...
+def _explain(frame: Any, request: Any, models: list[Model]) -> str: ...
+def _weaver(path: str, variables: list[tuple[str, str]], groups: list[tuple[str, Any]]) -> list[Any]: ...
+
+_Scorer: Any

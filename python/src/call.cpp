@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "context.hpp"
+#include "interruptible.hpp"
 
 namespace inloop::python {
 namespace {
@@ -43,6 +44,13 @@ std::string name_of(const Model& model, nb::handle name) {
   return utf8(name);
 }
 
+const ValueInfo& input_named(const Model& model, nb::handle name) {
+  const std::string text = name_of(model, name);
+  const std::vector<ValueInfo>& defaults = model.inputs_with_defaults();
+  const auto found = std::ranges::find(defaults, text, &ValueInfo::name);
+  return found != defaults.end() ? *found : model.inputs()[model.input_index(text)];
+}
+
 std::vector<nb::str> chosen_names(const Model& model, nb::handle names) {
   std::vector<nb::str> result;
   if (names.is_none()) return result;
@@ -71,8 +79,7 @@ Inputs::Inputs(const Model& model, const nb::dict& values) : TensorList(values.s
   std::size_t i = 0;
   for (const auto& [key, value] : values) {
     if (i == size()) break;  // Reading a value may run code that adds to the dictionary.
-    const ValueInfo& info = model.inputs()[model.input_index(name_of(model, key))];
-    (*this)[i++].read(model, info.name, nb::borrow(value));
+    (*this)[i++].read(model, input_named(model, key).name, nb::borrow(value));
   }
 }
 
@@ -113,7 +120,7 @@ nb::dict PyModel::run_rows(nb::handle inputs, nb::handle outputs, unsigned threa
   const std::vector<nb::str> chosen = chosen_names(model_, outputs);
   Outputs out(model_, outputs.is_none() ? output_names_ : chosen);
   {
-    const nb::gil_scoped_release released;
+    const Interruptible released;
     model_.run_rows(in.refs(), out.refs(), threads);
   }
   return out.take();

@@ -60,6 +60,8 @@ class TensorList {
 
 /// Throws unless `name` is a string.
 std::string name_of(const Model& model, nb::handle name);
+/// An input, with or without a default.
+const ValueInfo& input_named(const Model& model, nb::handle name);
 /// A caller's name or names of outputs; none for None.
 std::vector<nb::str> chosen_names(const Model& model, nb::handle names);
 

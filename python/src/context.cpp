@@ -5,23 +5,23 @@
 namespace inloop::python {
 namespace {
 
-void set_input(const Model& model, Context& context, std::size_t index, nb::handle value) {
-  const ValueInfo& info = model.inputs()[index];
-  if (value.is_none()) return context.clear_input(index);
+void set_input(const Model& model, Context& context, const ValueInfo& info, nb::handle value) {
+  const Key key = info.name;
+  if (value.is_none()) return context.clear_input(key);
   if (info.kind == ValueKind::tensor) {
     InputArray array;
     array.read(model, info.name, value);
-    return context.set_input(index, array);
+    return context.set_input(key, array);
   }
   static constexpr const char* readers[] = {nullptr, "sparse_parts", "sequence_parts", "map_parts"};
   const nb::object reader = nb::module_::import_("inloop._arrays").attr(readers[static_cast<std::size_t>(info.kind)]);
   const nb::list parts(reader(input_label(model, info.name), value));
   std::vector<InputArray> arrays(parts.size());
   for (std::size_t i = 0; i < arrays.size(); ++i) arrays[i].read(model, info.name, parts[i]);
-  if (info.kind == ValueKind::sequence) return context.set_sequence(index, arrays);
-  if (info.kind == ValueKind::map) return context.set_map(index, arrays[0], arrays[1]);
+  if (info.kind == ValueKind::sequence) return context.set_sequence(key, arrays);
+  if (info.kind == ValueKind::map) return context.set_map(key, arrays[0], arrays[1]);
   const auto* const lengths = static_cast<const std::int64_t*>(arrays[0].data);
-  context.set_sparse(index, Shape(lengths, lengths + arrays[0].shape.count()), arrays[1], arrays[2]);
+  context.set_sparse(key, Shape(lengths, lengths + arrays[0].shape.count()), arrays[1], arrays[2]);
 }
 
 nb::object copy_output(const Model& model, const Context& context, std::size_t index) {
@@ -38,7 +38,7 @@ nb::object copy_output(const Model& model, const Context& context, std::size_t i
 void set_inputs(const Model& model, Context& context, nb::handle inputs) {
   // A copy, since reading a value may run code that changes the dictionary.
   for (const nb::handle item : by_name(model, inputs).items()) {
-    set_input(model, context, model.input_index(name_of(model, item[0])), item[1]);
+    set_input(model, context, input_named(model, item[0]), item[1]);
   }
 }
 
@@ -66,6 +66,7 @@ nb::dict PyContext::run(nb::handle inputs, nb::handle outputs) {
   const std::unique_ptr<bool, void (*)(bool*)> finish(&running_, [](bool* running) { *running = false; });
   // An input that the caller leaves out must not be the last call's. A state is kept elsewhere.
   for (std::size_t i = 0; i < model_.inputs().size(); ++i) context_.clear_input(i);
+  for (const ValueInfo& input : model_.inputs_with_defaults()) context_.clear_input(input.name);
   set_inputs(model_, context_, inputs);
   return run_and_copy(model_, context_, outputs);
 }

@@ -79,26 +79,30 @@ std::vector<std::pair<PlanStep, double>> profile(const PyModel& self, nb::handle
   return result;
 }
 
-/// True for an Awkward array, and for a list that holds one.
-bool holds_awkward(nb::handle value) {
+bool is_instance(nb::handle value, const char* module, const char* type) {
   const auto modules = nb::borrow<nb::dict>(PyImport_GetModuleDict());
-  if (!modules.contains("awkward")) return false;
-  const nb::object array = nb::getattr(modules["awkward"], "Array", nb::tuple());
-  if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value)) return nb::isinstance(value, array);
+  return modules.contains(module) && nb::isinstance(value, nb::getattr(modules[module], type, nb::tuple()));
+}
+
+/// True for an Awkward array, and for a list that holds one or a NumPy array.
+bool is_columns(nb::handle value) {
+  if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value)) {
+    return is_instance(value, "awkward", "Array");
+  }
   for (const nb::handle item : value) {
-    if (nb::isinstance(item, array)) return true;
+    if (PyList_Check(item.ptr()) || PyFloat_Check(item.ptr())) continue;
+    if (is_instance(item, "numpy", "ndarray") || is_instance(item, "awkward", "Array")) return true;
   }
   return false;
 }
 
-nb::object run_rows(const PyModel& self, nb::handle inputs, nb::handle outputs, unsigned threads) {
+nb::object run_rows(const PyModel& self, nb::handle inputs, nb::handle outputs, unsigned threads,
+                    const std::string& per) {
   const nb::dict named = by_name(self.model(), inputs);
-  for (const auto& [name, value] : named) {
-    if (holds_awkward(value)) {
-      return nb::module_::import_("inloop._awkward").attr("run_rows")(nb::find(self), named, outputs, threads);
-    }
-  }
-  return self.run_rows(named, outputs, threads);
+  bool is_table = per == "auto";
+  for (const auto& [name, value] : named) is_table = is_table && !is_columns(value);
+  if (is_table) return self.run_rows(named, outputs, threads);
+  return nb::module_::import_("inloop._rows").attr("run_rows")(nb::find(self), named, outputs, threads, per);
 }
 
 nb::bytes serialize(const PyModel& self) {
@@ -131,10 +135,13 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("engine_reason", [](const PyModel& self) { return to_str(self.model().engine_reason()); })
       .def_prop_ro("metadata", &metadata)
       .def_prop_ro("inputs", [](const PyModel& self) { return std::vector(self.model().inputs()); })
+      .def_prop_ro("inputs_with_defaults",
+                   [](const PyModel& self) { return std::vector(self.model().inputs_with_defaults()); })
       .def_prop_ro("outputs", [](const PyModel& self) { return std::vector(self.model().outputs()); })
       .def("run", &PyModel::run, "inputs"_a, "outputs"_a = nb::none(),
            "Scores one event: {name: array} in, and {name: new array} out.")
-      .def("run_rows", &run_rows, "inputs"_a, "outputs"_a = nb::none(), "threads"_a = 1,
+      .def("run_rows", &run_rows, "inputs"_a, "outputs"_a = nb::none(), "threads"_a = 1, nb::kw_only(),
+           "per"_a = "auto",
            "Scores independent rows: the first axis of NumPy arrays, or the objects of Awkward arrays.")
       .def(
           "context", [](const PyModel& self) { return PyContext(self.model()); },

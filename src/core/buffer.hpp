@@ -9,7 +9,7 @@
 
 namespace inloop {
 
-/// Room for elements of any type, strings included. It only grows.
+/// Room for elements of any type, strings included.
 class Buffer {
  public:
   /// Never null. `count` elements must not overflow a size in bytes.
@@ -24,6 +24,20 @@ class Buffer {
 
   /// Whether numbers of so many bytes fit as it is.
   bool holds_numbers(std::size_t bytes) const { return bytes <= numbers_.capacity(); }
+
+  /// In bytes.
+  std::size_t capacity() const { return numbers_.capacity() + strings_.size() * sizeof(std::string); }
+
+  /// Returns to an earlier capacity, or if even that cannot be had, to none. The contents are lost.
+  void shrink(std::size_t bytes) noexcept {
+    const bool held_numbers = strings_.empty();
+    *this = {};
+    try {
+      if (held_numbers && bytes != 0) numbers_.reserve(bytes);
+    } catch (const std::exception&) {
+      return;
+    }
+  }
 
  private:
   Storage numbers_;

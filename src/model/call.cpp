@@ -41,7 +41,7 @@ bool is_positional(TensorRefs tensors, std::size_t expected) {
 std::size_t input_index(const ModelState& model, TensorRefs inputs, std::size_t i) {
   const std::vector<ValueInfo>& infos = model.signature.inputs;
   const std::string_view name = inputs[i].name;
-  return name.empty() || (i < infos.size() && infos[i].name == name) ? i : model.input_index(name);
+  return name.empty() || (i < infos.size() && infos[i].name == name) ? i : model.any_input_index(name);
 }
 std::size_t output_index(const ModelState& model, TensorRefs outputs, std::size_t i) {
   const std::vector<ValueInfo>& infos = model.signature.outputs;

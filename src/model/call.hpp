@@ -9,7 +9,10 @@
 namespace inloop::detail {
 
 struct Release {
-  void operator()(PoolSlot* slot) const { slot->release(); }
+  void operator()(PoolSlot* slot) const {
+    slot->state.end_lease();
+    slot->release();
+  }
 };
 using Claim = std::unique_ptr<PoolSlot, Release>;
 

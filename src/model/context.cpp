@@ -1,6 +1,6 @@
 #include "inloop/context.hpp"
 
-#include "model/context_state.hpp"
+#include "model/call.hpp"
 
 namespace inloop {
 
@@ -16,7 +16,7 @@ detail::ContextState& Context::state() const {
   return *state_;
 }
 
-std::size_t Context::input_index(std::string_view name) const { return state().model().input_index(name); }
+std::size_t Context::input_index(std::string_view name) const { return state().model().any_input_index(name); }
 std::size_t Context::output_index(std::string_view name) const { return state().model().output_index(name); }
 
 void* Context::input_at(std::size_t index, ElementType type, const Shape& shape) {
@@ -66,6 +66,6 @@ const std::vector<AnyTensor>& Context::sequence_at(std::size_t index, ElementTyp
 bool Context::has_output_at(std::size_t index) const { return !state().result(index).absent; }
 
 Lease::Lease(detail::PoolSlot& slot) : slot_(&slot), context_(&slot.context) { slot.state.begin_lease(); }
-Lease::~Lease() { slot_->release(); }
+Lease::~Lease() { detail::Release()(slot_); }
 
 }  // namespace inloop

@@ -17,9 +17,9 @@ void ContextState::Snapshot::take(const AnyTensor& from) {
 
 void ContextState::feed_back(std::size_t output, std::size_t input) {
   check_output_index(output);
-  check_input_index(input);
+  const auto [holder, position] = holder_of(input);
   const ValueInfo& from = model_.signature.outputs[output];
-  const ValueInfo& to = model_.signature.inputs[input];
+  const ValueInfo& to = holder.model_.signature.inputs[position];
   const auto refuse = [&](const auto&... reason) {
     model_.fail("output ", quote(from.name), " cannot be fed back into input ", quote(to.name), ": ", reason...);
   };
@@ -39,20 +39,32 @@ void ContextState::reset_state() {
   for (State& state : states_) {
     if (!state.started) continue;
     state.next.tensor.data = nullptr;
-    unset(state.input);
+    clear_input(state.input);
   }
 }
 
 void ContextState::load_states() {
   for (State& state : states_) {
+    const auto [holder, position] = holder_of(state.input);
+    state.loaded = holder.is_left_out(position);
+    if (!state.started) {
+      state.start.tensor.data = nullptr;
+      if (holder.is_given(position)) state.start.take(holder.ports_.inputs[position].tensor);
+    }
     const AnyTensor& saved = state.next.tensor.data ? state.next.tensor : state.start.tensor;
-    if (is_left_out(state.input) && saved.data) set_input(state.input, ref_of(saved));
-    if (!state.started && is_given(state.input)) state.start.take(ports_.inputs[state.input].tensor);
+    if (state.loaded && saved.data) holder.set_input(position, ref_of(saved));
   }
+  for (const State& state : states_) {
+    // An optional state starts without a value, and one that has a default as that.
+    if (state.input >= inputs_.size() || model_.signature.inputs[state.input].optional) continue;
+    if (is_left_out(state.input)) load_zeros(state.input);
+  }
+}
+
+/// After a run that failed: the next event may need zeros of another shape.
+void ContextState::unload_states() {
   for (State& state : states_) {
-    // An optional state starts without a value.
-    if (is_left_out(state.input) && !model_.signature.inputs[state.input].optional) load_zeros(state.input);
-    state.started = state.started || is_given(state.input) || is_left_out(state.input);
+    if (std::exchange(state.loaded, false)) clear_input(state.input);
   }
 }
 
@@ -90,7 +102,9 @@ void ContextState::save_states() {
     } else {
       state.next.take(port.tensor);
     }
-    unset(state.input);
+    state.started = true;
+    state.loaded = false;
+    clear_input(state.input);
   }
 }
 

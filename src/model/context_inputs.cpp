@@ -15,8 +15,8 @@ void ContextState::unset(std::size_t index) {
 }
 
 void ContextState::clear_input(std::size_t index) {
-  check_input_index(index);
-  unset(index);
+  const auto [holder, position] = holder_of(index);
+  holder.unset(position);
 }
 
 /// Unlike an input that is merely unset, this one is not taken as absent, nor filled from a state.
@@ -42,7 +42,6 @@ void ContextState::reject_size(std::size_t index, const Shape& shape) {
 [[gnu::always_inline]] inline void ContextState::claim_bytes(std::size_t index, std::size_t kept,
                                                              std::size_t element_bytes, const Shape& shape) {
   Input& input = inputs_[index];
-  const std::size_t others = input_bytes_ - input.bytes;
   // Empty axes count as 1 here, so that no product of lengths can overflow later.
   std::size_t extent = element_bytes;
   bool overflow = false;
@@ -51,9 +50,43 @@ void ContextState::reject_size(std::size_t index, const Shape& shape) {
     overflow |= __builtin_mul_overflow(extent, std::max<std::int64_t>(length, 1), &extent);
     empty |= length == 0;
   }
-  if (overflow || extent > model_.options.max_workspace_bytes - others - kept) reject_size(index, shape);
+  const auto room = [&] { return model_.options.max_workspace_bytes - (input_bytes_ - input.bytes) - kept; };
+  if (overflow || extent > room()) [[unlikely]] {
+    if (!overflow && !owner_) forget_unset_inputs(index);
+    if (overflow || extent > room()) reject_size(index, shape);
+  }
+  input_bytes_ -= input.bytes;
   input.bytes = kept + (empty ? 0 : extent);
-  input_bytes_ = others + input.bytes;
+  input_bytes_ += input.bytes;
+}
+
+/// In a pooled context they are the last event's, which must not count against this one.
+void ContextState::forget_unset_inputs(std::size_t but) {
+  for (std::size_t index = 0; index < inputs_.size(); ++index) {
+    if (index == but || is_given(index)) continue;
+    input_bytes_ -= std::exchange(inputs_[index].bytes, 0);
+    ports_.inputs[index].tensor.data = nullptr;
+  }
+}
+
+void ContextState::note_growth() {
+  if (std::exchange(grown_, true)) return;
+  for (Input& input : inputs_) input.proven_bytes = input.buffer.capacity();
+}
+
+void ContextState::undo_growth() noexcept {
+  if (overrides_) overrides_->undo_growth();
+  if (!std::exchange(grown_, false)) return;
+  for (std::size_t index = 0; index < inputs_.size(); ++index) {
+    Input& input = inputs_[index];
+    if (input.buffer.capacity() == input.proven_bytes && input.parts.empty()) continue;
+    input_bytes_ -= std::exchange(input.bytes, 0);
+    ports_.inputs[index].tensor.data = nullptr;
+    ports_.inputs[index].parts.clear();
+    input.parts.clear();
+    input.buffer.shrink(input.proven_bytes);
+    changed_ = true;
+  }
 }
 
 void ContextState::reject_shape(std::size_t index, ElementType type, const Shape& shape) {
@@ -80,6 +113,7 @@ void ContextState::reshape(std::size_t index, const Shape& shape) {
   }
   if (port.tensor.data && input.buffer.holds_numbers(input.bytes)) return;
   try {
+    note_growth();
     port.tensor.data = input.buffer.reserve(info.type, shape.count());
   } catch (...) {
     port.tensor.data = nullptr;
@@ -107,7 +141,10 @@ void ContextState::convert_input(std::size_t index, const TensorRef& from, const
 }
 
 void ContextState::begin_parts(std::size_t index, ValueKind kind) {
-  check_input_index(index);
+  if (index >= inputs_.size()) {
+    const auto [holder, position] = holder_of(index);
+    return holder.begin_parts(position, kind);  // It throws, since a default is a dense tensor.
+  }
   spoil(index);
   if (model_.signature.inputs[index].kind != kind) {
     reject_input(index, kind == ValueKind::sequence ? "a sequence"
@@ -125,6 +162,7 @@ AnyTensor ContextState::add_part(std::size_t index, ElementType type, const Shap
   std::vector<AnyTensor>& parts = ports_.inputs[index].parts;
   if (!is_listed(type)) reject_shape(index, type, shape);
   claim_bytes(index, input.bytes, element_size(type), shape);
+  note_growth();
   if (input.parts.size() == parts.size()) input.parts.emplace_back();
   return parts.emplace_back(AnyTensor{input.parts[parts.size()].reserve(type, shape.count()), type, shape});
 }

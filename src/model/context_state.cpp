@@ -29,6 +29,7 @@ ContextState::ContextState(const ModelState& model, std::shared_ptr<const ModelS
   }
   for (const ValueInfo& info : outputs) ports_.outputs.push_back({.tensor = {.type = info.type}, .active = true});
   special_ = special_signature_ = std::ranges::any_of(inputs, is_special) || std::ranges::any_of(outputs, is_special);
+  if (!model.program) return;  // It only holds overrides.
   try {
     executor_ = model.program->executor(ports_);
   } catch (...) {
@@ -51,7 +52,8 @@ void ContextState::prepare_known_shapes() {
     prepare(shapes);
   } catch (const Error&) {
     // The guess does not suit this model. If the caller's own shapes don't either, the run says so.
-    return;
+    begin_lease();
+    end_lease();
   }
 }
 
@@ -68,9 +70,18 @@ void ContextState::prepare(const std::vector<Shape>& shapes) {
   } catch (...) {
     rethrow_from_engine();
   }
+  grown_ = false;
 }
 
-void ContextState::run_special() {
+void ContextState::begin_special_lease() {
+  states_.clear();
+  want_outputs(true);
+  return_outputs();
+  if (overrides_) overrides_->begin_lease();
+}
+
+void ContextState::run_special() try {
+  return_outputs();
   load_states();
   const auto activate = [&](Port& port, bool active) { changed_ |= std::exchange(port.active, active) != active; };
   for (std::size_t index = 0; index < inputs_.size(); ++index) {
@@ -82,9 +93,14 @@ void ContextState::run_special() {
     all_wanted = all_wanted && wanted_[index];
   }
   special_ = special_signature_ || !all_wanted || !states_.empty();
-  if (given_ != inputs_.size() || changed_) check_inputs();
-  execute();
+  if (!run_overridden()) {
+    if (given_ != inputs_.size() || changed_) check_inputs();
+    execute();
+  }
   save_states();
+} catch (...) {
+  unload_states();
+  throw;
 }
 
 void ContextState::check_inputs() const {
@@ -108,6 +124,7 @@ void ContextState::check_inputs() const {
 std::vector<StepTime> ContextState::profile(int repeats) {
   if (repeats < 1) model_.fail("a profile needs at least one repeat, got ", repeats);
   run();
+  if (!own_outputs_.empty()) model_.fail("a profile is of the model's plan, in which no default is overridden");
   try {
     return executor_->profile(repeats);
   } catch (...) {

@@ -1,7 +1,9 @@
 // A context's inputs, and the checks between the caller and the engine.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "core/buffer.hpp"
@@ -25,13 +27,20 @@ class alignas(64) ContextState {
     given_ = 0;
     has_results_ = false;
     if (special_) [[unlikely]] {
-      states_.clear();
-      want_outputs(true);
+      begin_special_lease();
+    }
+  }
+  /// Frees what the inputs took for an event that was never scored.
+  void end_lease() noexcept {
+    if (grown_ || special_) [[unlikely]] {
+      undo_growth();
     }
   }
 
   void* input(std::size_t index, ElementType type, const Shape& shape) {
-    check_input_index(index);
+    if (index >= inputs_.size()) [[unlikely]] {
+      return override_input(index, type, shape);
+    }
     const AnyTensor& tensor = ports_.inputs[index].tensor;
     if (type != tensor.type) [[unlikely]] {
       reject_input(index, text(type, shape));
@@ -42,7 +51,9 @@ class alignas(64) ContextState {
   }
 
   void set_input(std::size_t index, const TensorRef& from) {
-    check_input_index(index);
+    if (index >= inputs_.size()) [[unlikely]] {
+      return set_override(index, from);
+    }
     const Input& input = inputs_[index];
     const AnyTensor& tensor = ports_.inputs[index].tensor;
     const bool same_shape = from.flat ? from.shape[0] == input.flat_count : from.shape == tensor.shape;
@@ -74,6 +85,8 @@ class alignas(64) ContextState {
 
   /// Allocates and binds for one shape of each input.
   void prepare(const std::vector<Shape>& shapes);
+  /// After prepare(), those that have an address also have their shape.
+  const std::vector<Port>& output_ports() const { return ports_.outputs; }
 
   void run() {
     has_results_ = false;
@@ -118,6 +131,7 @@ class alignas(64) ContextState {
     std::int64_t flat_count = -1;   ///< The count of the flat tensor that gave the present shape, if one did.
     std::uint64_t lease = 0;        ///< The lease in which it was last set.
     std::uint64_t spoiled = 0;      ///< The lease in which setting it last failed.
+    std::size_t proven_bytes = 0;   ///< While `grown_`: the buffer's capacity at the last run that succeeded.
     Buffer buffer;
     std::vector<Buffer> parts;
   };
@@ -134,15 +148,11 @@ class alignas(64) ContextState {
     std::size_t output;
     std::size_t input;
     bool started = false;
-    Snapshot start;  ///< Empty if it is zeros.
-    Snapshot next;   ///< Empty at the start.
+    bool loaded = false;  ///< The input holds what load_states() put there, and not what the caller did.
+    Snapshot start;       ///< Empty if it is zeros.
+    Snapshot next;        ///< Empty at the start.
   };
 
-  void check_input_index(std::size_t index) const {
-    if (index >= inputs_.size()) [[unlikely]] {
-      model_.fail("there is no input ", index, "; the inputs are ", names_of(model_.signature.inputs));
-    }
-  }
   bool is_given(std::size_t index) const { return inputs_[index].lease == lease_; }
   bool is_left_out(std::size_t index) const { return !is_given(index) && inputs_[index].spoiled != lease_; }
   void mark_given(std::size_t index) {
@@ -156,12 +166,13 @@ class alignas(64) ContextState {
     } catch (...) {
       rethrow_from_engine();
     }
-    changed_ = false;
+    changed_ = grown_ = false;
     has_results_ = true;
   }
 
   // context_state.cpp
   void prepare_known_shapes();
+  void begin_special_lease();
   void run_special();
   void check_inputs() const;
   [[noreturn]] void rethrow_from_engine();
@@ -170,6 +181,9 @@ class alignas(64) ContextState {
   void unset(std::size_t index);
   void spoil(std::size_t index);
   void claim_bytes(std::size_t index, std::size_t kept, std::size_t element_bytes, const Shape& shape);
+  void note_growth();
+  void undo_growth() noexcept;
+  void forget_unset_inputs(std::size_t but);
   void reshape(std::size_t index, const Shape& shape);
   void reshape_for(std::size_t index, const TensorRef& from);
   void convert_input(std::size_t index, const TensorRef& from, const AnyTensor& to);
@@ -189,6 +203,17 @@ class alignas(64) ContextState {
   void load_states();
   void load_zeros(std::size_t index);
   void save_states();
+  void unload_states();
+
+  // context_overrides.cpp
+  /// The context that holds an input, and its index there. Throws if there is no such input.
+  std::pair<ContextState&, std::size_t> holder_of(std::size_t index);
+  void* override_input(std::size_t index, ElementType type, const Shape& shape);
+  void set_override(std::size_t index, const TensorRef& from);
+  /// Returns false, having done nothing, if no default is overridden.
+  bool run_overridden();
+  void borrow_input(std::size_t index, const ContextState& owner, std::size_t position);
+  void return_outputs();
 
   std::shared_ptr<const ModelState> owner_;
   const ModelState& model_;
@@ -199,13 +224,19 @@ class alignas(64) ContextState {
   std::size_t given_ = 0;
   bool changed_ = true;
   bool has_results_ = false;
-  /// All that the hot path knows of the rare features: optional values, sequences, a selection of outputs, state.
+  bool grown_ = false;  ///< An input has taken memory since the last run that succeeded.
+  /// All that the hot path knows of the rare features: optional values, sequences, a selection of outputs, state,
+  /// and overridden defaults.
   bool special_ = false;
   bool special_signature_ = false;
   std::vector<char> wanted_;
   std::size_t input_bytes_ = 0;
   std::vector<SharedAxis> shared_axes_;
   std::vector<State> states_;
+  std::unique_ptr<ContextState> overrides_;
+  std::vector<std::size_t> overridden_;
+  std::map<std::vector<std::size_t>, std::unique_ptr<ContextState>> variants_;
+  std::vector<Port> own_outputs_;  ///< As the executor left them, while the ports show a variant's.
 };
 
 }  // namespace inloop::detail

@@ -1,5 +1,8 @@
 #include "model/rows_models.hpp"
 
+#include <new>
+
+#include "core/float_traps.hpp"
 #include "model/model_state.hpp"
 
 namespace inloop::detail {
@@ -18,8 +21,8 @@ void open_row_axis(std::vector<ValueInfo>& values, native::RowAxis axis) {
 
 std::unique_ptr<const ModelState> compile(const ModelState& single, native::RowAxis axis) {
   if (single.engine != Engine::native) return nullptr;
-  auto program =
-      native::compile_rows(single.program, onnx::reparse(single.source), single.signature, single.options, axis);
+  const HoldFloatTraps hold;
+  auto program = native::compile_rows(single.program, single.reparse(), single.signature, single.options, axis);
   if (!program) return nullptr;
   Signature signature = single.signature;
   open_row_axis(signature.inputs, axis);
@@ -41,13 +44,16 @@ RowModels::~RowModels() = default;
 
 const ModelState* RowModels::find(const ModelState& single, native::RowAxis axis) {
   Entry& entry = entries_[static_cast<std::size_t>(axis)];
-  std::call_once(entry.compiled, [&] {
-    try {
-      entry.model = compile(single, axis);
-    } catch (const std::exception&) {
-      entry.model = nullptr;  // Row by row gives the same answers.
-    }
-  });
+  if (entry.compiled.load(std::memory_order_acquire)) return entry.model.get();
+  const std::scoped_lock lock(mutex_);
+  try {
+    if (!entry.compiled) entry.model = compile(single, axis);
+  } catch (const std::bad_alloc&) {
+    single.fail("out of memory while compiling for many rows");
+  } catch (const std::exception& error) {
+    single.fail("cannot compile for many rows: ", error.what());
+  }
+  entry.compiled.store(true, std::memory_order_release);
   return entry.model.get();
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 
@@ -21,11 +23,15 @@ class RowModels {
   /// Compiled on first need. Null if `single`, the owner of this object, has to be run row by row.
   const ModelState* find(const ModelState& single, native::RowAxis axis);
 
+  /// The most input values that a batch has had and yet been quick. Calls that can be interrupted keep near this.
+  std::atomic<std::int64_t> quick_values = 0;
+
  private:
   struct Entry {
-    std::once_flag compiled;
+    std::atomic<bool> compiled = false;
     std::unique_ptr<const ModelState> model;
   };
+  std::mutex mutex_;
   std::array<Entry, 2> entries_;
 };
 

@@ -16,7 +16,7 @@ namespace inloop::onnx {
 /// A constant. A sparse one has been made dense.
 struct Tensor {
   std::string name;
-  /// May be a number that ElementType does not list (float8, int4, ...); `bytes` is then empty.
+  /// May be a number that ElementType does not list (float8, int4, ...); `bytes` is then its raw data, if any.
   ElementType type = ElementType::undefined;
   Shape shape;
   /// Exactly shape.count() elements, row-major and perhaps unaligned; empty for strings. Points into the Source or

@@ -1,6 +1,7 @@
 #include "onnx/tensor_reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <optional>
 
@@ -60,6 +61,16 @@ std::uint32_t typed_field(ElementType type) {
     default:
       return 0;
   }
+}
+
+/// The raw size of a tensor whose type ElementType does not list; none if it is newer than this reader.
+std::optional<std::size_t> packed_size(const Tensor& tensor) {
+  // Complex64 and 128, bfloat16, four float8, uint4, int4, float4, float8e8m0, uint2, int2 and two float6.
+  constexpr std::size_t first = 14;
+  constexpr std::array<std::size_t, 15> bits = {64, 128, 16, 8, 8, 8, 8, 4, 4, 4, 8, 2, 2, 6, 6};
+  const std::size_t position = static_cast<std::size_t>(tensor.type) - first;
+  if (position >= bits.size()) return std::nullopt;
+  return (tensor.shape.count() * bits[position] + 7) / 8;
 }
 
 void read_typed(Tensor& tensor, std::string_view message) {
@@ -166,10 +177,10 @@ Tensor TensorReader::dense(std::string_view message) const {
   if (tensor.type == ElementType::undefined) fail("the file is corrupt: constant ", quote(tensor.name), " has no type");
 
   const bool is_string = tensor.type == ElementType::string;
-  const std::size_t expected =
-      is_listed(tensor.type) ? tensor.shape.count() * (is_string ? 1 : element_size(tensor.type)) : 0;
-  if (is_external) raw = external.cut(weights_(external.location), tensor, expected);
-  if (!is_listed(tensor.type)) return tensor;
+  const std::optional<std::size_t> size =
+      is_listed(tensor.type) ? tensor.shape.count() * (is_string ? 1 : element_size(tensor.type)) : packed_size(tensor);
+  if (is_external) raw = external.cut(weights_(external.location), tensor, size.value_or(0));
+  if (!is_listed(tensor.type) && !raw) return tensor;
   if (raw && !is_string) {
     tensor.bytes = *raw;
   } else {
@@ -177,7 +188,7 @@ Tensor TensorReader::dense(std::string_view message) const {
   }
 
   const std::size_t found = is_string ? tensor.strings.size() : tensor.bytes.size();
-  if (found != expected) {
+  if (found != size.value_or(found)) {
     fail("the file is corrupt: constant ", quote(tensor.name), " is ", tensor.type, tensor.shape, " but holds ", found,
          is_string ? " strings" : " bytes");
   }

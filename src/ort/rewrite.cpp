@@ -76,8 +76,8 @@ std::optional<Field> find_field(std::string_view message, std::uint32_t number) 
 /// The values from each ZipMap to the output that it gives, through any Identity nodes.
 Names zipped_values(const onnx::Graph& main, const Signature& signature) {
   Names names;
-  for (const ValueInfo& output : signature.outputs) {
-    if (!output.labels.empty()) names.insert(output.name);
+  for (std::size_t i = 0; i < main.outputs.size(); ++i) {
+    if (main.outputs[i].kind != signature.outputs[i].kind) names.insert(main.outputs[i].name);
   }
   for (const onnx::Node& step : std::views::reverse(main.nodes)) {
     if (step.op_type != "Identity" || step.inputs.empty() || step.outputs.empty()) continue;
@@ -86,18 +86,33 @@ Names zipped_values(const onnx::Graph& main, const Signature& signature) {
   return names;
 }
 
+/// These, and the outputs whose type or shape the signature has corrected. All are float32.
+Names retyped_values(Names names, const onnx::Graph& main, const Signature& signature) {
+  const auto stands = [](const Dimension& declared, const Dimension& real) {
+    return !declared.is_fixed() || declared.length == real.length;
+  };
+  for (std::size_t i = 0; i < main.outputs.size(); ++i) {
+    const ValueInfo& declared = main.outputs[i];
+    const ValueInfo& real = signature.outputs[i];
+    const bool reshaped = declared.has_shape && !std::ranges::equal(declared.shape, real.shape, stands);
+    if (real.type == ElementType::float32 && (declared.type != real.type || reshaped)) names.insert(declared.name);
+  }
+  return names;
+}
+
 /// The parser has been through the same bytes, so their nesting is bounded and their weight files are present.
 class Rewriter {
  public:
-  Rewriter(const onnx::Source& source, Names zipped)
+  Rewriter(const onnx::Source& source, Names zipped, Names retyped)
       : tensors_([&source](const std::string& file) -> std::string_view { return source.external.at(file); }),
-        zipped_(std::move(zipped)) {}
+        zipped_(std::move(zipped)),
+        retyped_(std::move(retyped)) {}
 
   std::string rewritten(std::string_view message, Message kind, int depth) const {
     if (kind == tensor) return with_data_inside(message);
     const bool in_main_graph = depth == 2;
-    if (in_main_graph && kind == node && is_zipped(message, node_output)) return identity(message);
-    if (in_main_graph && kind == value && is_zipped(message, value_name)) return float_value(message);
+    if (in_main_graph && kind == node && is_among(zipped_, message, node_output)) return identity(message);
+    if (in_main_graph && kind == value && is_among(retyped_, message, value_name)) return float_value(message);
     std::string out;
     for (const Field& field : Fields(message)) {
       const auto* const nesting = std::ranges::find_if(
@@ -113,9 +128,9 @@ class Rewriter {
   }
 
  private:
-  bool is_zipped(std::string_view message, std::uint32_t name_field) const {
+  static bool is_among(const Names& names, std::string_view message, std::uint32_t name_field) {
     const std::optional<Field> name = find_field(message, name_field);
-    return name && zipped_.contains(name->bytes());
+    return name && names.contains(name->bytes());
   }
 
   static std::string identity(std::string_view message) {
@@ -151,14 +166,16 @@ class Rewriter {
 
   onnx::TensorReader tensors_;
   Names zipped_;
+  Names retyped_;
 };
 
 }  // namespace
 
 std::optional<std::string> rewrite(const onnx::Source& source, const onnx::Model& parsed, const Signature& signature) {
   Names zipped = zipped_values(parsed.graph, signature);
-  if (zipped.empty() && source.external.empty()) return std::nullopt;
-  std::string bytes = Rewriter(source, std::move(zipped)).rewritten(source.bytes, Message::model, 0);
+  Names retyped = retyped_values(zipped, parsed.graph, signature);
+  if (retyped.empty() && source.external.empty()) return std::nullopt;
+  std::string bytes = Rewriter(source, std::move(zipped), std::move(retyped)).rewritten(source.bytes, Message::model, 0);
   if (bytes.size() > onnx::max_file_bytes) fail("the model and its weights are larger than the limit of 2 GiB");
   return bytes;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/convert.hpp"
+#include "core/interrupt.hpp"
 #include "inloop/model.hpp"
 #include "model/call.hpp"
 #include "rows/table.hpp"
@@ -18,15 +19,33 @@ namespace {
 constexpr std::size_t chunk_bytes = std::size_t{32} << 10;
 constexpr std::int64_t max_chunk_rows = 256;
 
+/// Where the caller can interrupt, a batch is at most this many times the largest that took less than `quick`.
+constexpr std::int64_t batch_growth = 4;
+constexpr std::chrono::milliseconds quick{20};
+
+/// `whole`, or its variant that takes the inputs whose defaults these override.
+const ModelState& model_for(const ModelState& whole, TensorRefs inputs) {
+  std::vector<std::size_t> overridden;
+  for (std::size_t i = 0; i < inputs.size && !whole.inputs_with_defaults.empty(); ++i) {
+    const std::size_t index = inputs[i].name.empty() ? i : whole.any_input_index(inputs[i].name);
+    if (index >= first_default) overridden.push_back(index - first_default);
+  }
+  if (overridden.empty()) return whole;
+  check_list(whole, inputs, "input", whole.signature.inputs);
+  std::ranges::sort(overridden);
+  return whole.overridden_models.find(whole, overridden);
+}
+
 /// One call of run_rows.
 class RowCall {
  public:
-  RowCall(const ModelState& model, TensorRefs inputs, TensorRefs outputs) : model_(model), given_outputs_(outputs) {
-    check_list(model, inputs, "input", model.signature.inputs);
-    check_list(model, outputs, "output", model.signature.outputs);
+  RowCall(const ModelState& whole, TensorRefs inputs, TensorRefs outputs)
+      : model_(model_for(whole, inputs)), first_override_(whole.signature.inputs.size()), given_outputs_(outputs) {
+    check_list(model_, inputs, "input", model_.signature.inputs);
+    check_list(model_, outputs, "output", model_.signature.outputs);
     outputs_.reserve(outputs.size);
     for (std::size_t i = 0; i < outputs.size; ++i) {
-      outputs_.emplace_back(outputs[i].name.empty() ? i : model.output_index(outputs[i].name));
+      outputs_.emplace_back(outputs[i].name.empty() ? i : model_.output_index(outputs[i].name));
     }
     view_inputs(inputs);
     choose_chunks();
@@ -53,7 +72,8 @@ class RowCall {
     std::optional<std::int64_t> rows;
     for (std::size_t i = 0; i < inputs.size; ++i) {
       inputs_.emplace_back(inputs[i].name.empty() ? i : model_.input_index(inputs[i].name));
-      if (!rows) rows = count_rows(inputs[i], model_.signature.inputs[inputs_[i].index]);
+      const bool may_be_shared = inputs_[i].index >= first_override_ && first_override_ != 0;
+      if (!rows && !may_be_shared) rows = count_rows(inputs[i], model_.signature.inputs[inputs_[i].index]);
     }
     if (inputs.size == 0) model_.fail("run_rows needs at least one input");
     if (!rows) {
@@ -63,7 +83,9 @@ class RowCall {
     }
     rows_ = *rows;
     for (std::size_t i = 0; i < inputs.size; ++i) {
-      if (needs_copy(inputs[i])) {
+      if (inputs_[i].index >= first_override_) {
+        view_override(model_, needs_copy(inputs[i]) ? copy_of(inputs[i]) : inputs[i], rows_, inputs_[i]);
+      } else if (needs_copy(inputs[i])) {
         view_input(model_, copy_of(inputs[i]), rows_, inputs_[i]);
       } else {
         view_input(model_, inputs[i], rows_, inputs_[i]);
@@ -96,6 +118,7 @@ class RowCall {
     }
     all_added_ = added == inputs_.size();
     if (rows_ < 2) return;
+    row_values_ = std::max<std::int64_t>(bytes / sizeof(float) / rows_, 1);
     chunk_ = std::min(rows_, max_chunk_rows);
     if (bytes > chunk_bytes) chunk_ = std::clamp<std::int64_t>(chunk_bytes / ((bytes + rows_ - 1) / rows_), 1, chunk_);
     if (chunk_ > 1 && (all_added_ || added == 0)) {
@@ -106,10 +129,30 @@ class RowCall {
   }
 
   void run_chunk(std::int64_t first) {
-    const std::int64_t count = std::min(chunk_, rows_ - first);
+    const std::int64_t end = std::min(first + chunk_, rows_);
+    if (!batched_ || end - first == 1 || !is_interruptible()) return run_batch(first, end - first);
+    // A chunk of slow rows could take many seconds. How it is divided changes no result.
+    std::atomic<std::int64_t>& quick_values = model_.row_models.quick_values;
+    while (first < end) {
+      const std::int64_t known = quick_values.load(std::memory_order_relaxed);
+      const std::int64_t count = std::clamp<std::int64_t>(batch_growth * known / row_values_, 1, end - first);
+      poll_interrupt();
+      const auto start = coarse_time();
+      run_batch(first, count);
+      if (count * row_values_ > known && coarse_time() - start < quick) {
+        quick_values.store(count * row_values_, std::memory_order_relaxed);
+      }
+      first += count;
+    }
+  }
+
+  void run_batch(std::int64_t first, std::int64_t count) {
     if (batched_ && count > 1 && run_together(first, count)) return;
     const Claim slot(&model_.pool.claim(model_));
-    for (std::int64_t row = first; row < first + count; ++row) run_alone(slot->state, row);
+    for (std::int64_t row = first; row < first + count; ++row) {
+      poll_interrupt();
+      run_alone(slot->state, row);
+    }
   }
 
   void begin(ContextState& context) const {
@@ -210,6 +253,7 @@ class RowCall {
   }
 
   const ModelState& model_;
+  std::size_t first_override_;  ///< Inputs from this one on have a default in the caller's model.
   TensorRefs given_outputs_;
   /// Room for some sixty tensors, so that an event's call does not allocate.
   std::array<std::byte, 16384> room_;
@@ -217,6 +261,7 @@ class RowCall {
   std::pmr::vector<Table> inputs_{&memory_};
   std::pmr::vector<Table> outputs_{&memory_};
   std::int64_t rows_ = 0;
+  std::int64_t row_values_ = 1;
   std::int64_t chunk_ = 1;
   bool all_added_ = false;
   const ModelState* batched_ = nullptr;

@@ -62,6 +62,38 @@ void set_row_step(Table& table) {
   table.row_step = elements * static_cast<std::int64_t>(element_size(tensor.type));
 }
 
+/// Returns false unless `given` is `rows` rows that each suit the input.
+bool view_table(const ValueInfo& info, const TensorRef& given, std::int64_t rows, Table& table) {
+  table.tensor = given;
+  table.tensor.vector = false;
+  if (given.shape.empty() || !convertible(given.type, info.type)) return false;
+  if (given.flat || (given.shape.size() == 1 && row_size(info) == 1)) {
+    if (!add_axes(info, rows, table)) return false;
+  } else {
+    table.axis_added = info.has_shape && given.shape.size() > info.shape.size();
+  }
+  return table.tensor.shape[0] == rows && row_fits(table, info);
+}
+
+/// Makes the axes of `view`, from `first` on, walk through `given`. They are the caller's axes, but for those of
+/// length 1; a flat tensor has one for them all.
+void set_strides(const TensorRef& given, TensorRef& view, std::size_t first) {
+  view.strided = true;
+  std::size_t next = given.shape.size();
+  std::int64_t inner = 1;
+  for (std::size_t axis = view.shape.size(); axis-- > first; inner *= view.shape[axis]) {
+    if (!given.strided || given.flat) {
+      view.strides[axis] = inner * (given.strided ? given.strides[0] : 1);
+    } else if (view.shape[axis] == 1) {
+      view.strides[axis] = 0;
+    } else {
+      while (given.shape[--next] == 1) {
+      }
+      view.strides[axis] = given.strides[next];
+    }
+  }
+}
+
 }  // namespace
 
 TensorRef Table::row(std::int64_t number) const {
@@ -80,19 +112,24 @@ std::optional<std::int64_t> count_rows(const TensorRef& given, const ValueInfo& 
 
 void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table) {
   const ValueInfo& info = model.signature.inputs[table.index];
-  table.tensor = given;
-  table.tensor.vector = false;
-  bool suits = !given.shape.empty() && convertible(given.type, info.type);
-  if (suits && (given.flat || (given.shape.size() == 1 && row_size(info) == 1))) {
-    suits = add_axes(info, rows, table);
-  } else {
-    table.axis_added = info.has_shape && given.shape.size() > info.shape.size();
-  }
-  if (!suits || table.tensor.shape[0] != rows || !row_fits(table, info)) {
+  if (!view_table(info, given, rows, table)) {
     model.fail("input ", quote(info.name), " expects a table of ", rows, rows == 1 ? " row" : " rows", " of ", info,
                ", got ", given);
   }
   set_row_step(table);
+}
+
+void view_override(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table) {
+  const ValueInfo& info = model.signature.inputs[table.index];
+  const std::optional<Shape> shape = shape_for(given, info);
+  // Without a shape of the model's to go by, a table's first axis could not be told from the value's own.
+  if (!info.has_shape || !shape || view_table(info, given, rows, table)) return view_input(model, given, rows, table);
+  TensorRef repeated = {.data = given.data, .type = given.type, .shape = {rows}};
+  const bool has_row_axis = !shape->empty() && (*shape)[0] == 1;
+  for (std::size_t axis = has_row_axis ? 1 : 0; axis < shape->size(); ++axis) repeated.shape.push_back((*shape)[axis]);
+  set_strides(given, repeated, 1);
+  repeated.strides[0] = 0;
+  view_input(model, repeated, rows, table);
 }
 
 void view_output(const ModelState& model, TensorRef& given, const Shape& result, Table& table) {
@@ -106,21 +143,8 @@ void view_output(const ModelState& model, TensorRef& given, const Shape& result,
   TensorRef& tensor = table.tensor;
   tensor.flat = false;
   tensor.shape = result;
-  tensor.strided = given.strided && result.count() != 0;
-  if (tensor.strided) {
-    // The caller's axes are the result's, but for those of length 1; a flat tensor has one for them all.
-    std::size_t next = given.shape.size();
-    std::int64_t inner = 1;
-    for (std::size_t axis = result.size(); axis-- > 0; inner *= result[axis]) {
-      if (given.flat || result[axis] == 1) {
-        tensor.strides[axis] = given.flat ? given.strides[0] * inner : 0;
-        continue;
-      }
-      while (given.shape[--next] == 1) {
-      }
-      tensor.strides[axis] = given.strides[next];
-    }
-  }
+  tensor.strided = false;
+  if (given.strided && result.count() != 0) set_strides(given, tensor, 0);
   set_row_step(table);
 }
 

@@ -35,6 +35,9 @@ std::optional<std::int64_t> count_rows(const TensorRef& given, const ValueInfo& 
 /// Throws unless `given` is `rows` rows that each suit the input.
 void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table);
 
+/// The same, for an input that has a default. If `given` is no such table but suits the input, it serves every row.
+void view_override(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table);
+
 /// Resizes `given` if it can be, and throws unless it then holds `result`, whose first axis is the rows.
 void view_output(const ModelState& model, TensorRef& given, const Shape& result, Table& table);
 

@@ -5,14 +5,24 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <future>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <vector>
 
+#include "core/interrupt.hpp"
+
 namespace inloop::detail {
 
 namespace {
+
+/// Where an interrupt is said to have happened: before any task.
+constexpr std::int64_t all_tasks = -1;
+
+/// Ends a task whose result is no longer wanted.
+struct Abandoned : std::exception {};
 
 /// Those that this process may use, which under a batch system are not all of the machine's.
 unsigned cores() {
@@ -28,30 +38,54 @@ void run_in_threads(std::int64_t count, unsigned threads, const std::function<vo
   std::mutex mutex;
   std::exception_ptr failure;
   std::int64_t failed_at = count;
+  const auto record_failure = [&](std::int64_t i) {
+    const std::scoped_lock lock(mutex);
+    if (i < failed_at) failure = std::current_exception();
+    failed_at = std::min(failed_at, i);
+    next = count;
+  };
   const auto work = [&] {
     for (std::int64_t i = next++; i < count; i = next++) {
       try {
+        poll_interrupt();
         task(i);
+      } catch (const Error&) {
+        record_failure(i);  // Tasks are taken in order, so all the earlier ones have been started, and will finish.
       } catch (...) {
-        // Tasks are taken in order, so all the earlier ones have been started, and will finish.
-        const std::scoped_lock lock(mutex);
-        if (i < failed_at) failure = std::current_exception();
-        failed_at = std::min(failed_at, i);
-        next = count;
+        record_failure(all_tasks);
       }
     }
   };
+  const auto stop_if_abandoned = [&] {
+    const std::scoped_lock lock(mutex);
+    if (failed_at == all_tasks) throw Abandoned();
+  };
+  const auto help = [&, interruptible = is_interruptible()] {
+    std::optional<InterruptCheck> check;
+    if (interruptible) check.emplace(stop_if_abandoned);
+    work();
+  };
 
   const std::int64_t wanted = std::min<std::int64_t>(threads == 0 ? cores() : threads, count);
-  std::vector<std::jthread> helpers;
+  std::vector<std::future<void>> helpers;
   while (std::ssize(helpers) + 1 < wanted) {
     try {
-      helpers.emplace_back(work);
+      helpers.push_back(std::async(std::launch::async, help));
     } catch (const std::system_error&) {
       break;  // The system allows no more, and these can do it all.
     }
   }
   work();
+  try {
+    for (const std::future<void>& helper : helpers) {
+      while (helper.wait_for(interrupt_period) != std::future_status::ready) {
+        stop_if_abandoned();
+        poll_interrupt();
+      }
+    }
+  } catch (...) {
+    record_failure(all_tasks);
+  }
   helpers.clear();
   if (failure) std::rethrow_exception(failure);
 }

@@ -77,3 +77,32 @@ def test_verify_on_generated_and_given_events():
     [event] = model.generate(events=1, dimensions={"n": 7})
     assert event["x"].shape == (7, 3)
     assert model.verify(event).events == 1
+
+
+@pytest.mark.parametrize("lengths", [True, False], ids=["with lengths", "without"])
+@pytest.mark.parametrize(
+    ("kind", "raw", "values"),
+    [
+        ("INT4", b"\xf1\x07", [1, -1, 7]),
+        ("UINT4", b"\xf1\x07", [1, 15, 7]),
+        ("INT2", b"\x2d", [1, -1, -2]),
+        ("UINT2", b"\x2d", [1, 3, 2]),
+        ("FLOAT8E4M3FN", b"\x38\xc0\x30", [1, -2, 0.5]),
+        ("FLOAT8E4M3FNUZ", b"\x40\xc8\x38", [1, -2, 0.5]),
+        ("FLOAT8E5M2", b"\x3c\xc0\x38", [1, -2, 0.5]),
+        ("FLOAT8E5M2FNUZ", b"\x40\xc4\x3c", [1, -2, 0.5]),
+    ],
+)
+def test_external_weights_of_a_byte_or_less(tmp_path, kind, raw, values, lengths):
+    model = small.proto("(float[3] x) => (float[3] y) { d = DequantizeLinear(w, one) y = Mul(x, d) }", one=1.0)
+    model.ir_version, model.opset_import[0].version = 13, 25
+    weights = model.graph.initializer.add(name="w", data_type=getattr(onnx.TensorProto, kind), dims=[3])
+    weights.data_location = onnx.TensorProto.EXTERNAL
+    for key, value in {"location": "w.bin", "offset": 2, **({"length": len(raw)} if lengths else {})}.items():
+        weights.external_data.add(key=key, value=str(value))
+    (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
+    (tmp_path / "w.bin").write_bytes(b"??" + raw + b"??")
+    assert inloop.Model(tmp_path / "m.onnx").run(np.ones(3))["y"].tolist() == values
+    (tmp_path / "w.bin").write_bytes(b"??" + raw[:-1])
+    with pytest.raises(inloop.Error, match="is cut short"):
+        inloop.Model(tmp_path / "m.onnx")

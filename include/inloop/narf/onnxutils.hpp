@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "../cling.hpp"
 #include "../eigen.hpp"
 #include "../model.hpp"
 #include "pinned_model.hpp"
@@ -28,9 +27,9 @@ class onnx_helper {
               const std::vector<std::vector<std::int64_t>>& output_shapes, unsigned nslots = 1)
       : pinned_(inloop::Model(path), input_shapes, output_shapes, nslots) {}
 
-  /// `helper(std::tie(x, mask), std::tie(scores))`, in the model's order.
-  template <class... In, class... Out>
-  void operator()(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs) const {
+  /// `helper(std::tie(x, mask), std::tie(scores))`, in the model's order. The tuples may also hold the tensors.
+  template <class Inputs, class Outputs>
+  void operator()(const Inputs& inputs, Outputs&& outputs) const {
     inloop::detail::with_refs(inputs, outputs,
                               [this](inloop::TensorRefs in, inloop::TensorRefs out) { pinned_.run(in, out); });
   }
@@ -46,9 +45,10 @@ class onnx_helper_alloc {
  public:
   onnx_helper_alloc(const std::string& path, unsigned nslots = 1) : model_(path) { model_.reserve(nslots); }
 
-  template <class... In, class... Out>
-  void operator()(const std::tuple<In...>& inputs, const std::tuple<Out...>& outputs) const {
-    model_(inputs, outputs);
+  template <class Inputs, class Outputs>
+  void operator()(const Inputs& inputs, Outputs&& outputs) const {
+    inloop::detail::with_refs(inputs, outputs,
+                              [this](inloop::TensorRefs in, inloop::TensorRefs out) { model_.run(in, out); });
   }
 
   const inloop::Model& model() const { return model_; }

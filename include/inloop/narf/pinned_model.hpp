@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@
 
 namespace inloop::detail {
 
+/// The shape that each output has for inputs of these shapes, where the engine can tell without running.
+INLOOP_API std::vector<std::optional<Shape>> inferred_shapes(const Model& model, const std::vector<Shape>& inputs);
+
 /// A model that accepts one shape for each input and output.
 class PinnedModel {
  public:
@@ -18,7 +22,10 @@ class PinnedModel {
 
   PinnedModel(const Model& model, unsigned contexts) : model_(model) {
     for (const ValueInfo& info : model.inputs()) inputs_.push_back(declared_shape("input", info));
-    for (const ValueInfo& info : model.outputs()) outputs_.push_back(declared_shape("output", info));
+    // Exporters often leave an output's axes open even where the inputs fix them.
+    for (const std::optional<Shape>& inferred : inferred_shapes(model, inputs_)) {
+      outputs_.push_back(inferred ? *inferred : declared_shape("output", model.outputs()[outputs_.size()]));
+    }
     model.reserve(contexts, inputs_);
   }
 
