@@ -49,6 +49,7 @@ class CommandLine {
     add_verify();
     add_bench();
     add_apply();
+    add_convert();
     add(doctor, "doctor", "Show the instruction set and the ONNX Runtime library in use", "inloop doctor --json");
   }
 
@@ -143,6 +144,15 @@ class CommandLine {
     add_inputs(command);
     command.add_option("--events", given_.sampling.events, "Events to generate (default: 100)")
         ->check(CLI::Range(1, 1'000'000'000).description(""));
+  }
+
+  void add_convert() {
+    CLI::App& command = add(convert, "convert", "Write a TMVA, XGBoost or LightGBM model as ONNX",
+                            "inloop convert weights.xml -o bdt.onnx");
+    command.add_option("MODEL", given_.model, "A TMVA, XGBoost or LightGBM file")->required();
+    command.add_option("-o,--output", given_.output, "The ONNX file to write")->required();
+    add_rounds(command);
+    command.add_flag("-f,--force", given_.force, "Replace the output file if it exists");
   }
 
   void add_bench() {
