@@ -1,4 +1,7 @@
-"""The ai.onnx.ml operators other than forests on the native engine, against ONNX Runtime."""
+"""The ai.onnx.ml operators other than forests on the native engine, against ONNX Runtime.
+
+test_ml_scores.py has the cases of a single score, which it gets wrong.
+"""
 
 import numpy as np
 import pytest
@@ -39,7 +42,7 @@ def test_normalizer(norm, dtype):
 
 @any_number
 @pytest.mark.parametrize("transform", TRANSFORMS[:4])
-@pytest.mark.parametrize(("scores", "labels"), [(1, [3, 8]), (2, [3, 8]), (3, [3, 8, -1])])
+@pytest.mark.parametrize(("scores", "labels"), [(2, [3, 8]), (3, [3, 8, -1])])
 def test_linear_classifier(scores, labels, transform, dtype):
     settings = {"coefficients": weights(4 * scores), "intercepts": weights(scores), "classlabels_ints": labels}
     x = table(30, 4, dtype=dtype)
@@ -48,7 +51,7 @@ def test_linear_classifier(scores, labels, transform, dtype):
 
 @pytest.mark.parametrize("transform", TRANSFORMS[:4])
 @pytest.mark.parametrize("intercepts", [False, True])
-@pytest.mark.parametrize("targets", [1, 3])
+@pytest.mark.parametrize("targets", [2, 3])
 def test_linear_regressor(targets, intercepts, transform):
     settings = {"coefficients": weights(4 * targets), "intercepts": weights(targets) if intercepts else None}
     assert_agrees("LinearRegressor", [table(30, 4)], targets=targets, post_transform=transform, **settings)

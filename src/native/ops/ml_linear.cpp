@@ -28,16 +28,8 @@ Results linear_classifier(Node& node) {
   node.ignore({"multi_class"});
   const std::vector<std::int64_t> labels = class_labels(node, "classlabels_ints");
   const std::vector<float> intercepts = node.reals("intercepts");
-  const PostTransform transform = post_transform_of(node);
-  const Tensor scores = linear_scores(node, std::ssize(intercepts), intercepts);
-  if (intercepts.size() == 1 && labels.size() == 2 && transform != PostTransform::probit) {
-    // ONNX Runtime takes a single score for a probability, whatever the post-transform.
-    return Tensors{label_by_threshold(scores, 0, labels), with_complement(scores, 1)};
-  }
-  if (intercepts.size() != labels.size() || labels.size() == 1) {
-    fail("it has ", intercepts.size(), " scores for ", labels.size(), " classes");
-  }
-  return Tensors{label_of_highest(scores, labels), transformed(scores, transform)};
+  const onnx::Classification rule = onnx::classify_linear(std::ssize(labels), std::ssize(intercepts));
+  return classified(linear_scores(node, rule.sums, intercepts), rule, post_transform_of(node), labels);
 }
 
 /// The maps stay a table; the model's description has their keys.

@@ -1,19 +1,19 @@
 #include "native/ops/ml_scores.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numbers>
 #include <ranges>
 
 namespace inloop::native {
 namespace {
 
-/// Softmax in which a score of 0 stays 0.
+/// Softmax in which a score of 0 stays 0. A row of zeros gives halves, as in ONNX's reference.
 Tensor softmax_of_non_zero(const Tensor& x) {
   const Tensor highest = reduce(x, {1}, Reduction::max);
   const Tensor is_zero = apply(Op::less_equal, apply(Op::abs, x), 1e-7);
   const Tensor terms = where(is_zero, x * apply(Op::exp, apply(Op::neg, highest)), apply(Op::exp, x - highest));
-  return terms / reduce(terms, {1}, Reduction::sum);
+  const Tensor sum = reduce(terms, {1}, Reduction::sum);
+  return where(apply(Op::equal, sum, 0), 0.5, terms / sum);
 }
 
 /// Winitzki's approximation of the inverse error function, good to 2e-3. Both ONNX's reference and ONNX Runtime use
@@ -32,29 +32,35 @@ Tensor label_at(const Tensor& positions, const std::vector<std::int64_t>& labels
   return are_positions ? positions : gather(positions.graph().constant(labels), positions, 0);
 }
 
+Tensor columns_of(const Tensor& sums, onnx::Classification::Columns columns) {
+  using enum onnx::Classification::Columns;
+  if (columns == as_they_are) return sums;
+  if (columns == negated) return apply(Op::neg, sums);
+  const auto pair = [&](double first, double second) {
+    return cast(sums.graph().constant(std::vector{first, second}), sums.type());
+  };
+  return columns == opposed ? sums * pair(-1, 1) : sums * pair(-1, 1) + pair(1, 0);
+}
+
 }  // namespace
 
 PostTransform post_transform_of(Node& node) {
-  constexpr std::array<std::string_view, 5> names = {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"};
-  const std::string_view name = node.string("post_transform", "NONE");
-  const auto* const found = std::ranges::find(names, name);
-  if (found == names.end()) fail("the post-transform ", quote(name), " is not supported");
-  return static_cast<PostTransform>(found - names.begin());
+  return onnx::post_transform_named(node.string("post_transform", "NONE"));
 }
 
 Tensor transformed(const Tensor& scores, PostTransform transform) {
+  if (transform == PostTransform::none) return scores;
   if (transform == PostTransform::probit) return probit(scores);
-  if (transform == PostTransform::none || scores.shape[1] == 1) return scores;
   if (transform == PostTransform::logistic) return apply(Op::sigmoid, scores);
   return transform == PostTransform::softmax ? softmax(scores) : softmax_of_non_zero(scores);
 }
 
-Tensor with_complement(const Tensor& score, double total) {
-  const auto pair = [&](double first, double second) {
-    return cast(score.graph().constant(std::vector{first, second}), score.type());
-  };
-  const Tensor opposed = score * pair(-1, 1);
-  return total == 0 ? opposed : opposed + pair(total, 0);
+Tensor plus_base(const Tensor& scores, const std::vector<double>& base) {
+  if (base.size() > 1 && scores.shape[1] != std::ssize(base)) {
+    fail("it has ", base.size(), " base values for ", scores.shape[1], " targets");
+  }
+  if (std::ranges::all_of(base, [](double value) { return value == 0; })) return scores;
+  return scores + cast(scores.graph().constant(base), scores.type());
 }
 
 Tensor rows_of(Node& node) {
@@ -69,12 +75,16 @@ std::vector<std::int64_t> class_labels(Node& node, std::string_view name) {
   return labels;
 }
 
-Tensor label_of_highest(const Tensor& scores, const std::vector<std::int64_t>& labels) {
-  return label_at(arg_extreme(scores, true, false), labels);
-}
-
-Tensor label_by_threshold(const Tensor& score, double threshold, const std::vector<std::int64_t>& labels) {
-  return label_at(cast(apply(Op::less, threshold, index_axis(score, 1)), ElementType::int64), labels);
+Tensors classified(const Tensor& sums, const onnx::Classification& rule, PostTransform transform,
+                   const std::vector<std::int64_t>& labels) {
+  const Tensor raw = plus_base(sums, rule.base);
+  const Tensor columns = columns_of(raw, rule.columns);
+  const Tensor scores = transformed(cast(columns, ElementType::float32), transform);
+  // The other post-transforms keep the order of the columns, and can round different ones to the same score.
+  const Tensor position =
+      rule.threshold ? cast(apply(Op::less, *rule.threshold, index_axis(raw, 1, rule.sums - 1)), ElementType::int64)
+                     : arg_extreme(transform == PostTransform::softmax_zero ? scores : columns, true, false);
+  return {label_at(position, labels), scores};
 }
 
 }  // namespace inloop::native
