@@ -202,7 +202,7 @@ def test_convolution_of_a_waveform(rng, instruction_set, outputs):
 
 @pytest.mark.parametrize("padding", ["pads=[0, 1, 2, 1]", 'auto_pad="SAME_LOWER"', 'auto_pad="SAME_UPPER"'])
 def test_an_average_counts_pads_that_differ_between_the_ends(rng, instruction_set, padding):
-    """ONNX Runtime gets these wrong, so the random graphs leave them out."""
+    """ONNX Runtime gets these wrong."""
     body = f"y = AveragePool<count_include_pad=1, kernel_shape=[5, 2], {padding}>(x)"
     model = build("(float[1, 3, h, w] x) => (float[1, 3, p, q] y)", body)
     assert_as_specified(model, {"x": normal(rng, 1, 3, 9, 5)}, instruction_set)
@@ -221,3 +221,18 @@ def test_transposed_convolution_in_every_phase(rng, instruction_set):
         body = f"y = ConvTranspose<strides=[{stride}], dilations=[{dilation}], pads=[1, 0]>(x, k)"
         model = build("(float[1, 3, n] x) => (float[1, 5, m] y)", body, k=normal(rng, 3, 5, taps))
         assert_as_specified(model, {"x": normal(rng, 1, 3, 6)}, instruction_set)
+
+
+def test_valid_padding_never_overhangs(instruction_set):
+    body = 'y = MaxPool<auto_pad="VALID", ceil_mode=1, kernel_shape=[2], strides=[2]>(x)'
+    model = native(build("(float[1, 1, n] x) => (float[1, 1, m] y)", body), instruction_set)
+    assert model.run(np.float32([[[1, 2, 3, 4, 5]]]))["y"].tolist() == [[[2, 4]]]
+
+
+def test_a_cut_may_reach_into_the_padding(instruction_set):
+    proto = build("(float[n] x, int64[2] p) => (float[m] y)", "y = Pad(x, p, fill)", fill=np.float32(9))
+    model = native(proto, instruction_set)
+    for before, after in itertools.product(range(-5, 4), repeat=2):
+        if 3 + before + after >= 0:
+            expected = [i + 1 if 0 <= i < 3 else 9 for i in range(-before, 3 + after)]
+            assert model.run({"x": [1, 2, 3], "p": [before, after]})["y"].tolist() == expected

@@ -146,3 +146,9 @@ def test_a_value_does_not_depend_on_its_neighbours(node):
     mixed = x.copy()
     mixed[1::2] = np.inf
     np.testing.assert_array_equal(model.run({"x": mixed})["y"][::2], model.run({"x": x})["y"][::2])
+
+
+def test_gelu_keeps_its_small_negative_values():
+    x = np.linspace(-9, 0, 9001, dtype=np.float32)
+    y = native(build("(float[n] x) => (float[n] y)", "y = Gelu(x)")).run(x)["y"]
+    np.testing.assert_allclose(y, [v * math.erfc(-v / math.sqrt(2)) / 2 for v in x.tolist()], rtol=3e-4, atol=1e-7)

@@ -1,8 +1,8 @@
-"""The onnx package's node tests, on the native engine.
+"""The node tests of the newest onnx package, on the native engine. node_cases.txt names those that pass.
 
-Run as a script, it lists the refusals and failures by name:
+Run as a script, it lists the refusals and failures, or writes that list anew:
 
-    python tests/python/test_node_cases.py [PATTERN] [--all]
+    python tests/python/test_node_cases.py [PATTERN] [--all] [--update]
 """
 
 import argparse
@@ -13,17 +13,13 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from onnx import numpy_helper
 
 import inloop
 from isolation import isolated
 
-CASES = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("test_*"))
+CASES = sorted((Path(__file__).resolve().parents[2] / "build/extras/node_cases").glob("test_*"))
+PASSING = Path(__file__).with_name("node_cases.txt")
 REQUIRED_TYPES = {"float", "double", "int32", "int64", "bool"}
-
-
-def tensors(folder, kind, values):
-    return {v.name: numpy_helper.to_array(onnx.load_tensor(folder / f"{kind}_{i}.pb")) for i, v in enumerate(values)}
 
 
 def outcome(case, instruction_set="avx512"):
@@ -32,26 +28,25 @@ def outcome(case, instruction_set="avx512"):
         model = inloop.Model(case / "model.onnx", engine="native", max_instruction_set=instruction_set)
     except inloop.Error as error:
         return "refused", str(error)
-    graph = onnx.load(case / "model.onnx").graph
-    for folder in sorted(case.glob("test_data_set_*")):
-        try:
-            results = model.run(tensors(folder, "input", graph.input))
-            for name, expected in tensors(folder, "output", graph.output).items():
-                if expected.dtype.kind == "f":
-                    # The tolerance of the package's own runner.
-                    np.testing.assert_allclose(results[name], expected, rtol=1e-3, atol=1e-7, strict=True)
-                else:
-                    np.testing.assert_array_equal(results[name], expected, strict=True)
-        except (inloop.Error, AssertionError) as error:
-            return "wrong", " ".join(str(error).split())[:300]
+    try:
+        results = model.run(dict(np.load(case / "inputs.npz")))
+        for name, expected in np.load(case / "outputs.npz").items():
+            if expected.dtype.kind == "f":
+                # The tolerance of the package's own runner.
+                np.testing.assert_allclose(results[name], expected, rtol=1e-3, atol=1e-7, strict=True)
+            else:
+                np.testing.assert_array_equal(results[name], expected, strict=True)
+    except (inloop.Error, AssertionError) as error:
+        return "wrong", " ".join(str(error).split())[:300]
     return "passed", ""
 
 
 @pytest.mark.parametrize("instruction_set", inloop.instruction_sets())
-def test_every_case_passes_or_is_refused_at_load(instruction_set):
+def test_the_listed_cases_pass_and_the_others_are_refused_at_load(instruction_set):
+    assert CASES, "./dev test writes the cases"
     outcomes = {case.name: outcome(case, instruction_set) for case in CASES}
     assert {name: why for name, (verdict, why) in outcomes.items() if verdict == "wrong"} == {}
-    assert sum(verdict == "passed" for verdict, _ in outcomes.values()) >= 700
+    assert [name for name, (verdict, _) in outcomes.items() if verdict == "passed"] == PASSING.read_text().split()
 
 
 def has_required_types(case):
@@ -64,7 +59,11 @@ def main():
     parser = argparse.ArgumentParser(description="Lists the node tests that the native engine refuses or gets wrong.")
     parser.add_argument("pattern", nargs="?", default="", help="only cases whose name matches")
     parser.add_argument("--all", action="store_true", help="also list refusals of other element types")
+    parser.add_argument("--update", action="store_true", help=f"write the names of all that pass to {PASSING.name}")
     arguments = parser.parse_args()
+    if arguments.update:
+        PASSING.write_text("".join(f"{case.name}\n" for case in CASES if outcome(case)[0] == "passed"))
+        return 0
     counts = Counter()
     for case in (case for case in CASES if re.search(arguments.pattern, case.name)):
         try:

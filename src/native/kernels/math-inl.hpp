@@ -122,11 +122,12 @@ HWY_INLINE V erf(V x) {
   return hn::CopySign(hn::IfThenElse(hn::Gt(t, set(1)), hn::Sub(set(1), exp_of_negative(log_erfc)), near), x);
 }
 
-/// relu(x) - |x| Q(|x|), where the normal tail Q is the 16th power of a polynomial. Error 1.5e-6 times max(1, |x|).
+/// relu(x) - |x| Q(|x|), where the normal tail Q is the 16th power of a polynomial. Error 1.5e-6 times max(1, |x|),
+/// and for negative x also within 1e-7 plus 3e-4 of the result, which is about what 1 + erf loses there in float32.
 HWY_INLINE V gelu(V x) {
   const V t = at_most(hn::Abs(x), set(8));
-  V tail = polynomial(t, 9.576035412e-01F, -4.776343440e-02F, -1.780303917e-02F, -1.364301434e-03F, 6.799937999e-04F,
-                      -4.385251949e-05F);
+  V tail = polynomial(t, 9.576038122e-01F, -4.776924103e-02F, -1.778407954e-02F, -1.386231859e-03F, 6.902783643e-04F,
+                      -4.550663652e-05F);
   INLOOP_UNROLL
   for (int i = 0; i < 4; ++i) tail = hn::Mul(tail, tail);
   // An integer maximum is the ReLU of any number, and runs on other ports. A NaN comes through t.

@@ -89,6 +89,12 @@ ElementKernel floating_kernel(Op op) {
       return loop<T>([](T a, T b) { return static_cast<T>(std::pow(double{a}, double{b})); });
     case Op::fmod:
       return loop<T>([](T a, T b) { return std::fmod(a, b); });
+    case Op::mod:
+      return loop<T>([](T a, T b) {
+        const T rest = std::fmod(a, b);
+        if (rest == 0) return std::copysign(T{0}, b);
+        return (rest < 0) != (b < 0) ? rest + b : rest;
+      });
     default:
       return nullptr;
   }

@@ -11,9 +11,9 @@
 namespace inloop::native {
 namespace {
 
-constexpr std::int64_t newest_ir_version = 13;
+constexpr std::int64_t newest_ir_version = 14;
 constexpr std::int64_t oldest_opset = 7;
-constexpr std::int64_t newest_opset = 26;
+constexpr std::int64_t newest_opset = 29;
 constexpr std::int64_t newest_ml_opset = 5;
 
 /// The names that a graph or a function's body can see.

@@ -23,6 +23,7 @@ Results constant_of_shape(Node& node) {
 }
 
 Results range(Node& node) {
+  node.ignore({"stash_type"});  // It applies to 16-bit floats.
   Graph& graph = node.graph();
   const Tensor start = reshape(node[0], {});
   const Tensor limit = reshape(node[1], {});

@@ -1,18 +1,33 @@
 // The Gather and Scatter families.
 #include <algorithm>
 
+#include "core/element.hpp"
 #include "native/lower/node.hpp"
 
 namespace inloop::native {
 namespace {
 
-Update update_of(Node& node) {
+/// Each element of the data, averaged with the updates that land on it. Integers are rounded down.
+Tensor scatter_mean(const Tensor& data, const Tensor& indices, const Tensor& updates, std::size_t axis) {
+  const ElementType wide = is_floating(data.type()) ? ElementType::float64 : ElementType::int64;
+  const Tensor one = data.graph().scalar(wide, 1);
+  const Tensor sum = put_along(cast(data, wide), indices, cast(updates, wide), axis, Update::add);
+  const Tensor count =
+      put_along(broadcast_to(one, data.shape), indices, broadcast_to(one, updates.shape), axis, Update::add);
+  if (is_floating(wide)) return cast(sum / count, data.type());
+  return cast((sum - apply(Op::mod, sum, count)) / count, data.type());
+}
+
+/// put_along(), with the node's reduction.
+Tensor scatter(Node& node, const Tensor& data, const Tensor& indices, const Tensor& updates, std::size_t axis) {
   const std::string_view name = node.string("reduction", "none");
-  if (name == "none") return Update::replace;
-  if (name == "add") return Update::add;
-  if (name == "mul") return Update::mul;
-  if (name == "min") return Update::min;
-  if (name == "max") return Update::max;
+  const auto put = [&](Update update) { return put_along(data, indices, updates, axis, update); };
+  if (name == "none") return put(Update::replace);
+  if (name == "add") return put(Update::add);
+  if (name == "mul") return put(Update::mul);
+  if (name == "min") return put(Update::min);
+  if (name == "max") return put(Update::max);
+  if (name == "mean" && data.type() != ElementType::boolean) return scatter_mean(data, indices, updates, axis);
   fail("the reduction ", quote(name), " is not supported");
 }
 
@@ -28,7 +43,7 @@ struct Flattened {
 Flattened flatten_tuples(const Tensor& data, const Tensor& tuples, std::size_t first) {
   const std::size_t last = tuples.rank() - 1;
   const auto count = static_cast<std::size_t>(tuples.shape[last].value("the length of an index tuple"));
-  if (count == 0 || first > last || first + count > data.rank()) {
+  if (first > last || first + count > data.rank()) {
     throw ShapeError(text("indices of ", tuples, " do not suit ", data));
   }
   // PyTorch builds the tuples from one broadcast tensor for each axis, which are far smaller than they are.
@@ -39,7 +54,7 @@ Flattened flatten_tuples(const Tensor& data, const Tensor& tuples, std::size_t f
     return cast(in_pieces ? index_axis(joined->args[i], last) : index_axis(tuples, last, static_cast<std::int64_t>(i)),
                 ElementType::int64);
   };
-  Tensor positions = entry(0);
+  Tensor positions = count > 0 ? entry(0) : broadcast_to(tensor_of(data.graph(), 0), part(tuples.shape, 0, last));
   for (std::size_t i = 0; count > 1 && i < count; ++i) {
     const Tensor length = tensor_of(data.graph(), data.shape[first + i]);
     const Tensor index = apply(Op::wrap_index, entry(i), length);
@@ -71,12 +86,10 @@ Results scatter_nd(Node& node) {
   const Flattened flat = flatten_tuples(node[0], node.with_axes(1, 1), 0);
   const Tensor positions = spread(flat, {});
   const Tensor updates = reshape(with_shape(node[2], concatenated(flat.positions.shape, flat.rest)), positions.shape);
-  return reshape(put_along(flat.data, positions, updates, 0, update_of(node)), node[0].shape);
+  return reshape(scatter(node, flat.data, positions, updates, 0), node[0].shape);
 }
 
-Results scatter_elements(Node& node) {
-  return put_along(node[0], node[1], node[2], node.axis(node[0].rank(), 0), update_of(node));
-}
+Results scatter_elements(Node& node) { return scatter(node, node[0], node[1], node[2], node.axis(node[0].rank(), 0)); }
 
 Results compress(Node& node) {
   const bool has_axis = node.attribute("axis", onnx::Attribute::Kind::integer) != nullptr;

@@ -49,6 +49,11 @@ Results max_pool(Node& node) {
 
 Results average_pool(Node& node) {
   Window window = fitted_window(node);
+  // What a last window reaches beyond the pads is not counted, as in PyTorch. With dilations there is no library to
+  // follow, the specification is silent, and its node tests have had it both ways.
+  if (window.overhangs && node.flag("count_include_pad") && product(window.dilations) != 1) {
+    fail("ceil_mode with count_include_pad and dilations is ambiguous");
+  }
   const Tensor x = channels_last(node[0]);
   const Tensor sums = pool(window, window.padded(x, 0), Reduction::sum);
   Dims counted = x.shape;

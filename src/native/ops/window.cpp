@@ -35,6 +35,8 @@ Window::Window(Node& node, Dims kernel_shape)
 }
 
 void Window::fit(const Tensor& x, bool ceil_mode) {
+  // The specification's formulas for auto_pad give the same counts in both modes.
+  ceil_mode = ceil_mode && auto_pad == "NOTSET";
   overhangs = ceil_mode;
   for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
     const Dim& length = x.shape[axis + 1];

@@ -178,12 +178,22 @@ Tensor crop(Tensor x, const Dims& before, const Dims& after) {
 }
 
 Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill) {
-  x = crop(std::move(x), before, after);
+  const Dims whole = x.shape;
   Dims shape;
   Dims starts;
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-    starts.push_back(max(before[axis], 0));
-    shape.push_back(starts.back() + x.shape[axis] + max(after[axis], 0));
+    const Dim length = whole[axis] + before[axis] + after[axis];
+    x.graph().require(at_most(0, length), "the pads [{}] and [{}] cut more than [{}] has", {before, after, whole});
+    if (before[axis].low() >= 0 && after[axis].low() >= 0) {
+      starts.push_back(before[axis]);
+      shape.push_back(length);
+      continue;
+    }
+    // A cut at one end may reach into the padding of the other.
+    const Dim cut = min(max(-before[axis], 0), whole[axis]);
+    x = slice(x, axis, cut, max(whole[axis] - cut - max(-after[axis], 0), 0));
+    shape.push_back(max(length, 0));
+    starts.push_back(min(max(before[axis], 0), shape.back()));
   }
   return shape == x.shape ? x : embed(x, shape, starts, fill, memory_order({x}));
 }

@@ -1,0 +1,28 @@
+"""Writes the node tests of the onnx package into a folder. ./dev test runs it with the newest version of that."""
+
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+from onnx import TensorProto, numpy_helper
+from onnx.backend.test.case.node import collect_testcases
+
+with warnings.catch_warnings(action="ignore"):
+    cases = collect_testcases(None)
+for case in cases:
+    folder = Path(sys.argv[1]) / case.name
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model.onnx").write_bytes(case.model.SerializeToString())
+    ((inputs, outputs),) = case.data_sets
+    for kind, infos, values in [
+        ("inputs", case.model.graph.input, inputs),
+        ("outputs", case.model.graph.output, outputs),
+    ]:
+        arrays = {
+            info.name: numpy_helper.to_array(x) if isinstance(x, TensorProto) else x
+            for info, x in zip(infos, values, strict=True)
+        }
+        # A case of sequences, strings or small types has no file here, and fails if the engine takes it.
+        if all(isinstance(x, np.ndarray | np.generic) and x.dtype.kind in "biuf" for x in arrays.values()):
+            np.savez(folder / kind, **arrays)
