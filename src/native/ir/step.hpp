@@ -60,6 +60,12 @@ class alignas(64) Task {
 
 struct Step;
 
+/// What a rewrite may do to a result.
+enum class Rounding : std::uint8_t {
+  same,       ///< Nothing: it keeps its bits.
+  regrouped,  ///< It may be rounded in another order.
+};
+
 /// A kind of step, with its settings and packed weights.
 class Primitive {
  public:
@@ -72,10 +78,12 @@ class Primitive {
 
   /// Tries to take over an elementwise operation on the result, which is the first operand. `other` has the result's
   /// shape, or is omitted for a unary operation.
-  virtual bool absorb(Step& /*step*/, Op /*op*/, const Tensor& /*other*/) { return false; }
-  /// Tries to take over an addition, subtraction, product or division of its first input by a constant row. It is
-  /// called for the nearest such operation first, and before any absorb().
+  virtual bool absorb(Step& /*step*/, Op /*op*/, const Tensor& /*other*/, Rounding /*allowed*/) { return false; }
+  /// Tries to take over an addition, subtraction, product or division of its first input by a constant row, which
+  /// regroups the arithmetic. It is called for the nearest such operation first, and before any absorb().
   virtual bool absorb_before(Op /*op*/, const Tensor& /*row*/) { return false; }
+  /// Whether its results are sums of rounded terms, whatever its inputs are.
+  virtual bool always_rounds() const { return false; }
   /// Whether about half of its results are zero, and a note to the step that reads those.
   virtual bool makes_zeros() const { return false; }
   virtual void expect_zeros() {}

@@ -1,7 +1,9 @@
 // Fusing elementwise steps, into the step before them and into one another.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
+#include "core/element.hpp"
 #include "native/ir/values.hpp"
 #include "native/ir/views.hpp"
 #include "native/passes/passes.hpp"
@@ -22,13 +24,35 @@ Step* producer_of(Graph& graph, const Uses& uses, const Step& reader, const Tens
              : nullptr;
 }
 
-bool absorb(Graph& graph, const Uses& uses, Step& step, Op op, std::size_t side) {
+/// Whether the last bit of an operand can move the result by a whole step.
+bool has_jumps(const Step& map_step) {
+  const Op op = map_of(map_step)->instructions[0].op;
+  return op == Op::floor || op == Op::ceil || op == Op::round || op == Op::sign || op == Op::mod || op == Op::fmod ||
+         !is_floating(map_step.outputs[0].type());
+}
+
+/// For each buffer, how it may be rounded: the same, if it reaches an operation with jumps before any layer that rounds
+/// it anew. It is called while each map is one operation.
+std::vector<Rounding> allowed_rounding(const Graph& graph) {
+  std::vector<Rounding> allowed(graph.buffers.size(), Rounding::regrouped);
+  const auto must_stay = [&](const Tensor& output) { return allowed[output.buffer->id] == Rounding::same; };
+  for (const Step& step : std::views::reverse(graph.steps)) {
+    const bool passes_on = std::ranges::any_of(step.outputs, must_stay) && !step.primitive->always_rounds();
+    if (!passes_on && !(map_of(step) && has_jumps(step))) continue;
+    for (const Tensor& input : step.inputs) {
+      if (is_floating(input.type())) allowed[input.buffer->id] = Rounding::same;
+    }
+  }
+  return allowed;
+}
+
+bool absorb(Graph& graph, const Uses& uses, Step& step, Op op, std::size_t side, Rounding allowed) {
   const Tensor& operand = step.inputs[side];
   Step* producer = uses.reads[operand.buffer->id] == 1 ? producer_of(graph, uses, step, operand) : nullptr;
   if (!producer || operand.type() != step.outputs[0].type()) return false;
   const std::optional<Tensor> other =
       arity(op) == 1 ? Tensor{} : view_as(step.inputs[1 - side], producer->outputs[0].shape);
-  if (!other || !producer->primitive->absorb(*producer, op, *other)) return false;
+  if (!other || !producer->primitive->absorb(*producer, op, *other, allowed)) return false;
   // The fused step takes the later position, where the other operand is ready.
   producer->outputs[0].buffer = step.outputs[0].buffer;
   producer->nodes.insert(producer->nodes.end(), step.nodes.begin(), step.nodes.end());
@@ -95,8 +119,9 @@ void merge_equal_inputs(Uses& uses, Step& step) {
   }
 }
 
-/// Moves the operation that computes the step's first input into the step, if that is by a constant row.
-bool absorb_input(Graph& graph, const Uses& uses, Step& step) {
+/// Moves the operation that computes the step's first input into the step, if that is by a constant row, and its
+/// operand has been rounded by `layer`.
+bool absorb_input(Graph& graph, const Uses& uses, Step& step, const Primitive& layer) {
   Tensor& operand = step.inputs[0];
   Step* producer = uses.reads[operand.buffer->id] == 1 ? producer_of(graph, uses, step, operand) : nullptr;
   const Map* map = producer ? map_of(*producer) : nullptr;
@@ -104,7 +129,8 @@ bool absorb_input(Graph& graph, const Uses& uses, Step& step) {
   const std::optional<Tensor> source = view_as(producer->inputs[0], operand.shape);
   const std::optional<Tensor> other = view_as(producer->inputs[1], operand.shape);
   const std::optional<Tensor> row = other && other->rank() > 0 ? constant_row(*other) : std::nullopt;
-  if (!source || !is_whole(*source) || !row || !step.primitive->absorb_before(map->instructions[0].op, *row)) {
+  if (!source || !is_whole(*source) || !row || !layer.always_rounds() ||
+      !step.primitive->absorb_before(map->instructions[0].op, *row)) {
     return false;
   }
   operand = *source;
@@ -117,22 +143,27 @@ bool absorb_input(Graph& graph, const Uses& uses, Step& step) {
 
 void absorb_affine_inputs(Graph& graph) {
   const Uses uses(graph);
-  // Whether a buffer is a product's result, and whether an activation has followed. Its values are then rounded
-  // already.
-  enum State : std::uint8_t { raw, summed, activated };
-  std::vector<State> state(graph.buffers.size(), raw);
+  const std::vector<Rounding> allowed = allowed_rounding(graph);
+  // For each buffer: the layer whose result it is, through elementwise steps alone, and whether one was an activation.
+  struct Source {
+    const Primitive* layer = nullptr;
+    bool activated = false;
+  };
+  std::vector<Source> sources(graph.buffers.size());
   for (Step& step : graph.steps) {
     if (step.inputs.empty() || step.outputs.empty()) continue;
-    const State before = state[step.inputs[0].buffer->id];
-    State& after = state[step.outputs[0].buffer->id];
+    const Source before = sources[step.inputs[0].buffer->id];
+    const std::size_t result = step.outputs[0].buffer->id;
     if (const Map* map = map_of(step)) {
       const Op op = map->instructions[0].op;
-      after = std::max(before, state[step.inputs.back().buffer->id]);
-      if (after == summed && (op < Op::add || op > Op::div)) after = activated;
-    } else if (step.primitive->row_multiple() > 1 || before == activated) {
-      while (before == activated && absorb_input(graph, uses, step)) {
+      if (has_jumps(step)) continue;
+      sources[result] = before.layer ? before : sources[step.inputs.back().buffer->id];
+      sources[result].activated = sources[result].activated || op < Op::add || op > Op::div;
+    } else {
+      const bool foldable = before.layer && before.activated && allowed[result] == Rounding::regrouped;
+      while (foldable && absorb_input(graph, uses, step, *before.layer)) {
       }
-      after = step.primitive->only_moves() ? raw : summed;
+      if (!step.primitive->only_moves()) sources[result] = {step.primitive.get()};
     }
   }
   remove_dead_steps(graph);
@@ -140,11 +171,15 @@ void absorb_affine_inputs(Graph& graph) {
 
 void absorb_elementwise(Graph& graph) {
   const Uses uses(graph);
+  const std::vector<Rounding> allowed = allowed_rounding(graph);
   for (Step& step : graph.steps) {
     const Map* map = map_of(step);
     if (!map || arity(map->instructions[0].op) > 2) continue;
     const Op op = map->instructions[0].op;
-    if (!absorb(graph, uses, step, op, 0) && (op == Op::add || op == Op::mul)) absorb(graph, uses, step, op, 1);
+    const auto from = [&](std::size_t side) {
+      return absorb(graph, uses, step, op, side, allowed[step.outputs[0].buffer->id]);
+    };
+    if (!from(0) && (op == Op::add || op == Op::mul)) from(1);
   }
   remove_dead_steps(graph);
 }

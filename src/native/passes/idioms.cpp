@@ -24,7 +24,7 @@ using Cubic = std::array<double, 4>;
 /// How many operations back an idiom may reach.
 constexpr int reach = 5;
 
-/// `value` as a polynomial in x with constant coefficients.
+/// `value` as a polynomial in x with constant coefficients, unless terms cancel on the way: (x + 1e7) - 1e7 is not x.
 std::optional<Cubic> polynomial_in(const Tensor& x, const Tensor& value, int depth = reach) {
   if (value == x) return Cubic{0, 1};
   if (const std::optional<double> constant = uniform_value(value)) return Cubic{*constant};
@@ -40,7 +40,9 @@ std::optional<Cubic> polynomial_in(const Tensor& x, const Tensor& value, int dep
     if (origin->op == Op::div) {
       result[i] = (*a)[i] / (*b)[0];
     } else if (origin->op != Op::mul) {
-      result[i] = (*a)[i] + (origin->op == Op::add ? (*b)[i] : -(*b)[i]);
+      const double term = origin->op == Op::add ? (*b)[i] : -(*b)[i];
+      if ((*a)[i] * term < 0) return std::nullopt;
+      result[i] = (*a)[i] + term;
     }
     for (std::size_t j = 0; origin->op == Op::mul && j < result.size(); ++j) {
       if (i + j < result.size()) {

@@ -19,11 +19,13 @@ struct Uses {
 /// Also drops the steps that a pass has emptied.
 void remove_dead_steps(Graph& graph);
 /// Folds a scaling or a shift between two layers, such as a batch normalisation after an activation, into the second.
-/// One of a raw input is left as it is: the input is exact, and folding would lose what a large mean cancels.
+/// Safe if both layers always round, the shift is small, and the result reaches no operation with jumps. A raw input is
+/// exact, and folding would lose what a large mean cancels.
 void absorb_affine_inputs(Graph& graph);
 /// Folds an elementwise step into the primitive before it, where that can take it and nothing else reads its result.
+/// Safe if that keeps the bits, or else if the primitive always rounds and the result reaches no operation with jumps.
 void absorb_elementwise(Graph& graph);
-/// Joins elementwise steps over the same elements into one.
+/// Joins elementwise steps over the same elements into one. Each is still rounded on its own, so the bits stay.
 void fuse_maps(Graph& graph);
 /// Gives the products rows of whole vectors, and their readers the strides to match.
 void pad_rows(Graph& graph);

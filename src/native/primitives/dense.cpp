@@ -1,5 +1,6 @@
 // A product with constant weights: dense layers and convolutions, with what follows them fused in.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "native/limits.hpp"
@@ -13,6 +14,27 @@ namespace {
 
 /// An extreme factor could overflow or flush a weight where it would not the sum.
 bool is_moderate(double factor) { return std::abs(factor) > 1e-9 && std::abs(factor) < 1e9; }
+
+bool is_power_of_two(double value) {
+  int exponent = 0;
+  return std::abs(std::frexp(value, &exponent)) == 0.5;
+}
+
+/// Whether most weights of every column, zeros aside, use the last byte of their mantissa, as trained ones do. Their
+/// products are then rounded. With weights such as 1, -1 or 3 they can be exact, and large terms can cancel exactly.
+template <class T>
+bool has_long_weights(const Tensor& matrix) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  const T* const weights = reinterpret_cast<const T*>(matrix.buffer->constant.data()) + matrix.offset.factor;
+  std::vector<std::int64_t> lead(matrix.shape[1].factor);
+  for (std::int64_t k = 0; k < matrix.shape[0].factor; ++k) {
+    for (std::int64_t j = 0; j < std::ssize(lead); ++j) {
+      const T weight = weights[k * matrix.strides[0].factor + j * matrix.strides[1].factor];
+      if (weight != 0) lead[j] += (std::bit_cast<Bits>(weight) & 0xffU) != 0 ? 1 : -1;
+    }
+  }
+  return std::ranges::min(lead) >= 0 && std::ranges::max(lead) > 0;
+}
 
 /// The first input is [rows..., taps..., run], and a second is added to the result.
 class Dense final : public Primitive {
@@ -37,7 +59,15 @@ class Dense final : public Primitive {
     return (product_.rectifier == Rectifier::relu || product_.rectifier == Rectifier::capped) && !activation_.wide;
   }
 
-  bool absorb(Step& step, Op op, const Tensor& other) override {
+  bool always_rounds() const override {
+    if (!always_rounds_) {
+      always_rounds_ =
+          matrix_.type() == ElementType::float32 ? has_long_weights<float>(matrix_) : has_long_weights<double>(matrix_);
+    }
+    return *always_rounds_;
+  }
+
+  bool absorb(Step& step, Op op, const Tensor& other, Rounding allowed) override {
     const bool linear = product_.rectifier == Rectifier::none && !activation_.wide;
     const double uniform = other ? uniform_value(other).value_or(NAN) : NAN;
     if (linear && (op == Op::relu || (op == Op::max && uniform == 0))) {
@@ -50,7 +80,7 @@ class Dense final : public Primitive {
       product_.parameter = uniform;
     } else if (!other && op != Op::cast && !activation_.wide) {
       activation_ = matrix_.graph().kernels.elementwise(op, matrix_.type(), matrix_.type());
-    } else if (!linear || !other || !absorb_linear(step, op, other)) {
+    } else if (!linear || !other || !absorb_linear(step, op, other, allowed)) {
       return false;
     }
     fused_ += text(" + ", op == Op::add && step.inputs.back() != other ? "bias" : name_of(op));
@@ -58,7 +88,7 @@ class Dense final : public Primitive {
   }
 
   bool absorb_before(Op op, const Tensor& row) override {
-    if (method_.kind == Method::Kind::depthwise || row.shape[0] != matrix_.shape[0]) return false;
+    if (method_.kind == Method::Kind::depthwise || row.shape[0] != matrix_.shape[0] || !always_rounds()) return false;
     const std::vector<double> values = constant_values(row);
     std::vector<double> scale = scale_.rows.empty() ? std::vector<double>(values.size(), 1) : scale_.rows;
     std::vector<double> shift(values.size());
@@ -154,7 +184,10 @@ class Dense final : public Primitive {
     std::size_t inner_ = 1;
   };
 
-  bool absorb_linear(Step& step, Op op, const Tensor& other) {
+  /// The kernels add the bias to the sum and then the addend, so those two keep their bits in that order, as does a
+  /// scale that is a power of two. Anything else is regrouped, which costs no more than the sum's own rounding does.
+  bool absorb_linear(Step& step, Op op, const Tensor& other, Rounding allowed) {
+    const auto may_regroup = [&] { return allowed == Rounding::regrouped && always_rounds(); };
     const bool scales = op == Op::mul || op == Op::div;
     const bool has_addend = step.inputs.size() > 1;
     if (!scales && op != Op::add && op != Op::sub) return false;
@@ -166,7 +199,7 @@ class Dense final : public Primitive {
     }
     const std::vector<double> values = constant_values(*row);
     if (scales) {
-      if (has_addend) return false;
+      if (has_addend || !(std::ranges::all_of(values, is_power_of_two) || may_regroup())) return false;
       std::vector<double> scale = scale_.columns.empty() ? std::vector<double>(values.size(), 1) : scale_.columns;
       for (std::size_t j = 0; j < values.size(); ++j) {
         scale[j] = op == Op::mul ? scale[j] * values[j] : scale[j] / values[j];
@@ -177,6 +210,10 @@ class Dense final : public Primitive {
         bias_[j] = op == Op::mul ? bias_[j] * values[j] : bias_[j] / values[j];
       }
     } else {
+      // Adding a large bias rounds the sum, and a graph may do that on purpose before it takes the bias away again.
+      constexpr double largest_merged_bias = 256;
+      const auto is_large = [](double bias) { return !(std::abs(bias) <= largest_merged_bias); };
+      if ((has_addend || !bias_.empty()) && (!may_regroup() || std::ranges::any_of(bias_, is_large))) return false;
       bias_.resize(values.size());
       for (std::size_t j = 0; j < values.size(); ++j) bias_[j] += op == Op::add ? values[j] : -values[j];
     }
@@ -191,6 +228,8 @@ class Dense final : public Primitive {
   std::vector<double> bias_;
   ElementKernels activation_;
   std::string fused_;
+  /// Found when it is first asked for, while the model loads.
+  mutable std::optional<bool> always_rounds_;
   /// The fields that no call changes.
   Product product_ = {};
   std::shared_ptr<const PackedMatrix> packed_;

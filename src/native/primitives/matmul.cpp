@@ -42,6 +42,7 @@ const Origin* shared_gather(const Tensor& piece, const Tensors& pieces) {
 }
 
 /// [a, b] w is a w1 + b w2. That pays where a repeats or is gathered, since its part is computed before that.
+/// It only changes the order of a sum, which ONNX leaves open: every term is the same product.
 std::optional<Tensor> product_by_pieces(const Tensor& x, const Tensor& w) {
   const auto [origin, permutation] = joined_columns(x);
   if (!origin) return std::nullopt;

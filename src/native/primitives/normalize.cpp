@@ -62,7 +62,7 @@ class Normalize final : public RowFunction {
     return text(how_.centre ? "layer norm" : "rms norm", how_.scale ? " + mul" : "", how_.shift ? " + bias" : "");
   }
 
-  bool absorb(Step& /*step*/, Op op, const Tensor& other) override {
+  bool absorb(Step& /*step*/, Op op, const Tensor& other, Rounding /*allowed*/) override {
     if (how_.shift || !(op == Op::add || (op == Op::mul && !how_.scale))) return false;
     const std::optional<Tensor> row = constant_row(other);
     if (!row || !has_contiguous_rows(*row)) return false;
