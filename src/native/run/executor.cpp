@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/float_traps.hpp"
 #include "native/run/plan.hpp"
+#include "native/run/workspace.hpp"
 
 namespace inloop::native {
 namespace {
@@ -16,7 +18,7 @@ class alignas(64) PlanExecutor final : public Executor {
         steps_(plan.graph->steps),
         registers_(plan.graph->dims.registers()),
         addresses_(plan.places),
-        memory_(plan.places),
+        workspace_(plan.places, plan.max_workspace_bytes),
         stages_(plan.stages.size()),
         bound_(steps_.size()),
         frame_{registers_.data(), addresses_.data(), &ports} {
@@ -28,16 +30,20 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   void prepare() override {
-    take_inputs();
-    bind(0);
+    undoing_growth([&] {
+      take_inputs();
+      bind(0);
+    });
   }
 
   void run(bool changed) override {
+    const HoldFloatTraps held;
     if (changed || stages_.size() > 1) return bind_and_run(changed);
     run_stage(0);
   }
 
   std::vector<StepTime> profile(int repeats) override {
+    const HoldFloatTraps held;
     using Clock = std::chrono::steady_clock;
     const auto seconds_of = [](const Call& call) {
       const Clock::time_point start = Clock::now();
@@ -87,13 +93,27 @@ class alignas(64) PlanExecutor final : public Executor {
     mark_stale(changed);
   }
 
-  [[gnu::noinline]] void bind_and_run(bool changed) {
-    if (changed) take_inputs();
-    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-      if (stages_[stage].stale != 0) bind(stage);
-      run_stage(stage);
-      mark_stale(std::exchange(frame_.changed, 0), stage + 1);
+  /// A call that fails gives back the memory that it took.
+  template <class Body>
+  void undoing_growth(const Body& body) {
+    try {
+      body();
+    } catch (...) {
+      if (workspace_.undo()) take_addresses();
+      throw;
     }
+    workspace_.keep();
+  }
+
+  [[gnu::noinline]] void bind_and_run(bool changed) {
+    undoing_growth([&] {
+      if (changed) take_inputs();
+      for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+        if (stages_[stage].stale != 0) bind(stage);
+        run_stage(stage);
+        mark_stale(std::exchange(frame_.changed, 0), stage + 1);
+      }
+    });
   }
 
   void bind(std::size_t index) {
@@ -111,12 +131,8 @@ class alignas(64) PlanExecutor final : public Executor {
       if (need.roots == no_root && !(stale & no_root)) break;
       if (guarded && frame_(need.guard) == 0) {
         anticipate(need);
-        continue;
-      }
-      std::size_t bytes = 0;
-      if (__builtin_mul_overflow(frame_(need.elements), need.element_bytes, &bytes)) bytes = SIZE_MAX;
-      if (bytes > memory_[need.place].capacity() || !addresses_[need.place]) [[unlikely]] {
-        grow(need.place, bytes);
+      } else if (!workspace_.holds(need.place, bytes_of(need))) [[unlikely]] {
+        make_room(index);
       }
     }
     stale = state.stale;
@@ -136,27 +152,38 @@ class alignas(64) PlanExecutor final : public Executor {
     state.stale = 0;
   }
 
+  std::size_t bytes_of(const Plan::Need& need) const {
+    std::size_t bytes = 0;
+    return __builtin_mul_overflow(frame_(need.elements), need.element_bytes, &bytes) ? SIZE_MAX : bytes;
+  }
+
   /// Makes room for a branch that is not taken, if that is little, so that a smaller event which takes it need not.
   void anticipate(const Plan::Need& need) {
     const double elements =
         static_cast<double>(need.elements.factor) * static_cast<double>(registers_[need.elements.reg]);
     const double bytes = std::max(elements, 0.0) * static_cast<double>(need.element_bytes);
-    if (static_cast<double>(workspace_) + bytes > static_cast<double>(plan_.max_workspace_bytes) / 16) return;
-    if (bytes > static_cast<double>(memory_[need.place].capacity()) || !addresses_[need.place]) {
-      grow(need.place, static_cast<std::size_t>(bytes));
-    }
+    if (static_cast<double>(workspace_.bytes()) + bytes > static_cast<double>(plan_.max_workspace_bytes) / 16) return;
+    if (workspace_.holds(need.place, static_cast<std::size_t>(bytes))) return;
+    workspace_.grow(need.place, static_cast<std::size_t>(bytes));
+    take_addresses();
   }
 
-  /// What the place holds is kept, since an earlier stage may have written it.
-  void grow(std::size_t place, std::size_t bytes) {
-    const std::size_t others = workspace_ - memory_[place].capacity();
-    if (bytes > plan_.max_workspace_bytes || others > plan_.max_workspace_bytes - bytes) {
-      fail("the call's intermediate values would take the context past its limit of ", plan_.max_workspace_bytes,
-           " bytes; raise Options::max_workspace_bytes");
+  /// For all that this call writes, up to the end of a stage.
+  [[gnu::noinline]] void make_room(std::size_t last_stage) {
+    std::vector<std::optional<std::size_t>> wanted(plan_.places);
+    for (std::size_t stage = 0; stage <= last_stage; ++stage) {
+      for (const Plan::Need& need : plan_.stages[stage].needs) {
+        if (frame_(need.guard) != 0) wanted[need.place] = std::max(wanted[need.place].value_or(0), bytes_of(need));
+      }
     }
-    memory_[place].reserve(bytes);
-    workspace_ = others + memory_[place].capacity();
-    addresses_[place] = memory_[place].data();
+    workspace_.fit(wanted);
+    take_addresses();
+  }
+
+  void take_addresses() {
+    for (std::size_t place = plan_.graph->inputs.size(); place < plan_.places; ++place) {
+      addresses_[place] = workspace_.data(place);
+    }
     ++frame_.moves;
     mark_stale(everything);
   }
@@ -181,8 +208,7 @@ class alignas(64) PlanExecutor final : public Executor {
   const std::vector<Step>& steps_;
   std::vector<std::int64_t> registers_;
   std::vector<std::byte*> addresses_;
-  std::vector<Storage> memory_;
-  std::size_t workspace_ = 0;
+  Workspace workspace_;
   std::vector<StageState> stages_;
   std::vector<std::unique_ptr<Task>> tasks_;
   /// Each step's call.
