@@ -32,27 +32,32 @@ struct Event {
   INLOOP_API void set_on(Context& context) const;
 };
 
-/// How far the engines are apart on one output. An event agrees if both give one shape, equal integers, NaN and
-/// infinities in the same places, and other values within 1e-5 + 1e-4 times the largest that ONNX Runtime gives.
+/// How far the engines are apart on one output. They agree on an event if both give one shape, equal integers, NaN and
+/// infinities in the same places, and other values within 1e-5 + 1e-4 times the largest of their column. They also
+/// agree where an evaluation in float64 shows that a larger difference is rounding.
 struct Difference {
   std::string output;
-  double worst = 0;               ///< The largest absolute difference; infinite if shapes or NaNs differ.
-  double tolerance = 0;           ///< What was allowed in that event.
+  double worst = 0;               ///< The difference that is largest for its tolerance; infinite for shapes and NaNs.
+  double tolerance = 0;           ///< What was allowed for that value.
   std::size_t disagreements = 0;  ///< The events that do not agree.
+  // Of all events in which the engines differ: those in which this one is also past the tolerance from float64.
+  std::size_t native_off = 0;
+  std::size_t ort_off = 0;
 };
 
 struct Verification {
   std::vector<Difference> outputs;  ///< In the model's order.
   std::size_t events = 0;           ///< Those compared.
-  /// Generated events that were left out because ONNX Runtime's own answer moves past the tolerance when their inputs
-  /// move by a few units in the last place, as at a near-tie in TopK.
+  /// Events that were left out because ONNX Runtime's own answer jumps as far when their inputs move by a few units in
+  /// the last place, as at a near-tie in TopK.
   std::size_t unstable = 0;
 
+  /// False too if most events were left out.
   bool agrees() const {
     for (const Difference& output : outputs) {
       if (output.disagreements != 0) return false;
     }
-    return events != 0;
+    return events != 0 && events >= unstable;
   }
 };
 

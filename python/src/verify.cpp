@@ -40,9 +40,11 @@ void bind_verify(nb::module_& module, nb::class_<PyModel>& model) {
       .def_ro("worst", &Difference::worst)
       .def_ro("tolerance", &Difference::tolerance)
       .def_ro("disagreements", &Difference::disagreements)
+      .def_ro("native_off", &Difference::native_off)
+      .def_ro("ort_off", &Difference::ort_off)
       .def("__repr__", [](const Difference& self) {
-        return nb::str("<worst {:.3g}, tolerance {:.3g}, {} disagreements>")
-            .format(self.worst, self.tolerance, self.disagreements);
+        return nb::str("<worst {:.3g}, tolerance {:.3g}, {} disagreements; off from float64: native {}, ort {}>")
+            .format(self.worst, self.tolerance, self.disagreements, self.native_off, self.ort_off);
       });
 
   const auto outputs = [](const Verification& self) {
@@ -57,8 +59,8 @@ void bind_verify(nb::module_& module, nb::class_<PyModel>& model) {
       .def_prop_ro("agrees", &Verification::agrees)
       .def("__bool__", &Verification::agrees)
       .def("__repr__", [outputs](const Verification& self) {
-        return nb::str("<the engines {} on {} events: {}>")
-            .format(self.agrees() ? "agree" : "do not agree", self.events, outputs(self));
+        return nb::str("<the engines {} on {} events, with {} left out: {}>")
+            .format(self.agrees() ? "agree" : "do not agree", self.events, self.unstable, outputs(self));
       });
 
   const Sampling defaults;

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <set>
 
+#include "core/any_values.hpp"
 #include "core/convert.hpp"
 #include "core/element.hpp"
 #include "core/storage.hpp"
-#include "core/any_values.hpp"
 #include "onnx/signature.hpp"
 
 namespace inloop::detail {
@@ -110,7 +111,24 @@ Event Generator::next() {
       if (std::optional<Event> event = attempt(*recipe_, finite_)) return *std::move(event);
     }
   }
-  fail(first_refusal_, " (on generated inputs; give real ones, or set the dimensions)");
+  fail(first_refusal_, " (on generated inputs; ", remedy(), ")");
+}
+
+std::string Generator::remedy() const {
+  // An axis that is only ever the first is most likely the batch, which needs no setting.
+  std::set<std::string> first;
+  std::set<std::string> later;
+  for (const ValueInfo& info : model_.inputs()) {
+    for (const Dimension& axis : info.shape) {
+      if (axis.is_fixed() || axis.name.empty() || dimensions_.contains(axis.name)) continue;
+      (&axis == info.shape.data() ? first : later).insert(printable(axis.name));
+    }
+  }
+  const std::set<std::string>& open = later.empty() ? first : later;
+  if (open.empty()) return "give real ones";
+  std::string flags;
+  for (const std::string& name : open) flags += text(" --dim ", name, "=N");
+  return text("give real ones, or the lengths that the model needs:", flags, " for the command, or as dimensions");
 }
 
 void Generator::choose_recipe() {

@@ -1,3 +1,4 @@
+// Random inputs for a model.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +20,6 @@ class Generator {
 
   /// Throws if the model rejects every kind of event.
   Event next();
-  /// The context in which the last event ran.
-  const Context& results() const { return context_; }
 
  private:
   /// A way of drawing.
@@ -28,6 +27,8 @@ class Generator {
 
   /// Finds a recipe whose results are finite, or failing that one that runs at all.
   void choose_recipe();
+  /// What the caller can do if no recipe works.
+  std::string remedy() const;
   std::optional<Event> attempt(const Recipe& recipe, bool finite);
   Event draw(const Recipe& recipe);
   std::vector<Shape> draw_shapes(const Recipe& recipe);

@@ -51,8 +51,9 @@ void add_inputs(Graph& graph, const Signature& signature, std::optional<RowAxis>
 }
 
 std::unique_ptr<Plan> make_plan(const onnx::Model& model, const Signature& signature, const Options& options,
-                                std::optional<RowAxis> rows) {
+                                std::optional<RowAxis> rows, bool in_float64 = false) {
   auto graph = std::make_unique<Graph>(widest_instruction_set(options.max_instruction_set));
+  graph->in_float64 = in_float64;
   add_inputs(*graph, signature, rows);
   for (const ValueInfo& info : signature.outputs) check_value("output", info);
   lower(model, signature, *graph);
@@ -98,6 +99,15 @@ std::vector<std::size_t> output_ranks(const Plan& plan, std::size_t more = 0) {
 
 std::unique_ptr<Program> compile(const onnx::Model& model, const Signature& signature, const Options& options) {
   return make_plan(model, signature, options, std::nullopt);
+}
+
+std::unique_ptr<Program> compile_in_float64(const onnx::Model& model, Signature& signature, const Options& options) {
+  for (std::vector<ValueInfo>* values : {&signature.inputs, &signature.outputs}) {
+    for (ValueInfo& value : *values) {
+      if (value.type == ElementType::float32) value.type = ElementType::float64;
+    }
+  }
+  return make_plan(model, signature, options, std::nullopt, true);
 }
 
 std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>& single, const onnx::Model& model,

@@ -11,6 +11,9 @@ namespace inloop::native {
 /// Throws an Error that says why, if the engine cannot run the model. The program keeps no pointer into `model`.
 std::unique_ptr<Program> compile(const onnx::Model& model, const Signature& signature, const Options& options);
 
+/// The same, with float64 wherever the model has float32. It changes the types in `signature` to match.
+std::unique_ptr<Program> compile_in_float64(const onnx::Model& model, Signature& signature, const Options& options);
+
 /// Where a table's rows go in the model's inputs and outputs.
 enum class RowAxis : std::uint8_t {
   first,  ///< In the first axis, which is dynamic or has length 1.

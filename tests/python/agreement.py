@@ -27,12 +27,16 @@ def run(reference, feeds):
 
 
 def difference(actual, expected, scale=1.0):
-    """Why two arrays disagree, or None. Floats may differ by `scale` times (1e-5 + 1e-4 of the largest value)."""
+    """Why two arrays disagree, or None. Floats may differ by `scale` times the tolerance.
+
+    That is 1e-5 + 1e-4 times the largest value in their column, which is a position along the last axis.
+    """
     if actual.dtype != expected.dtype or actual.shape != expected.shape:
         return f"expected {expected.dtype}{list(expected.shape)}, got {actual.dtype}{list(actual.shape)}"
     wrong = actual != expected
     if expected.dtype.kind == "f":
-        tolerance = scale * (1e-5 + 1e-4 * np.abs(expected[np.isfinite(expected)]).max(initial=0))
+        rows = tuple(range(expected.ndim - 1))
+        tolerance = scale * (1e-5 + 1e-4 * np.abs(expected).max(rows, initial=0, where=np.isfinite(expected)))
         with np.errstate(invalid="ignore", over="ignore"):
             wrong &= ~((np.abs(actual - expected) <= tolerance) | (np.isnan(actual) & np.isnan(expected)))
     if not wrong.any():

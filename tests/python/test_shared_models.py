@@ -35,31 +35,23 @@ def events(name, count, **axes):
 
 @functools.lru_cache(maxsize=1)
 def reference(name):
-    """The session, and each event with its answer."""
+    """Each event with its answer."""
     session = agreement.session(MODELS / CASES[name]["file"])
-    return session, [(event, agreement.run(session, event)) for event in events(name, EVENTS)]
-
-
-def is_unstable(session, event, expected):
-    """Whether ONNX Runtime's own answer leaves the tolerance when the inputs move by a few ulp."""
-    rng = np.random.default_rng(0)
-
-    def moved(x):
-        return x + np.spacing(x) * rng.integers(-4, 5, x.shape).astype(x.dtype) if x.dtype.kind == "f" else x
-
-    trials = ({name: moved(x) for name, x in event.items()} for _ in range(32))
-    return any(agreement.disagreement(agreement.run(session, trial), expected) for trial in trials)
+    return [(event, agreement.run(session, event)) for event in events(name, EVENTS)]
 
 
 @pytest.mark.parametrize("engine", ["native", "ort"])
 @every_case
 def test_agrees_with_onnx_runtime(name, engine, record_property):
     model = load(name, engine=engine)
-    session, answers = reference(name)
     excused = 0
-    for index, (event, expected) in enumerate(answers):
+    for index, (event, expected) in enumerate(reference(name)):
         if why := agreement.disagreement(model.run(event), expected):
-            assert is_unstable(session, event, expected), f"event {index}: {why}"
+            # Only the native engine rounds in its own way, and verify has to find that rounding is the cause.
+            assert engine == "native", f"event {index}: {why}"
+            found = model.verify(event).outputs.values()
+            assert any(y.worst > y.tolerance or y.native_off or y.ort_off for y in found), f"event {index}: {why}"
+            assert not any(y.disagreements for y in found), f"event {index}: {why}"
             excused += 1
     record_property("excused", excused)
     assert excused <= 1 + EVENTS // 100

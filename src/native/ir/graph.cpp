@@ -76,13 +76,16 @@ Tensor Graph::constant(ElementType type, const Dims& shape, const void* bytes) {
   spare_bytes_ += 4 * static_cast<double>(size);
   spare_work_ += 4 * static_cast<double>(size);
   spare_packed_bytes_ += 16 * static_cast<double>(size);
-  return tensor;
+  if (held_as(type) == type) return tensor;
+  const auto* const floats = reinterpret_cast<const float*>(data);
+  const std::vector<double> doubles(floats, floats + tensor.buffer->size.factor);
+  return constant(ElementType::float64, shape, doubles.data());
 }
 
 Tensor Graph::scalar(ElementType type, double value) {
-  return with_native_type(type, [&]<class T>(T) {
+  return with_native_type(held_as(type), [&]<class T>(T) {
     const T element = cast_element<T>(value);
-    return constant(type, {}, &element);
+    return constant(held_as(type), {}, &element);
   });
 }
 

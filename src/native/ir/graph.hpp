@@ -87,6 +87,13 @@ class Graph {
   /// Refuses the model if its packed weights would pass their limit with these.
   void count_packed(std::int64_t bytes);
 
+  /// The type in which values of `type` are held.
+  ElementType held_as(ElementType type) const {
+    return in_float64 && type == ElementType::float32 ? ElementType::float64 : type;
+  }
+
+  /// Whether float64 stands in for float32 throughout, which shows what the model gives with next to no rounding.
+  bool in_float64 = false;
   const InstructionSet instruction_set;
   const Kernels& kernels;
   DimTable dims;

@@ -62,8 +62,8 @@ void project(Node& node, Recurrence& layer, const Tensor& x, std::int64_t direct
 }
 
 Results recurrent(Node& node, Kind kind, std::int64_t gate_count, const std::vector<Gate>& defaults) {
-  for (const Tensor& input : {node[0], node[1], node[2], node.optional(3), node.optional(5)}) {
-    if (input && input.type() != ElementType::float32) fail("only float32 is supported");
+  for (const Tensor& input : {node[1], node[2], node.optional(3), node.optional(5)}) {
+    if (input && input.type() != node.floating().type()) fail("expected ", node[0].type(), ", got ", input.type());
   }
   const bool batch_first = node.flag("layout");
   const std::string_view direction = node.string("direction", "forward");
@@ -94,7 +94,7 @@ Results recurrent(Node& node, Kind kind, std::int64_t gate_count, const std::vec
     if (node.optional(4)) layer.lengths = with_shape(cast(node[4], ElementType::int64), {batch});
     project(node, layer, x, i, directions, size, Dim(size) * gate_count);
     if (layer.peepholes) layer.peepholes = cast(layer.peepholes, x.type());
-    const Tensors outputs = recur(layer);
+    const Tensors outputs = x.type() == ElementType::float32 ? recur(layer) : recur_in_float64(layer);
     for (std::size_t j = 0; j < 3; ++j) results[j].push_back(insert_axis(outputs[j], j == 0 ? 2 : 1));
   }
   const auto last = [&](std::size_t j) {

@@ -122,6 +122,9 @@ Tensor apply(Op op, Tensors operands) {
   return elementwise(op, std::move(operands), type);
 }
 
-Tensor cast(const Tensor& x, ElementType type) { return x.type() == type ? x : elementwise(Op::cast, {x}, type); }
+Tensor cast(const Tensor& x, ElementType type) {
+  const ElementType held = x.graph().held_as(type);
+  return x.type() == held ? x : elementwise(Op::cast, {x}, held);
+}
 
 }  // namespace inloop::native

@@ -109,7 +109,7 @@ Tensor contract(const Tensor& x, std::size_t axes, const Tensor& w);
 /// result[..., c] = the sum over the `axes` axes before the last of x[..., taps, c] * w[taps, c], for a constant w.
 Tensor contract_depthwise(const Tensor& x, std::size_t axes, const Tensor& w);
 
-/// One direction of a recurrent layer, in float32. The gates lie side by side, in ONNX's order.
+/// One direction of a recurrent layer. The gates lie side by side, in ONNX's order.
 struct Recurrence {
   enum class Kind : std::uint8_t { rnn, gru, gru_reset_first, lstm };
 
@@ -127,5 +127,7 @@ struct Recurrence {
 };
 /// The hidden states [batch, time, hidden], and the last hidden and cell states.
 Tensors recur(const Recurrence& layer);
+/// The same for float64, in plain loops.
+Tensors recur_in_float64(const Recurrence& layer);
 
 }  // namespace inloop::native

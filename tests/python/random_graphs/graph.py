@@ -1,8 +1,8 @@
 """A graph that is evaluated while it grows.
 
-Each node is run by ONNX Runtime as soon as it is added, for every call that the test will make. That gives its shapes,
-and rejects a node that is invalid. It is also run on inputs moved by rounding error, which rejects a node whose result
-two correct engines could disagree on.
+Each node is run by ONNX Runtime as soon as it is added, for every call that the test will make, but for the cases in
+ort_faults.py. That gives its shapes, and rejects a node that is invalid. It is also run on inputs moved by rounding
+error, which rejects a node whose result two correct engines could disagree on.
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 import agreement
+
+from .ort_faults import corrected
 
 CALLS = 4
 FLOATS = ("float32", "float64")
@@ -28,9 +30,6 @@ EXACT = {
     *["Concat", "ConstantOfShape", "Gather", "GatherElements", "GatherND", "OneHot", "Pad", "Tile", "Trilu"],
     *["Dropout", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"],
 }
-
-# ONNX Runtime may crash, or leave its result unwritten, when one of these gets an empty input.
-FRAGILE = {"Attention", "Einsum", "GatherND", "GRU", "LSTM", "OneHot", "RNN", "TopK"}
 
 
 class Unfit(Exception):
@@ -114,12 +113,6 @@ class Graph:
         require(not schema.deprecated)
         formal = [parameter.name for parameter in schema.inputs]
         inputs, attributes = list(inputs), {}
-        is_empty = not all(array.size for x in inputs if x for array in x.calls)
-        require(not (is_empty and op_type in FRAGILE))
-        if is_empty and op_type.startswith(("Reduce", "Arg")):
-            # Of an empty tensor, ONNX Runtime ignores a negative axis, and gives 0 as the extreme integer.
-            require(inputs[0].dtype in FLOATS or op_type not in ("ReduceMin", "ReduceMax"))
-            require(all(np.min(settings.get(key) or 0) >= 0 for key in ("axis", "axes")))
         for key, setting in settings.items():
             if setting is None:
                 continue
@@ -159,8 +152,10 @@ class Graph:
         inputs = [helper.make_tensor_value_info(x.name, onnx_type(x.dtype), None) for x in read]
         graph = helper.make_graph([node], "node", inputs, [onnx.ValueInfoProto(name=name) for name in node.output])
         try:
-            session = agreement.session(self.model(graph).SerializeToString(), optimize=False)
-            return [session.run(None, {x.name: (x.calls + x.moved)[i] for x in read}) for i in range(3 * CALLS)]
+            model = self.model(graph)
+            session = agreement.session(model.SerializeToString(), optimize=False)
+            feeds = [{x.name: (x.calls + x.moved)[i] for x in read} for i in range(3 * CALLS)]
+            return [corrected(model, each) or session.run(None, each) for each in feeds]
         except Exception as error:  # ONNX Runtime's exceptions have no base class of their own.
             raise Unfit(str(error)) from error
 

@@ -62,7 +62,7 @@ def epilogue(g, y):
 
 def dense_layer(g, x):
     k, n = x.shape[-1], g.width()
-    if x.rank != 2 or k == 0 or g.chance():  # Over an empty axis, ONNX Runtime's Gemm ignores beta.
+    if x.rank != 2 or g.chance():
         return epilogue(g, g.op("MatMul", x, g.weights(x, k, n, fan_in=k)))
     transposed = g.maybe(1)
     weights = g.weights(x, *((n, k) if transposed else (k, n)), fan_in=k)
@@ -104,8 +104,6 @@ def matrix_product(g):
     x = g.pick(NUMBERS, range(1, 5))
     batch = [g.choice([n, n, 1]) if n != 1 else g.length() for n in x.shape[g.integer(0, x.rank) : -2]]
     n = g.choice([g.length(), g.width()])
-    # ONNX Runtime leaves some products over an empty axis unwritten.
-    require(x.least(-1) > 0 or x.rank == 2)
     if g.chance(0.15):
         g.op("MatMul", x, g.shaped([x.shape[-1]], x.dtype))
     elif x.rank > 1 and x.least(-2) > 0 and g.chance(0.3):
@@ -183,8 +181,7 @@ def attention(g):
     k, v = g.shaped([batch, shared, keys, size], q.dtype), g.shaped([batch, shared, keys, g.width()], q.dtype)
     if g.opset >= 23:
         mask = g.maybe(g.shaped([queries, keys], q.dtype))
-        causal = g.maybe(1) if q.least(2) > 1 else None  # ONNX Runtime lets a single query see every key.
-        g.op("Attention", q, k, v, mask, is_causal=causal, scale=g.maybe(0.3), softcap=g.maybe(2.0))
+        g.op("Attention", q, k, v, mask, is_causal=g.maybe(1), scale=g.maybe(0.3), softcap=g.maybe(2.0))
         return
     require(all(array.size for array in k.calls))
     scores = g.op("MatMul", q, g.op("Transpose", k, perm=[0, 1, 3, 2]))

@@ -62,10 +62,7 @@ def pool(g):
         return
     settings = window(g, x, dilate=g.opset >= 19)
     ceil_mode = g.maybe(1) if "auto_pad" not in settings else None
-    # ONNX Runtime miscounts the pads of the last windows with ceil_mode, or where the two ends' differ.
-    count_pads = g.maybe(1) if name == "AveragePool" and not ceil_mode else None
-    pads = settings.get("pads") or []
-    require(not count_pads or ("auto_pad" not in settings and pads[: len(pads) // 2] == pads[len(pads) // 2 :]))
+    count_pads = g.maybe(1) if name == "AveragePool" and not (ceil_mode and settings.get("dilations")) else None
     g.op(name, x, **settings, ceil_mode=ceil_mode, count_include_pad=count_pads)
 
 
