@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from ml_models import ml_model, random_forest, rows
 from native_models import build, normal
 from random_graphs.check import generate
 
@@ -40,3 +41,10 @@ for name, body in LARGE.items():
     for width in [3, 7, 13, 70]:
         model = build(f"(float[301, {width}] x) => (float[m, n] y)", body, first=[0], one=[1])
         onnx.save(model, folder / f"large_{name}_{width}.onnx")
+
+# Forests, with enough rows for the kernel that takes a table.
+for leaves in [8, 40, 300]:
+    forest = random_forest(rng, "target", lambda tree: {tree % 2: rng.normal()}, leaves=leaves)
+    model = onnx.load_from_string(ml_model("TreeEnsembleRegressor", [rows(rng)], n_targets=2, **forest))
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 150
+    onnx.save(model, folder / f"forest_{leaves}.onnx")
