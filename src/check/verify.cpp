@@ -19,7 +19,7 @@ std::shared_ptr<const detail::ModelState> in_float64(const detail::ModelState& n
   Signature signature = native.signature;
   Options options = native.options;
   options.max_workspace_bytes = std::max(options.max_workspace_bytes, 2 * options.max_workspace_bytes);
-  std::shared_ptr<const Program> program = native::compile_in_float64(onnx::reparse(native.source), signature, options);
+  std::shared_ptr<const Program> program = native::compile_in_float64(native.reparse(), signature, options);
   return std::make_shared<detail::ModelState>(native, std::move(signature), std::move(program));
 }
 
@@ -65,8 +65,20 @@ Verification Model::verify(const Sampling& sampling) const {
 Verification Model::verify(TensorRefs given) const {
   detail::check_list(*state_, given, "input", inputs());
   const HoldFloatTraps held;
-  const Model native = on(Engine::native);
-  detail::Comparison comparison(native, on(Engine::ort), [&] { return Model(in_float64(*native.state_)); });
+  std::vector<ValueInfo> overridden;
+  for (const ValueInfo& info : inputs_with_defaults()) {
+    for (std::size_t i = 0; i < given.size; ++i) {
+      if (given[i].name == info.name) overridden.push_back(info);
+    }
+  }
+  // A variant in which those are ordinary inputs reads the file of the model that it is made from.
+  const Model wholes[] = {on(Engine::native), on(Engine::ort)};
+  const auto with_overrides = [&](const Model& whole) {
+    return overridden.empty() ? whole : Model(std::make_shared<detail::ModelState>(*whole.state_, overridden));
+  };
+  const Model native = with_overrides(wholes[0]);
+  if (native.engine() != Engine::native) state_->fail("the native engine cannot run this call: ", native.engine_reason());
+  detail::Comparison comparison(native, with_overrides(wholes[1]), [&] { return Model(in_float64(*native.state_)); });
   comparison.add(event_of(native, given));
   return comparison.report();
 }

@@ -90,3 +90,9 @@ def test_a_wide_particle_net_agrees(shared):
     """Its generated events give logits whose rounding moves the softmax past the tolerance."""
     result = inloop.Model(shared / "more_models" / "cms_particlenet_ak8.onnx").verify()
     assert result and result.unstable <= 2
+
+
+def test_an_overridden_default_is_compared_too():
+    body = "m = ReduceMax(w) y = Add(x, m)"
+    model = native(build("(float[1] x, float[3] w = {1, 2, 3}) => (float[1] y)", body))
+    assert model.verify({"x": [1]}) and not model.verify({"x": [1], "w": [1, np.nan, 2]})
