@@ -13,17 +13,26 @@ from ._core import (
     instruction_sets,
     native_operators,
 )
+from ._request import Columns, Group, Mask, Output, weaver
+from ._score import explain, score
 
 __all__ = [
+    "Columns",
     "Context",
     "Difference",
     "Error",
+    "Group",
+    "Mask",
     "Model",
+    "Output",
     "PlanStep",
     "ValueInfo",
     "Verification",
     "__version__",
+    "explain",
     "instruction_sets",
     "native_operators",
     "rdf",
+    "score",
+    "weaver",
 ]

@@ -1,114 +1,83 @@
-"""Model.run_rows on Awkward arrays: each object is a row, and the scores keep the objects' nesting."""
+"""Awkward arrays as values and offsets, and back."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
-from ._core import Error, Model, ValueInfo
+from ._events import Buffers, ColumnType, bytes_of
+
+_EMPTY = "uint8"
+"""Stands for the type of no values, since it suits any input."""
 
 
-@dataclass
-class _Part:
-    """An array taken apart: its objects in one flat array, and their nesting, which holds their positions there."""
-
-    objects: Any
-    nesting: Any
-
-
-def run_rows(model: Model, inputs: dict[str, Any], outputs: str | Iterable[str] | None, threads: int) -> dict[str, Any]:
-    infos = {info.name: info for info in model.inputs}
-    for name in inputs.keys() - infos.keys():
-        raise Error(f"{model.name}: there is no input {name!r}; the inputs are {list(infos)}")
-    try:
-        parts = {name: _take_apart(value, infos[name]) for name, value in inputs.items()}
-        # This also makes an object that is missing from one array missing from all.
-        nestings = ak.broadcast_arrays(*(p.nesting for group in parts.values() for p in group), right_broadcast=False)
-        positions = map(_flat, nestings)
-        tables = {
-            name: _join([ak.to_numpy(p.objects[next(positions)], allow_missing=False) for p in group], infos[name])
-            for name, group in parts.items()
-        }
-    except (TypeError, ValueError) as error:
-        expected = ", ".join(str(infos[name]) for name in inputs)
-        raise Error(f"{model.name}: the arrays are not one set of objects with rows of {expected}: {error}") from error
-    places = _split(nestings[0], 0)
-    return {name: _nest(scores, places) for name, scores in model.run_rows(tables, outputs, threads).items()}
-
-
-def _row_shape(info: ValueInfo) -> tuple[int | str | None, ...]:
-    shape = (None, None) if info.shape is None else info.shape
-    has_batch_axis = bool(shape) and (shape[0] == 1 or not isinstance(shape[0], int))
-    return shape[1:] if has_batch_axis else shape
-
-
-def _take_apart(value: Any, info: ValueInfo) -> list[_Part]:
-    """Records and lists of arrays have one array per feature. Any other array ends in the axes of a row."""
-    if isinstance(value, ak.Array) and value.fields:
-        value = ak.unzip(value)
-    if isinstance(value, (list, tuple)):
-        return [_split(ak.Array([column] if np.isscalar(column) else column), 0) for column in value]
-    array = ak.Array(value)
-    row = _row_shape(info)
-    is_one_value = all(length == 1 for length in row) and _last_regular_length(array) != 1
-    return [_split(array, 0 if is_one_value else len(row))]
-
-
-def _last_regular_length(array: Any) -> int | None:
-    length, kind = None, array.type.content
-    while hasattr(kind, "content"):
-        if not isinstance(kind, ak.types.OptionType):
-            length = getattr(kind, "size", None)
+def type_of(array: Any) -> ColumnType:
+    """Reads no values, so a lazy array stays so."""
+    whole = kind = (array.layout.form if isinstance(array, ak.Array) else array.form).type
+    depth, optional = 0, []
+    while hasattr(kind, "content") and kind.parameter("__array__") not in ("string", "bytestring"):
+        if isinstance(kind, ak.types.OptionType):
+            optional.append(depth)
+        else:
+            depth += 1
         kind = kind.content
-    return length
+    element = _EMPTY if isinstance(kind, ak.types.UnknownType) else getattr(kind, "primitive", "")
+    return ColumnType(element, depth, str(whole)[:100], tuple(optional))
 
 
-def _split(array: Any, row_rank: int) -> _Part:
-    if array.ndim <= row_rank or array.fields:
-        raise ValueError(f"{array.type} has too few axes, or records where numbers should be")
-    found = []
-
-    def number(layout: Any, depth: int, **_: Any) -> Any:
-        if depth != array.ndim - row_rank or layout.is_option:
-            return None
-        found.append(ak.Array(layout))
-        return ak.contents.NumpyArray(np.arange(layout.length))
-
-    nesting = ak.transform(number, array, numpy_to_regular=True)
-    if len(found) != 1:
-        raise ValueError(f"{array.type} mixes several types")
-    return _Part(found[0], nesting)
-
-
-def _flat(nesting: Any) -> NDArray[np.int64]:
-    return np.asarray(ak.to_numpy(ak.flatten(nesting, axis=None)), np.int64)
-
-
-def _join(columns: list[NDArray[Any]], info: ValueInfo) -> NDArray[Any]:
-    table = columns[0] if len(columns) == 1 else np.stack(columns, axis=1)
-    row = _row_shape(info)
-    fixed = [length for length in row if isinstance(length, int)]
-    if len(fixed) != len(row):
-        return table
-    if len(columns) > 1 and math.prod(fixed) == len(columns):
-        table = table.reshape(len(table), *fixed)
-    # With no objects, Awkward may know neither their type nor the length of their rows. Bool converts to any type.
-    if len(table) == 0:
-        return np.empty((0, *fixed) if 0 in table.shape[1:] else table.shape, np.bool_)
-    return table
+def buffers_of(array: Any) -> Buffers:
+    layout = array.layout
+    offsets: list[NDArray[np.int64]] = []
+    missing: list[NDArray[np.bool_] | None] = [None]
+    while True:
+        if layout.is_option:
+            layout = layout.to_ByteMaskedArray(valid_when=True)
+            flags = np.asarray(layout.mask.data) == 0
+            missing[-1] = flags if flags.any() else None
+            layout = layout.content
+        elif layout.is_indexed:
+            layout = layout.project()
+        elif layout.is_unknown:
+            return np.zeros(0, _EMPTY), offsets, missing
+        elif layout.is_numpy and not layout.inner_shape:
+            return bytes_of(np.asarray(layout.data)), offsets, missing
+        else:
+            layout = layout.to_ListOffsetArray64(False)
+            offsets.append(np.ascontiguousarray(np.asarray(layout.offsets.data), np.int64))
+            missing.append(None)
+            layout = layout.content
 
 
-def _nest(scores: NDArray[Any], places: _Part) -> Any:
-    """Puts the rows of `scores` in the places of the objects. A row of one value becomes that value."""
-    if math.prod(scores.shape[1:]) == 1:
-        scores = scores.reshape(len(scores))
-    if scores.dtype == object:
-        scores = scores.astype(str)
-    # A slice keeps objects that it no longer shows, and those have no score.
-    rows = np.zeros((len(places.objects), *scores.shape[1:]), scores.dtype)
-    rows[_flat(places.nesting)] = scores
-    return ak.transform(lambda layout, **_: ak.to_layout(rows) if layout.is_numpy else None, places.nesting)
+def ragged_rows(values: Any, starts: NDArray[np.int64], outer: tuple[int, ...], shape: tuple[int, ...]) -> Any:
+    """Rows of the shape [outer..., any length, shape...]."""
+    lists = math.prod(outer)
+    if lists != 1:
+        starts = np.concatenate([[0], np.cumsum(np.repeat(np.diff(starts) // lists, lists))])
+    items = _layout(values.reshape(len(values) // max(math.prod(shape), 1), *shape))
+    layout = ak.contents.ListOffsetArray(ak.index.Index64(starts // max(math.prod(shape), 1)), items)
+    for length in reversed(outer):
+        layout = ak.contents.RegularArray(layout, length)
+    return layout
+
+
+def nest(rows: Any, offsets: list[NDArray[np.int64]], missing: list[Any], optional: set[int]) -> Any:
+    """Puts rows in their events. The levels in `optional` get an option type even if nothing is missing."""
+    layout = _layout(rows) if isinstance(rows, np.ndarray) else rows
+    for level in reversed(range(len(missing))):
+        if level < len(offsets):
+            layout = ak.contents.ListOffsetArray(ak.index.Index64(offsets[level]), layout)
+        if missing[level] is not None or level in optional:
+            flags = np.zeros(len(layout), np.int8) if missing[level] is None else missing[level].view(np.int8)
+            layout = ak.contents.ByteMaskedArray(ak.index.Index8(flags), layout, valid_when=False)
+    return ak.Array(layout)
+
+
+def _layout(values: NDArray[Any]) -> Any:
+    if values.dtype != object:
+        return ak.contents.NumpyArray(values).to_RegularArray()
+    layout = ak.from_iter([*values.ravel(), ""], highlevel=False)[:-1]
+    for length in reversed(values.shape[1:]):
+        layout = ak.contents.RegularArray(layout, length)
+    return layout

@@ -1,100 +1,75 @@
 """A model's scores as columns of an RDataFrame, local or distributed. ROOT is imported on first use."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+import math
+from collections.abc import Sequence
+from typing import Any
 
-from ._core import Error, Model, _define
+from ._core import Error, Model, _define, _explain
+from ._request import (
+    Columns,
+    ColumnsLike,
+    Formula,
+    Group,
+    Mask,
+    ModelLike,
+    Output,
+    OutputsLike,
+    Per,
+    Request,
+    load_models,
+    request,
+)
 
-__all__ = ["Columns", "Mask", "Output", "define"]
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns of an input that takes a set, with how to shape it."""
-
-    names: Sequence[str]
-    _: KW_ONLY
-    pad_to: int | None = None
-    """Lengthens a shorter set with `pad_value`."""
-    pad_value: float = 0
-    truncate_to: int | None = None
-    """Keeps the first objects of a longer set."""
-    features: Literal["auto", "first", "last"] = "auto"
-    """Needed only where the model's shape allows both."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "names", _column_names(self.names))
-
-
-@dataclass(frozen=True)
-class Mask:
-    """An input that is 1 for each object of the input `of`, and 0 for its padding; the opposite if `invert`."""
-
-    of: str
-    _: KW_ONLY
-    invert: bool = False
-
-
-@dataclass(frozen=True)
-class Output:
-    """One of the model's outputs: by default its only one, or its only floating one."""
-
-    name: str | None = None
-    _: KW_ONLY
-    index: int | None = None
-    """Keeps one class: a position on the last axis."""
-    label: str | int | None = None
-    """The same, by one of the output's labels."""
-
-
-_Input = str | Sequence[str] | Columns | Mask
+__all__ = ["Columns", "Group", "Mask", "Output", "define"]
 
 
 def define(
     df: Any,
-    name: str | Mapping[str, str | Output],
-    model: Model | str | os.PathLike[str],
-    columns: str | Sequence[str] | Columns | Mapping[str, _Input],
+    name: str | OutputsLike,
+    model: ModelLike | Sequence[ModelLike],
+    columns: ColumnsLike = None,
     *,
     output: str | None = None,
     index: int | None = None,
     label: str | int | None = None,
-    per: Literal["auto", "event", "object"] = "auto",
+    per: Per = "auto",
+    fold: Formula | None = None,
+    where: str | None = None,
+    otherwise: float = math.nan,
 ) -> Any:
     """Returns `df` with a new column of scores: one per event from scalar columns, or one per object from collections.
 
-    `columns` is a list with one column per feature, or `{input: columns}`. `output`, `index` and `label` are as in
-    Output. For several new columns from one evaluation, `name` is `{column: output}`. With `per="event"`, a dynamic
-    first axis is the event's set of objects, and not a batch. A mistake raises inloop.Error here, not in the loop.
+    `columns` is a list with a name, a formula or a number for each feature, or `{input: columns}`. A model whose file
+    names its variables needs none, and `{variable: column}` renames some. `output`, `index` and `label` are as in
+    Output. For several new columns from one evaluation, `name` is `{column: output}`. With a list of models, the formula
+    `fold` gives the position of the one that runs. What fails the formula `where` gets `otherwise`. `per` says what one
+    evaluation scores, where the model leaves doubt. A mistake raises inloop.Error here, not in the loop.
     """
-    if isinstance(model, (str, os.PathLike)):
-        model = Model(model)
-    if not isinstance(model, Model):
-        raise Error(f"expected an inloop.Model or a path, got {model!r}")
-    given = columns if isinstance(columns, Mapping) else {"": columns}
-    inputs = {_text(key): spec if isinstance(spec, (Columns, Mask)) else Columns(spec) for key, spec in given.items()}
-    booking = _Booking(_outputs(name, Output(output, index=index, label=label)), inputs, per)
-    if type(df).__module__.startswith("DistRDF."):
+    models = load_models(model)
+    wanted = request(name, columns, Output(output, index=index, label=label), per, fold, where, otherwise)
+    if _is_distributed(df):
         from . import _distributed
 
-        return _distributed.define(df, booking, model)
-    return booking.book(df, model)
+        return _distributed.define(df, wanted, models)
+    return _book(df, wanted, models)
 
 
-@dataclass(frozen=True)
-class _Booking:
-    """A call of define, without the frame and the model."""
+def _is_distributed(df: object) -> bool:
+    return type(df).__module__.startswith("DistRDF.")
 
-    outputs: dict[str, Output]
-    inputs: dict[str, Columns | Mask]
-    per: str
 
-    def book(self, df: Any, model: Model) -> Any:
-        frame = _Frame(df)
-        _define(frame, self.outputs, model, self.inputs, self.per)
-        return frame.node
+def _is_frame(df: object) -> bool:
+    return _is_distributed(df) or type(df).__module__.startswith("cppyy.")
+
+
+def _book(df: Any, wanted: Request, models: list[Model]) -> Any:
+    frame = _Frame(df)
+    _define(frame, wanted, models)
+    return frame.node
+
+
+def _describe(df: Any, wanted: Request, models: list[Model]) -> str:
+    return _explain(_Frame(df.proxied_node.rdf_node if _is_distributed(df) else df), wanted, models)
 
 
 class _Frame:
@@ -112,40 +87,22 @@ class _Frame:
             raise Error(f"expected an RDataFrame, got {df!r}") from error
         self.address = ROOT.addressof(self.node)
 
-    def column_type(self, column: str) -> str:
+    def has_column(self, column: str) -> bool:
+        return bool(self.node.HasColumn(column))
+
+    def column_type(self, column: str) -> tuple[str, str]:
+        """The type, or else ROOT's reason for giving none."""
         try:
-            return str(self.node.GetColumnType(column))
-        except self._root.std.runtime_error:
-            return ""
+            return str(self.node.GetColumnType(column)), ""
+        except self._root.std.runtime_error as error:
+            return "", str(error.what())
+
+    def has_variations(self) -> bool:
+        return bool(str(self.node.GetVariations().AsString()))
+
+    def slots(self) -> int:
+        return int(self.node.GetNSlots())
 
     def interpret(self, code: str, expression: str) -> int:
         interpreter = self._root.gInterpreter
         return int(interpreter.Calc(expression)) if interpreter.Declare(code) else 0
-
-
-def _outputs(name: str | Mapping[str, str | Output], keywords: Output) -> dict[str, Output]:
-    if not isinstance(name, Mapping):
-        return {_text(name): keywords}
-    if keywords != Output():
-        raise Error("with several new columns, give output, index and label in each one's Output")
-    return {_text(column): spec if isinstance(spec, Output) else Output(_text(spec)) for column, spec in name.items()}
-
-
-def _column_names(names: Any) -> tuple[str, ...]:
-    if _is_text(names):
-        return (str(names),)
-    # PyROOT's std::vector can be iterated, but has no __iter__.
-    if isinstance(names, (set, frozenset)) or not (hasattr(names, "__iter__") or hasattr(names, "__getitem__")):
-        raise Error(f"expected an ordered list of column names, got {names!r}")
-    return tuple(_text(name) for name in names)
-
-
-def _is_text(value: object) -> bool:
-    # GetColumnNames gives std::string, which is not a str.
-    return isinstance(value, str) or getattr(type(value), "__cpp_name__", "") == "std::string"
-
-
-def _text(name: object) -> str:
-    if not _is_text(name):
-        raise Error(f"expected a name, got {name!r}")
-    return str(name)

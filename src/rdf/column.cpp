@@ -46,26 +46,28 @@ std::string_view bare(std::string_view name) {
   return name;
 }
 
-std::optional<ColumnType> parse_number(std::string_view name) {
+std::optional<RootType> parse_number(std::string_view name) {
   name = bare(name);
   for (const Number& number : numbers) {
     if (!name.empty() && (name == number.spelling || std::ranges::count(number.aliases, name) != 0)) {
-      return ColumnType{std::string(number.spelling), number.element};
+      return RootType{std::string(number.spelling), {number.element}};
     }
   }
   return std::nullopt;
 }
 
-std::optional<ColumnType> parse_collection(std::string_view container, std::string_view element,
-                                           std::string_view more_arguments = {}) {
-  const std::optional<ColumnType> number = parse_number(element);
-  if (!number) return std::nullopt;
-  return ColumnType{text(container, "<", number->spelling, more_arguments, ">"), number->element, true};
+std::optional<RootType> parse_collection(std::string_view container, std::string_view element,
+                                         std::string_view more_arguments = {}) {
+  if (std::ranges::count(element, '<') >= columns::max_depth) return std::nullopt;
+  const std::optional<RootType> item = parse_column_type(element);
+  if (!item) return std::nullopt;
+  return RootType{text(container, "<", item->spelling, more_arguments, ">"),
+                  {item->type.element, item->type.depth + 1}};
 }
 
 }  // namespace
 
-std::optional<ColumnType> parse_column_type(std::string_view name) {
+std::optional<RootType> parse_column_type(std::string_view name) {
   name = bare(name);
   if (!name.ends_with('>')) return parse_number(name);
   name.remove_suffix(1);
@@ -73,7 +75,7 @@ std::optional<ColumnType> parse_column_type(std::string_view name) {
   if (remove_prefix(name, "vector<")) return parse_collection("std::vector", name);
   if (remove_prefix(name, "RNTupleCardinality<")) {
     // A collection's size. The wrapper's only member is the number.
-    std::optional<ColumnType> size = parse_number(name);
+    std::optional<RootType> size = parse_number(name);
     if (size) size->spelling = text("ROOT::RNTupleCardinality<", size->spelling, ">");
     return size;
   }
@@ -86,11 +88,11 @@ std::optional<ColumnType> parse_column_type(std::string_view name) {
   return parse_collection("std::array", name, text(", ", length));
 }
 
-ColumnType new_column_type(ElementType element, bool is_collection) {
-  if (is_floating(element) && element != ElementType::float64) element = ElementType::float32;
-  const auto* const number = std::ranges::find(numbers, element, &Number::element);
-  const std::string spelling(number == numbers.end() ? "std::string" : number->spelling);
-  return {is_collection ? text("ROOT::RVec<", spelling, ">") : spelling, element, is_collection};
+RootType root_type_of(const columns::NewColumn& column) {
+  const auto* const number = std::ranges::find(numbers, column.element, &Number::element);
+  std::string spelling(number == numbers.end() ? "std::string" : number->spelling);
+  for (int level = 0; level < column.depth; ++level) spelling = text("ROOT::RVec<", spelling, ">");
+  return {spelling, {column.element, column.depth}};
 }
 
 }  // namespace inloop::rdf

@@ -1,27 +1,62 @@
 // Booking new columns. The C++ and the Python define() both end here.
 #include <algorithm>
+#include <map>
 
 #include "core/text.hpp"
-#include "rdf/glue.hpp"
-#include "rdf/scorer.hpp"
+#include "rdf/slots.hpp"
 
 namespace inloop::rdf {
 namespace {
 
+constexpr std::string_view word_letters = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
 bool is_identifier(std::string_view name) {
-  constexpr std::string_view allowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  return !name.empty() && allowed.find(name[0]) >= allowed.find('_') &&
-         name.find_first_not_of(allowed) == std::string_view::npos;
+  return !name.empty() && word_letters.find(name[0]) >= word_letters.find('_') &&
+         name.find_first_not_of(word_letters) == std::string_view::npos;
 }
 
-std::vector<std::string> new_names(const detail::Frame& frame, const std::vector<detail::OutputSpec>& outputs) {
-  if (outputs.empty()) fail("no new column was named");
+class FrameSchema final : public columns::Schema {
+ public:
+  explicit FrameSchema(const detail::Frame& frame) : frame_(frame) {}
+
+  std::optional<columns::ColumnType> find(const std::string& name) const override {
+    const bool is_listed = frame_.has_column(name);
+    // ROOT finds some members that it does not list, but it would also take "x[0]" or "a/x" for the leaf x.
+    const bool may_be_member = !name.empty() && name.find_first_not_of(text(word_letters, ".#")) == std::string::npos;
+    if (!is_listed && !may_be_member) return std::nullopt;
+    std::string why;
+    const std::string type_name = frame_.column_type(name, why);
+    if (type_name.empty() && !is_listed) return std::nullopt;
+    if (type_name.empty()) fail("ROOT lists the column ", quote(name), ", but cannot read it: ", printable(why));
+    const std::optional<RootType> type = parse_column_type(type_name);
+    if (!type) {
+      fail("column ", quote(name), " is ", printable(type_name),
+           ", and not a number, a collection of numbers or a collection of those");
+    }
+    return (types_[name] = *type).type;
+  }
+
+  std::string no_column(const std::string& name) const override {
+    return text("the frame has no column ", quote(name));
+  }
+
+  const RootType& type_of(const std::string& name) const { return types_.at(name); }
+
+ private:
+  const detail::Frame& frame_;
+  mutable std::map<std::string, RootType> types_;
+};
+
+columns::Calls calls_of(const detail::Frame& frame) {
+  return frame.has_variations() ? columns::Calls::varied_events : columns::Calls::single_events;
+}
+
+std::vector<std::string> new_names(const detail::Frame& frame, const std::vector<columns::NewColumn>& new_columns) {
   std::vector<std::string> names;
-  for (const detail::OutputSpec& output : outputs) {
-    const std::string& name = output.column;
+  for (const columns::NewColumn& column : new_columns) {
+    const std::string& name = column.name;
     if (!is_identifier(name)) fail("a new column's name must be a C++ identifier, and ", quote(name), " is not");
-    if (!frame.column_type(name).empty()) fail("the frame already has a column ", quote(name));
-    if (std::ranges::count(names, name) != 0) fail("the new column ", quote(name), " is named twice");
+    if (frame.has_column(name)) fail("the frame already has a column ", quote(name));
     names.push_back(name);
   }
   // ROOT leaves names of this form out of GetColumnNames and Snapshot.
@@ -29,37 +64,33 @@ std::vector<std::string> new_names(const detail::Frame& frame, const std::vector
   return names;
 }
 
-void score(const void* scorer, const Values* columns, const Sink* sinks) {
-  static_cast<const Scorer*>(scorer)->score(columns, sinks);
-}
-
-void score_with_plain_errors(const void* scorer, const Values* columns, const Sink* sinks) {
-  try {
-    score(scorer, columns, sinks);
-  } catch (const Error& error) {
-    throw std::runtime_error(error.what());
-  }
-}
-
 }  // namespace
 
-void detail::define(const Frame& frame, const Outputs& outputs, const Model& model, const Inputs& inputs, Per per) {
+void detail::define(const Frame& frame, const columns::Spec& spec) {
+  const FrameSchema schema(frame);
+  const columns::Calls calls = calls_of(frame);
+  const columns::Scorer scorer(spec, schema, calls);
   try {
-    const std::vector<std::string> names = new_names(frame, outputs.specs());
-    Feeds feeds = plan_feeds(frame, model, inputs.specs(), per);
-    std::vector<Pick> picks;
-    picks.reserve(outputs.specs().size());
-    for (const OutputSpec& output : outputs.specs()) picks.push_back(plan_pick(model, feeds, output));
-    std::vector<std::string> columns;
-    columns.reserve(feeds.columns.size());
-    for (const Column& column : feeds.columns) columns.push_back(column.name);
-
-    const Book book = compile_glue(frame, feeds.columns, picks);
-    book(frame.node, std::make_shared<Scorer>(model, std::move(feeds), std::move(picks)),
-         frame.plain_errors ? score_with_plain_errors : score, columns, names);
+    const std::vector<std::string> names = new_names(frame, scorer.new_columns());
+    std::vector<std::string> read;
+    std::vector<RootType> types;
+    for (const columns::Column& column : scorer.columns()) {
+      read.push_back(column.name);
+      types.push_back(schema.type_of(column.name));
+    }
+    std::vector<RootType> results;
+    for (const columns::NewColumn& column : scorer.new_columns()) results.push_back(root_type_of(column));
+    const Book book = compile_glue(frame, types, results);
+    book(frame.node,
+         std::make_shared<Slots>(scorer, frame.slots(), calls == columns::Calls::varied_events, frame.plain_errors),
+         Slots::score, read, names);
   } catch (const std::runtime_error& error) {
-    fail(printable(model.name()), ": ", error.what());
+    fail(printable(spec.models[0].name()), ": ", error.what());
   }
+}
+
+std::string detail::explain(const Frame& frame, const columns::Spec& spec) {
+  return columns::Scorer(spec, FrameSchema(frame), calls_of(frame)).describe();
 }
 
 }  // namespace inloop::rdf

@@ -1,22 +1,40 @@
 // The few lines that ROOT's interpreter compiles, because only it can make a Define of types found at run time.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "rdf/pick.hpp"
+#include "inloop/rdf/columns.hpp"
+#include "rdf/column.hpp"
 
 namespace inloop::rdf {
 
-using Score = void (*)(const void* scorer, const Values* columns, const Sink* sinks);
+// The generated code declares these again, and must agree.
 
-/// Replaces the RNode at `node` by one that has the new columns, and keeps `scorer` alive with it. With several new
+/// A column's values in one event.
+struct Values {
+  const void* data;
+  std::size_t size;
+};
+
+/// Of a collection of collections, `Values::data` points to this.
+struct Lists {
+  const void* object;
+  Values (*list)(const void* object, std::size_t position);
+};
+
+using Score = const columns::ColumnView* (*)(void* state, unsigned slot, unsigned long long entry,
+                                             const Values* columns);
+
+/// Replaces the RNode at `node` by one that has the new columns, and keeps `state` alive with it. With several new
 /// columns, `names` ends with that of one more, which holds them all.
-using Book = void (*)(void* node, const std::shared_ptr<const void>& scorer, Score score,
+using Book = void (*)(void* node, const std::shared_ptr<void>& state, Score score,
                       const std::vector<std::string>& columns, const std::vector<std::string>& names);
 
 /// Compiled once for each combination of types. The code includes none of our headers and holds no name of a user's.
-Book compile_glue(const detail::Frame& frame, const std::vector<Column>& columns, const std::vector<Pick>& picks);
+Book compile_glue(const detail::Frame& frame, const std::vector<RootType>& columns,
+                  const std::vector<RootType>& results);
 
 }  // namespace inloop::rdf

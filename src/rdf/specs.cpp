@@ -1,8 +1,8 @@
-#include "inloop/rdf/columns.hpp"
-
+// The arguments of the C++ define(), which together make a spec.
 #include <utility>
 
 #include "core/text.hpp"
+#include "inloop/rdf/columns.hpp"
 
 namespace inloop::rdf {
 namespace {
@@ -13,7 +13,32 @@ std::size_t checked(const char* what, std::size_t value) {
   return value;
 }
 
+std::vector<std::string> texts_of(std::initializer_list<detail::Formula> formulas) {
+  std::vector<std::string> texts;
+  for (const detail::Formula& formula : formulas) texts.push_back(formula.text);
+  return texts;
+}
+
+std::string not_empty(const char* what, std::string formula) {
+  if (formula.empty()) fail(what, " cannot be empty");
+  return formula;
+}
+
 }  // namespace
+
+detail::Formula::Formula(const char* name) : text(name) {}
+detail::Formula::Formula(std::string name) : text(std::move(name)) {}
+
+Group::Group(std::string index, std::string count)
+    : spec_{.index = not_empty("a group's index", std::move(index)), .count = std::move(count)} {}
+
+Group& Group::sort_by(std::string key) {
+  spec_.sort_by = std::move(key);
+  return *this;
+}
+
+Input::Input(std::string name, std::initializer_list<detail::Formula> columns)
+    : Input(std::move(name), texts_of(columns)) {}
 
 Input::Input(std::string name, std::vector<std::string> columns)
     : spec_{.name = std::move(name), .columns = std::move(columns)} {}
@@ -25,9 +50,16 @@ Input Input::mask(std::string name, std::string of, bool invert) {
   return input;
 }
 
-Input& Input::pad_to(std::size_t length, double value) {
+Input& Input::pad_to(std::size_t length, double value) { return pad_to(length, std::vector{value}); }
+
+Input& Input::pad_to(std::size_t length, std::vector<double> values) {
   spec_.pad_to = checked("pad_to", length);
-  spec_.pad_value = value;
+  spec_.pad_values = std::move(values);
+  return *this;
+}
+
+Input& Input::group(const Group& by) {
+  spec_.group = by.spec();
   return *this;
 }
 
@@ -56,8 +88,9 @@ Output& Output::label(std::string name) {
   return *this;
 }
 
+Inputs::Inputs() = default;
 Inputs::Inputs(const std::vector<std::string>& columns) : specs_{{.columns = columns}} {}
-Inputs::Inputs(std::initializer_list<std::string> columns) : Inputs(std::vector(columns)) {}
+Inputs::Inputs(std::initializer_list<detail::Formula> columns) : Inputs(texts_of(columns)) {}
 Inputs::Inputs(std::initializer_list<Input> inputs) : Inputs(std::vector(inputs)) {}
 Inputs::Inputs(const std::vector<Input>& inputs) {
   for (const Input& input : inputs) specs_.push_back(input.spec_);
@@ -69,6 +102,49 @@ Outputs::Outputs(const Output& output) : specs_{output.spec_} {}
 Outputs::Outputs(std::initializer_list<Output> outputs) : Outputs(std::vector(outputs)) {}
 Outputs::Outputs(const std::vector<Output>& outputs) {
   for (const Output& output : outputs) specs_.push_back(output.spec_);
+}
+
+Inputs weaver(const std::string& path, const std::vector<std::pair<std::string, std::string>>& variables,
+              const std::vector<std::pair<std::string, Group>>& groups) {
+  std::vector<std::pair<std::string, detail::GroupSpec>> specs;
+  for (const auto& [pattern, group] : groups) specs.emplace_back(pattern, group.spec());
+  Inputs inputs;
+  inputs.specs_ = inloop::detail::columns::read_weaver(path, variables, specs);
+  return inputs;
+}
+
+Models::Models(const Model& model) : models_{model} {}
+Models::Models(const char* path) : Models(Model(path)) {}
+Models::Models(const std::string& path) : Models(Model(path)) {}
+Models::Models(const std::vector<Model>& models) : models_(models) {}
+Models::Models(const std::vector<std::string>& paths) : models_(paths.begin(), paths.end()) {}
+Models::Models(std::initializer_list<Models> models) {
+  for (const Models& some : models) models_.insert(models_.end(), some.models_.begin(), some.models_.end());
+}
+
+Scoring::Scoring(Per per) : spec_{.per = per} {}
+
+Scoring& Scoring::fold(std::string formula) {
+  spec_.fold = not_empty("fold", std::move(formula));
+  return *this;
+}
+
+Scoring& Scoring::where(std::string formula) {
+  spec_.where = not_empty("where", std::move(formula));
+  return *this;
+}
+
+Scoring& Scoring::otherwise(double value) {
+  spec_.otherwise = value;
+  return *this;
+}
+
+detail::Spec Scoring::spec(const Outputs& outputs, const Models& models, const Inputs& inputs) const {
+  detail::Spec result = spec_;
+  result.models = models.list();
+  result.inputs = inputs.specs();
+  result.outputs = outputs.specs();
+  return result;
 }
 
 }  // namespace inloop::rdf

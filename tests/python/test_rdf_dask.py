@@ -59,9 +59,9 @@ def test_queries_in_a_row_equal_the_local_ones(root, client, model):
         assert counts(query(events(root, executor=client, npartitions=4))) == counts(query(events(root)))
 
     def models_loaded():
-        from inloop import _distributed
+        from inloop import _shipping
 
-        return len(_distributed._loaded)
+        return len(_shipping._loaded)
 
     assert max(client.run(models_loaded).values()) == 2
 

@@ -11,7 +11,7 @@ from inloop.rdf import Columns, Mask, Output, define
 @pytest.fixture(scope="module")
 def df(root):
     df = frame(root, s=[7, 8], a=[[1, 2], [3]], b=[[4, 5], [6, 7]])
-    return df.Define("word", 'std::string("x")').Define("nested", "ROOT::RVec<ROOT::RVecF>{}").Define("big", "300")
+    return df.Define("word", 'std::string("x")').Define("nested", "std::vector<ROOT::RVec<ROOT::RVecF>>{}").Define("big", "300")
 
 
 SET = "(float[b, n, 2] x, bool[b, n] m) => (float[b, n, 2] y) { y = Identity(x) }"
@@ -24,15 +24,15 @@ TWO = "(float[1, 1] x) => (float[1, 1] y, double[1, 1] z) { y = Neg(x)\n z = Cas
         ("float[1, 2]", ["s", "typo"], {}, 'no column "typo"'),
         ("float[1, 2]", ["s", 'x"); exit(1); //'], {}, "no column"),
         ("float[1, 2]", ["s", "word"], {}, 'column "word" is .*string'),
-        ("float[1, 2]", ["nested"], {}, 'column "nested" is .*not a number or a collection of numbers'),
-        ("int64[1, 1]", ["s"], {}, r'expects int64\[1, 1\], but column "s" is float'),
+        ("float[1, 2]", ["nested"], {}, 'column "nested" is .*not a number, a collection of numbers or'),
+        ("int64[1, 1]", ["s"], {}, r'expects int64\[1, 1\], but column "s" is floating'),
         ("float[1, 2]", ["s"], {}, "has 2 features, but got 1 column"),
         ("float[1, 2]", ["s", "s", "s"], {}, "has 2 features, but got 3 columns"),
         ("float[n, 4]", ["a", "b"], {}, "has 4 features, but got 2 columns"),
         ("float[b, n, 3]", ["a", "b"], {}, "has 3 features, but got 2 columns"),
         ("float[1, 2]", [], {}, "no columns"),
         ("float[1, 2]", {"s", "a"}, {}, "ordered list"),
-        ("float[1, 2]", ["s", 3], {}, "expected a name"),
+        ("float[1, 2]", ["s", None], {}, "expected a name"),
         ("float[1, 2]", {"z": "a"}, {}, r'no input "z"; the inputs are "x" float32\[1, 2\]'),
         ("string[1]", ["s"], {}, "only dense tensors of numbers"),
         ("float[1, 2, 2]", ["a", "b"], {}, "first or last"),

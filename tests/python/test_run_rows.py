@@ -170,8 +170,9 @@ def test_awkward_with_no_objects(x):
 @pytest.mark.parametrize(
     ("x", "message"),
     [
-        ([A, ak.Array([[1], [2], [3]])], "not one set of objects"),
-        ([A, B, B], r"float32\[1, 2\], got float64\[3, 3\]"),
+        ([A, ak.Array([[1], [2], [3]])], r'"x\[0\]" and "x\[1\]" must have one length'),
+        ([A, B[:2]], "one number of events"),
+        ([A, B, B], r"float32\[1, 2\], which has 2 features, but got 3 columns"),
         (ak.Array([[[1, 2], [3]]]), r"rows of <x: float32\[1, 2\]>"),
         (ak.Array([[[1, None]]]), r"rows of <x: float32\[1, 2\]>"),
     ],

@@ -61,8 +61,9 @@ struct NewColumn {
   ElementType element = ElementType::undefined;
   /// As a branch or a frame's column, in which the several values of an event or an object lie flat.
   int depth = 0;
-  /// A row's values: a list of any length if `ragged`, of items of this shape.
+  /// A row's values have this shape. If `ragged`, they are [outer..., any length, shape...].
   bool ragged = false;
+  Shape outer;
   Shape shape;
 };
 
@@ -76,8 +77,8 @@ class INLOOP_API EventError : public Error {
 /// How a front end will call.
 enum class Calls : std::uint8_t {
   batches,
-  single_events,
-  varied_events,  ///< Single events, each several times, with values that are often the same.
+  single_events,  ///< One at a time, with offsets that start at 0 and nothing missing.
+  varied_events,  ///< The same, but each several times, with values that are often the same.
 };
 
 struct Plan;
@@ -118,7 +119,8 @@ class INLOOP_API Workspace {
   /// With Calls::varied_events: another event begins, so the scores that were kept for reuse can go.
   void forget_scores();
 
-  /// The last batch's rows, as a column of row_depth() with no values. A row that lacks a value is missing.
+  /// With Calls::batches: the last batch's rows, as a column of row_depth() with no values. A row that lacks a value is
+  /// missing.
   ColumnView rows() const;
   /// Where each row's values start in a new column, and then their number. Null if every row has one value.
   const std::int64_t* row_starts(std::size_t new_column) const;

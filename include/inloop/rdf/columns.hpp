@@ -7,51 +7,29 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
-#include "../model.hpp"
+#include "../columns/spec.hpp"
 
 namespace inloop::rdf {
 
-/// What one call of the model scores when its features are collections.
-enum class Per : std::uint8_t {
-  automatic,  ///< Each object, unless the model's shapes show that it takes a set.
-  event,      ///< The whole event: a dynamic first axis is the set, and not a batch.
-  object,
-};
-
-/// Where a set has its features: [features, objects] or [objects, features].
-enum class Features : std::uint8_t { automatic, first, last };
-
 namespace detail {
 
-/// A length or an index that was not given.
-inline constexpr std::size_t unset = SIZE_MAX;
-
-struct InputSpec {
-  std::string name;  ///< Empty for a plain list of columns.
-  std::vector<std::string> columns;
-  std::size_t pad_to = unset;
-  double pad_value = 0;
-  std::size_t truncate_to = unset;
-  Features features = Features::automatic;
-  std::string mask_of;  ///< Empty unless this is a mask.
-  bool invert = false;
-};
-
-struct OutputSpec {
-  std::string column;
-  std::string output;  ///< Empty for the default.
-  std::size_t index = unset;
-  std::string label;
-  bool has_label = false;
-};
+using inloop::detail::columns::GroupSpec;
+using inloop::detail::columns::InputSpec;
+using inloop::detail::columns::OutputSpec;
+using inloop::detail::columns::Spec;
 
 /// What booking needs of ROOT, which the library is not built against.
 class Frame {
  public:
-  /// Empty if there is no such column.
-  virtual std::string column_type(const std::string& column) const = 0;
+  virtual bool has_column(const std::string& column) const = 0;
+  /// Empty if ROOT gives none, and `why` is then its reason.
+  virtual std::string column_type(const std::string& column, std::string& why) const = 0;
+  virtual bool has_variations() const = 0;
+  virtual unsigned slots() const = 0;
   /// Declares `code` to the interpreter, and returns the value of `expression`; 0 on failure.
   virtual std::uintptr_t interpret(const std::string& code, const std::string& expression) const = 0;
 
@@ -63,21 +41,51 @@ class Frame {
   ~Frame() = default;
 };
 
+/// A column's name, a formula or a number, in a list in braces.
+struct INLOOP_API Formula {
+  Formula(const char* name);
+  Formula(std::string name);
+  template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+  Formula(T number)
+      : text(std::is_integral_v<T> ? "(" + std::to_string(number) + ")"
+                                   : inloop::detail::columns::constant(static_cast<double>(number))) {}
+  std::string text;
+};
+
 }  // namespace detail
 
-/// One of the model's inputs, and the columns that fill it.
+/// Shares out the members of flat collections among an event's objects, which gives each object a set.
+class INLOOP_API Group {
+ public:
+  /// `index` has each member's object, or is negative for none. `count` is the number of objects.
+  explicit Group(std::string index, std::string count = {});
+  /// Puts each set in falling order of this, before it is truncated.
+  Group& sort_by(std::string key);
+
+  const detail::GroupSpec& spec() const { return spec_; }
+
+ private:
+  detail::GroupSpec spec_;
+};
+
+/// One of the model's inputs, and the columns or formulas that fill it. Or a variable of the model's file, and the one
+/// that stands for it.
 class INLOOP_API Input {
  public:
   explicit Input(std::string name, std::vector<std::string> columns);
+  explicit Input(std::string name, std::initializer_list<detail::Formula> columns);
   /// An input that is 1 for each object of the set `of`, and 0 for its padding; the opposite if `invert`.
   static Input mask(std::string name, std::string of, bool invert = false);
 
   /// Lengthens a shorter set.
   Input& pad_to(std::size_t length, double value = 0);
+  /// The same, with a value for each column.
+  Input& pad_to(std::size_t length, std::vector<double> values);
   /// Keeps the first objects of a longer set.
   Input& truncate_to(std::size_t length);
   /// Needed only where the model's shape allows both.
   Input& features(Features where);
+  Input& group(const Group& by);
 
  private:
   friend class Inputs;
@@ -100,19 +108,32 @@ class INLOOP_API Output {
   detail::OutputSpec spec_;
 };
 
-/// A list of column names, or a list of Input.
+/// A list of columns, formulas and numbers, or a list of Input. With none, the model's file names the columns.
 class INLOOP_API Inputs {
  public:
+  Inputs();
   Inputs(const std::vector<std::string>& columns);
-  Inputs(std::initializer_list<std::string> columns);
+  Inputs(std::initializer_list<detail::Formula> columns);
+  // A template, so that names in braces choose the one above.
+  template <class = void>
+  Inputs(std::initializer_list<std::string> columns) : Inputs(std::vector<std::string>(columns)) {}
   Inputs(const std::vector<Input>& inputs);
   Inputs(std::initializer_list<Input> inputs);
 
   const std::vector<detail::InputSpec>& specs() const { return specs_; }
 
  private:
+  friend INLOOP_API Inputs weaver(const std::string& path,
+                                  const std::vector<std::pair<std::string, std::string>>& variables,
+                                  const std::vector<std::pair<std::string, Group>>& groups);
   std::vector<detail::InputSpec> specs_;
 };
+
+/// The inputs that weaver's preprocess.json describes. `variables` gives some of them a column or a formula; the rest
+/// are the columns of their names. `groups` gives a Group to the inputs whose names match a pattern, such as "pf_*".
+INLOOP_API Inputs weaver(const std::string& path,
+                         const std::vector<std::pair<std::string, std::string>>& variables = {},
+                         const std::vector<std::pair<std::string, Group>>& groups = {});
 
 /// A new column's name, an Output, or a list of Output.
 class INLOOP_API Outputs {
@@ -129,8 +150,43 @@ class INLOOP_API Outputs {
   std::vector<detail::OutputSpec> specs_;
 };
 
+/// A model or its path, or a list of either with one for each fold.
+class INLOOP_API Models {
+ public:
+  Models(const Model& model);
+  Models(const char* path);
+  Models(const std::string& path);
+  Models(const std::vector<Model>& models);
+  Models(const std::vector<std::string>& paths);
+  Models(std::initializer_list<Models> models);
+
+  const std::vector<Model>& list() const { return models_; }
+
+ private:
+  std::vector<Model> models_;
+};
+
+/// Which rows are scored, and by which model: `Scoring().fold("event % 3").where("Jet_pt > 30")`.
+class INLOOP_API Scoring {
+ public:
+  Scoring(Per per = Per::automatic);
+
+  /// A formula for the position of the one model that runs.
+  Scoring& fold(std::string formula);
+  /// An event or an object for which the formula is false costs no call of the model.
+  Scoring& where(std::string formula);
+  /// What such a one gets: NaN by default.
+  Scoring& otherwise(double value);
+
+  detail::Spec spec(const Outputs& outputs, const Models& models, const Inputs& inputs) const;
+
+ private:
+  detail::Spec spec_;
+};
+
 namespace detail {
-INLOOP_API void define(const Frame& frame, const Outputs& outputs, const Model& model, const Inputs& inputs, Per per);
-}
+INLOOP_API void define(const Frame& frame, const Spec& spec);
+INLOOP_API std::string explain(const Frame& frame, const Spec& spec);
+}  // namespace detail
 
 }  // namespace inloop::rdf

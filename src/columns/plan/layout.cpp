@@ -1,11 +1,11 @@
-#include "rdf/layout.hpp"
+#include "columns/plan/layout.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/element.hpp"
 
-namespace inloop::rdf {
+namespace inloop::detail::columns {
 namespace {
 
 template <class... Parts>
@@ -86,14 +86,15 @@ void lay_out(Feed& feed, std::int64_t columns, bool has_collection, Features fea
   }
 }
 
-std::array<std::byte, 8> element_of(const Feed& feed, double value) {
-  std::array<std::byte, 8> element = {};
+Element element_of(const Feed& feed, double value) {
+  Element element = {};
   const ElementType type = feed.info->type;
   if (is_floating(type)) {
     row_copier(ElementType::float64, type)(reinterpret_cast<const std::byte*>(&value), 0, element.data(), 0, 1);
     return element;
   }
-  if (value != std::trunc(value) || std::abs(value) > 0x1p53) refuse(feed, ", which cannot be padded with ", value);
+  if (value != std::trunc(value) || std::abs(value) > 0x1p53)
+    refuse(feed, ", which cannot be padded with ", to_text(value));
   const auto integer = static_cast<std::int64_t>(value);
   row_copier(ElementType::int64, type)(reinterpret_cast<const std::byte*>(&integer), 0, element.data(), 0, 1);
   return element;
@@ -101,21 +102,13 @@ std::array<std::byte, 8> element_of(const Feed& feed, double value) {
 
 }  // namespace
 
-bool limits_length(const detail::InputSpec& spec) {
-  return spec.pad_to != detail::unset || spec.truncate_to != detail::unset;
-}
-
-bool reads_collection(const Feed& feed) {
-  return std::ranges::any_of(feed.sources, [](const Source& source) { return source.column.type.is_collection; });
-}
+bool limits_length(const InputSpec& spec) { return spec.pad_to != unset || spec.truncate_to != unset; }
 
 bool first_axis_is_dynamic(const ValueInfo& info) {
   return !info.has_shape || (!info.shape.empty() && !info.shape[0].is_fixed());
 }
 
-void lay_out(Feed& feed, Features features) {
-  lay_out(feed, std::ssize(feed.sources), reads_collection(feed), features);
-}
+void lay_out(Feed& feed, Features features) { lay_out(feed, std::ssize(feed.features), feed.depth > 0, features); }
 
 void make_set(Feed& feed, bool on_first_axis) {
   feed.is_set = true;
@@ -126,23 +119,29 @@ void make_set(Feed& feed, bool on_first_axis) {
   }
 }
 
-void limit_length(Feed& feed, const detail::InputSpec& spec) {
+void limit_length(Feed& feed, const InputSpec& spec) {
+  const std::size_t values = spec.pad_values.size();
+  if (values > 1 && values != feed.features.size()) {
+    refuse(feed, ", and got ", values, " pad values for ", feed.features.size(), " columns");
+  }
   if (!limits_length(spec)) return;
   if (!feed.is_set) refuse(feed, ", and has no collection to pad or truncate");
   if (feed.ragged_axis && feed.unit != 1) refuse(feed, ", and needs one column per feature to be padded or truncated");
   for (const std::size_t length : {spec.pad_to, spec.truncate_to}) {
-    if (length != detail::unset && !feed.ragged_axis && std::cmp_not_equal(length, feed.unit)) {
+    if (length != unset && !feed.ragged_axis && std::cmp_not_equal(length, feed.unit)) {
       refuse(feed, ", so it can be padded or truncated only to ", feed.unit, ", not to ", length);
     }
   }
-  if (spec.pad_to != detail::unset) feed.min_length = static_cast<std::int64_t>(spec.pad_to);
-  if (spec.truncate_to != detail::unset) feed.max_length = static_cast<std::int64_t>(spec.truncate_to);
+  if (spec.pad_to != unset) feed.min_length = static_cast<std::int64_t>(spec.pad_to);
+  if (spec.truncate_to != unset) feed.max_length = static_cast<std::int64_t>(spec.truncate_to);
   if (feed.min_length > feed.max_length) refuse(feed, ", and its pad_to is more than its truncate_to");
-  feed.padding = element_of(feed, spec.pad_value);
+  for (std::size_t i = 0; values != 0 && spec.pad_to != unset && i < feed.features.size(); ++i) {
+    feed.features[i].padding = element_of(feed, spec.pad_values[values == 1 ? 0 : i]);
+  }
 }
 
 void make_mask(Feed& mask, const Feed& set, bool invert) {
-  if (!set.is_set || set.is_mask || (set.ragged_axis && set.unit != 1)) {
+  if (!set.is_set || !set.mask_of.empty() || (set.ragged_axis && set.unit != 1)) {
     fail("input ", quote(mask.info->name), " is to be the mask of ", quote(set.info->name),
          ", which is not a set with one column per feature");
   }
@@ -151,12 +150,11 @@ void make_mask(Feed& mask, const Feed& set, bool invert) {
   if (mask.ragged_axis ? mask.unit != 1 : !set.ragged_axis && mask.unit != set.unit) {
     refuse(mask, ", which is not one value for each object of ", quote(set.info->name));
   }
-  mask.is_mask = true;
-  mask.sources = set.sources;
+  mask.depth = set.depth;
+  mask.members = set.members;
   mask.min_length = set.min_length;
   mask.max_length = set.max_length;
-  mask.present = element_of(mask, invert ? 0 : 1);
-  mask.padding = element_of(mask, invert ? 1 : 0);
+  mask.features[0].padding = element_of(mask, invert ? 1 : 0);
 }
 
-}  // namespace inloop::rdf
+}  // namespace inloop::detail::columns

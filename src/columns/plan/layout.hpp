@@ -1,15 +1,14 @@
 // Reading from an input's shape how its columns are laid out.
 #pragma once
 
-#include "rdf/feed.hpp"
+#include "columns/plan/feed.hpp"
 
-namespace inloop::rdf {
+namespace inloop::detail::columns {
 
-bool limits_length(const detail::InputSpec& spec);
-bool reads_collection(const Feed& feed);
+bool limits_length(const InputSpec& spec);
 bool first_axis_is_dynamic(const ValueInfo& info);
 
-/// Sets the shape of a feed that has its input and its sources, taking a first axis that may be a batch for one.
+/// Sets the shape of a feed that has its input and its features, taking a first axis that may be a batch for one.
 void lay_out(Feed& feed, Features features);
 
 /// Makes a set of a feed with one column per feature. If `on_first_axis` and that axis is dynamic, the set lies along
@@ -17,9 +16,9 @@ void lay_out(Feed& feed, Features features);
 void make_set(Feed& feed, bool on_first_axis);
 
 /// Applies pad_to and truncate_to.
-void limit_length(Feed& feed, const detail::InputSpec& spec);
+void limit_length(Feed& feed, const InputSpec& spec);
 
-/// Makes `mask`, which has only its input, follow `set`.
+/// Makes `mask`, which has only its input and its constant, follow `set`.
 void make_mask(Feed& mask, const Feed& set, bool invert);
 
-}  // namespace inloop::rdf
+}  // namespace inloop::detail::columns

@@ -1,0 +1,148 @@
+#include "columns/formula/formula.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "columns/formula/evaluate.hpp"
+#include "core/element.hpp"
+
+namespace inloop::detail::columns {
+namespace {
+
+using Kind = Node::Kind;
+
+bool is_constant(const Node* node) { return node == nullptr || node->kind == Kind::constant; }
+
+/// A node that works place by place.
+Node elementwise(Kind kind, std::array<const Node*, 3> operands) {
+  Node node{.kind = kind, .operands = operands};
+  for (const Node* operand : operands) {
+    if (!operand) continue;
+    node.depth = std::max(node.depth, operand->depth);
+    for (int level = 0; level < max_depth; ++level) merge(node.lengths[level], operand->lengths[level]);
+  }
+  return node;
+}
+
+/// An integer's power is one only for a known exponent that is not negative.
+bool stays_whole(const Function& function, const Node* a, const Node* b) {
+  if (!function.integers || a->is_real || (b && b->is_real)) return false;
+  return function.name != "pow" || (b && is_constant(b) && b->integer >= 0);
+}
+
+}  // namespace
+
+void merge(Lengths& into, const Lengths& more) {
+  for (const Node* node : more) {
+    if (std::ranges::find(into, node) == into.end()) into.push_back(node);
+  }
+}
+
+Node* Formulas::add(Node node, std::string_view text) {
+  std::string key = inloop::text(static_cast<int>(node.kind), node.is_real ? "r" : "i", node.is_truth ? "t" : "n",
+                                 node.column, " ", std::bit_cast<std::uint64_t>(node.real), " ", to_text(node.integer),
+                                 " ", node.function ? node.function->name : "");
+  for (const Node* operand : node.operands) {
+    if (!operand) continue;
+    key += inloop::text(" ", reinterpret_cast<std::uintptr_t>(operand));
+    node.height = std::max(node.height, operand->height + 1);
+    // An index finds its collection's length, and then its value.
+    node.cost += operand->cost * (node.kind == Kind::index ? 2 : 1);
+  }
+  if (node.height > max_height) fail("it has a chain of more than ", max_height, " operations");
+  if (node.cost > max_cost) fail("it would take more than ", max_cost, " operations for each value");
+  Node*& known = known_[key];
+  node.text = text;
+  if (!known) known = &nodes_.emplace_back(std::move(node));
+  return known;
+}
+
+const Node* Formulas::column(const Schema& schema, const std::string& name) {
+  if (const auto found = names_.find(name); found != names_.end()) return found->second;
+  const std::optional<ColumnType> type = schema.find(name);
+  if (!type) return names_[name] = nullptr;
+  Node* const node = add({.kind = Kind::column,
+                          .is_real = is_floating(type->element),
+                          .is_truth = type->element == ElementType::boolean,
+                          .depth = type->depth,
+                          .column = columns_.size(),
+                          .element = type->element},
+                         name);
+  for (int level = 0; level < type->depth; ++level) node->lengths[level] = {node};
+  columns_.push_back({name, *type});
+  return names_[name] = node;
+}
+
+const Node* Formulas::constant(double value) { return add({.is_real = true, .real = value}, to_text(value)); }
+
+const Node* Formulas::constant(Integer value, bool is_truth) {
+  return add({.is_truth = is_truth, .real = static_cast<double>(value), .integer = value}, to_text(value));
+}
+
+const Node* Formulas::call(std::string_view text, const Function& function, const Node* a, const Node* b) {
+  const bool whole = stays_whole(function, a, b);
+  if (!whole && !function.reals) fail(quote(function.name), " needs integers");
+  Node node = elementwise(Kind::function, {a, b});
+  node.function = &function;
+  node.is_real = !whole && function.result == Function::Result::number;
+  const bool joins_truths = (function.name == "&" || function.name == "|") && a->is_truth && b && b->is_truth;
+  node.is_truth = function.result == Function::Result::truth || joins_truths;
+  if (function.name == "fmod" && whole && b && is_constant(b) && b->integer == 0) fail("an integer is divided by zero");
+  if (!is_constant(a) || !is_constant(b)) return add(std::move(node), text);
+  // As a constant, 10^30 can only be meant as a real.
+  if (function.name == "pow" && whole && value_at<double>(*call(text, function, constant(a->real), b), {}) > 0x1p63) {
+    node.is_real = true;
+  }
+  return node.is_real ? constant(value_at<double>(node, {})) : constant(value_at<Integer>(node, {}), node.is_truth);
+}
+
+const Node* Formulas::choice(std::string_view text, const Node* condition, const Node* yes, const Node* no) {
+  Node made = elementwise(Kind::choice, {condition, yes, no});
+  made.is_real = yes->is_real || no->is_real;
+  made.is_truth = yes->is_truth && no->is_truth;
+  Node* const node = add(std::move(made), text);
+  // Where a whole collection is chosen, the length of the other may differ, or be an error to ask for.
+  bool chooses = false;
+  for (int level = condition->depth; level < node->depth; ++level) {
+    const Lengths& first = yes->lengths[level];
+    const Lengths& second = no->lengths[level];
+    const bool is_computed =
+        std::ranges::any_of(node->lengths[level], [](const Node* source) { return source->kind != Kind::column; });
+    chooses = chooses || is_computed || (!first.empty() && !second.empty() && first != second);
+    if (chooses) node->lengths[level] = {node};
+  }
+  return node;
+}
+
+const Node* Formulas::index(std::string_view text, const Node* collection, const Node* position) {
+  if (collection->depth == 0) fail(quote(collection->text), " is not a collection, so it takes no index");
+  if (position->is_real) fail("an index must be an integer, and ", quote(position->text), " is not; int() makes one");
+  if (position->is_truth) fail("an index must be a position, and ", quote(position->text), " is true or false");
+  if (is_constant(position) && position->integer < 0) fail("an index cannot be negative");
+  const int depth = collection->depth - 1 + position->depth;
+  if (depth > max_depth) fail("the result would be nested deeper than a collection of collections");
+  Node* const node = add({.kind = Kind::index,
+                          .is_real = collection->is_real,
+                          .is_truth = collection->is_truth,
+                          .depth = depth,
+                          .operands = {collection, position},
+                          .lengths = position->lengths},
+                         text);
+  if (collection->depth == 2) node->lengths[depth - 1] = {node};
+  return node;
+}
+
+const Node* Formulas::size(std::string_view text, const Node* collection) {
+  if (collection->depth == 0) fail(quote(collection->text), " is not a collection, so it has no size");
+  Node node{.kind = Kind::size, .depth = collection->depth - 1, .operands = {collection}};
+  if (node.depth == 1) node.lengths[0] = collection->lengths[0];
+  return add(std::move(node), text);
+}
+
+const Node* Formulas::count(const Node* length) {
+  Node* const node = add({.kind = Kind::count, .depth = 1, .operands = {length}}, length->text);
+  node->lengths[0] = {node};
+  return node;
+}
+
+}  // namespace inloop::detail::columns

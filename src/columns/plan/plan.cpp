@@ -1,0 +1,233 @@
+// From a spec and the types of the columns to a plan.
+#include "columns/plan/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "columns/plan/inputs.hpp"
+#include "columns/plan/models.hpp"
+#include "columns/plan/sets.hpp"
+#include "core/element.hpp"
+#include "model/model_state.hpp"
+
+namespace inloop::detail::columns {
+namespace {
+
+class Planner {
+ public:
+  Planner(const Spec& spec, const Schema& schema, Plan& plan)
+      : spec_(spec), schema_(schema), plan_(plan), model_(spec.models[0]) {}
+
+  void plan() {
+    check_folds();
+    inputs_ = name_inputs(model_, spec_.inputs);
+    for (const InputSpec& input : inputs_.specs) add_feed(input);
+    check_renames();
+    find_outputs();
+    lay_out_feeds();
+    find_rows();
+    if (!spec_.where.empty()) plan_.where = row_formula("where", spec_.where);
+    if (!spec_.fold.empty()) add_fold();
+    for (const OutputSpec& output : spec_.outputs) add_pick(output);
+    prepare_models();
+  }
+
+ private:
+  const Node* read(const std::string& text) { return parse(plan_.formulas, schema_, text); }
+
+  void check_folds() const {
+    if (spec_.models.size() > 1 && spec_.fold.empty()) {
+      fail("there are ", spec_.models.size(), " models, so give fold: a formula for the position of the one to run");
+    }
+    check_folds_agree(spec_.models);
+  }
+
+  void check_renames() const {
+    for (const auto& [name, replacement] : inputs_.renames.texts) {
+      if (inputs_.renames.used.contains(name)) continue;
+      const ValueInfo& info = model_.inputs()[0];
+      fail("there is no input or variable ", quote(name), "; the input ", quote(info.name), " has the variables ",
+           join(info.labels, quote));
+    }
+  }
+
+  void add_feed(const InputSpec& spec) {
+    Feed& feed = plan_.feeds.emplace_back();
+    feed.input = find_input(model_, spec.name);
+    feed.info = &model_.inputs()[feed.input];
+    const ElementType type = feed.info->type;
+    feed.element_bytes = static_cast<std::int64_t>(element_size(type));
+    feed.repeat = row_copier(type, type);
+    feed.from_reals = is_floating(type) ? row_copier(ElementType::float64, type) : nullptr;
+    feed.from_signed = row_copier(ElementType::int64, type);
+    feed.from_unsigned = row_copier(ElementType::uint64, type);
+    feed.mask_of = spec.mask_of;
+    if (!spec.mask_of.empty()) {
+      feed.features.push_back({plan_.formulas.constant(Integer{spec.invert ? 0 : 1}), spec.invert ? "0" : "1"});
+      return;
+    }
+    if (!spec.scalings.empty() && spec.scalings.size() != spec.columns.size()) {
+      fail("input ", quote(spec.name), " has ", spec.scalings.size(), " scalings for ", spec.columns.size(),
+           " columns");
+    }
+    for (std::size_t i = 0; i < spec.columns.size(); ++i) add_feature(feed, spec, i);
+    feed.copies_floats = type == ElementType::float32 && std::ranges::all_of(feed.features, [&](const Feature& f) {
+                           return f.copy && f.node->element == type;
+                         });
+    if (!spec.group.index.empty()) add_group(feed, spec.group);
+  }
+
+  void add_feature(Feed& feed, const InputSpec& spec, std::size_t i) {
+    Feature& feature = feed.features.emplace_back();
+    feature.text = spec.columns[i];
+    feature.node = parse(plan_.formulas, schema_, feature.text, &inputs_.renames);
+    const Node& node = *feature.node;
+    const bool is_column = node.kind == Node::Kind::column;
+    if (node.is_real && !feed.from_reals) {
+      fail("input ", quote(spec.name), " expects ", *feed.info, ", but ", is_column ? "column " : "",
+           quote(feature.text), " is floating");
+    }
+    if (!spec.scalings.empty()) {
+      const Scaling& scaling = spec.scalings[i];
+      if (feed.from_reals) feature.scaling = scaling;
+      if (!feed.from_reals && (scaling.median != 0 || scaling.factor != 1)) {
+        fail("input ", quote(spec.name), " expects ", *feed.info, ", so ", quote(feature.text), " cannot be scaled");
+      }
+    }
+    if (is_column && !feature.scaling) {
+      feature.copy = row_copier(node.element, feed.info->type);
+      feature.column_bytes = static_cast<std::int64_t>(element_size(node.element));
+    }
+    feed.depth = std::max(feed.depth, node.depth);
+  }
+
+  const Node* flat(const char* what, const std::string& text) {
+    const Node* const node = read(text);
+    if (node->depth != 1) fail("a group's ", what, " must be a flat collection, and ", quote(text), " is not");
+    return node;
+  }
+
+  void add_group(Feed& feed, const GroupSpec& spec) {
+    if (feed.depth == 2) fail("input ", quote(feed.info->name), " has a group, so its collections must be flat");
+    const Group made{spec, flat("index", spec.index), spec.sort_by.empty() ? nullptr : flat("sort_by", spec.sort_by)};
+    if (made.index->is_truth) fail("a group's index must be a position, and ", quote(spec.index), " is true or false");
+    if (!spec.count.empty()) {
+      const Node* const count = read(spec.count);
+      if (count->depth == 2) fail("a group's count must be a number or a flat collection, not ", quote(spec.count));
+      merge(plan_.row_lengths[0], (count->depth == 0 ? plan_.formulas.count(count) : count)->lengths[0]);
+    }
+    auto group = std::ranges::find_if(
+        plan_.groups, [&](const Group& other) { return other.index == made.index && other.sort_by == made.sort_by; });
+    if (group == plan_.groups.end()) group = plan_.groups.insert(group, made);
+    merge(group->lengths, made.index->lengths[0]);
+    if (made.sort_by) merge(group->lengths, made.sort_by->lengths[0]);
+    for (const Feature& feature : feed.features) merge(group->lengths, feature.node->lengths[0]);
+    feed.depth = 2;
+    feed.members = {.level = 2, .group = group - plan_.groups.begin()};
+  }
+
+  void find_outputs() {
+    if (spec_.outputs.empty()) fail("no new column was named");
+    for (const OutputSpec& output : spec_.outputs) {
+      const std::size_t index = find_output(model_, output.output);
+      if (std::ranges::count(plan_.outputs, index) == 0) plan_.outputs.push_back(index);
+      if (std::ranges::count(spec_.outputs, output.column, &OutputSpec::column) > 1) {
+        fail("the new column ", quote(output.column), " is named twice");
+      }
+    }
+  }
+
+  void lay_out_feeds() {
+    const std::vector<Feed> unplanned = plan_.feeds;
+    choose_sets(model_, inputs_.specs, spec_.per, plan_.outputs, plan_.feeds);
+    for (std::size_t i = 1; i < spec_.models.size(); ++i) {
+      std::vector<Feed> feeds = unplanned;
+      choose_sets(spec_.models[i], inputs_.specs, spec_.per, plan_.outputs, feeds);
+      if (!std::ranges::equal(feeds, plan_.feeds, {}, &Feed::is_set, &Feed::is_set)) {
+        fail("the folds differ: of this model and ", printable(spec_.models[i].name()),
+             ", one takes a set where the other takes a batch");
+      }
+    }
+  }
+
+  void find_rows() {
+    for (const Feed& feed : plan_.feeds) {
+      const int owner = feed.is_set ? feed.members.level - 1 : feed.depth;
+      plan_.row_depth = std::max(plan_.row_depth, owner);
+      for (int level = 0; level < owner && !feed.members.group; ++level) {
+        for (const Feature& feature : feed.features) merge(plan_.row_lengths[level], feature.node->lengths[level]);
+      }
+    }
+    const int depth = plan_.row_depth;
+    if (depth > 0 && plan_.row_lengths[0].empty()) fail("give the group a count: the number of the event's objects");
+    const int asked = static_cast<int>(spec_.per) - static_cast<int>(Per::event);
+    if (spec_.per == Per::automatic || depth == asked) return;
+    if (depth < asked) {
+      fail("scoring each ", level_names[asked], " needs one column per feature, with a collection",
+           asked == 2 ? " of collections" : "");
+    }
+    fail("with these columns the model can score each ", level_names[depth], ", but not each ", level_names[asked]);
+  }
+
+  const Node* row_formula(const char* what, const std::string& text) {
+    const Node* const node = read(text);
+    if (node->depth > plan_.row_depth) {
+      fail(what, " ", quote(text), " has a value for each ", level_names[node->depth], ", but the model scores each ",
+           level_names[plan_.row_depth], " as a whole");
+    }
+    for (int level = 0; level < node->depth; ++level) merge(plan_.row_lengths[level], node->lengths[level]);
+    return node;
+  }
+
+  void add_fold() {
+    const Node& fold = *(plan_.fold = row_formula("fold", spec_.fold));
+    if (fold.function && fold.function->name == "/") {
+      fail("fold must be an integer, and in ", quote(spec_.fold), " / is real division; use % or int()");
+    }
+    const bool is_position =
+        fold.real >= 0 && fold.real < static_cast<double>(spec_.models.size()) && fold.real == std::trunc(fold.real);
+    if (fold.kind == Node::Kind::constant && !is_position) {
+      fail("fold ", quote(spec_.fold), " is not a position among the ", spec_.models.size(), " models");
+    }
+  }
+
+  void add_pick(const OutputSpec& output) {
+    Pick& pick = plan_.picks.emplace_back(plan_pick(model_, plan_.feeds, output));
+    if (plan_.where) set_otherwise(pick, spec_.otherwise);
+    const bool objects_have_sets =
+        std::ranges::any_of(plan_.feeds, [](const Feed& feed) { return feed.is_set && feed.members.level == 2; });
+    const bool adds_level = plan_.row_depth == 0 ? !pick.is_single : pick.column.ragged && objects_have_sets;
+    pick.column.depth = std::min(plan_.row_depth + (adds_level ? 1 : 0), max_depth);
+    plan_.new_columns.push_back(pick.column);
+  }
+
+  /// The models for many rows are compiled here, so that the loop compiles nothing.
+  void prepare_models() {
+    const auto with_axis = std::ranges::count(plan_.feeds, true, &Feed::has_batch_axis);
+    plan_.adds_row_axis = with_axis == 0;
+    const bool may_batch = (plan_.calls == Calls::batches || plan_.row_depth > 0) &&
+                           (with_axis == 0 || with_axis == std::ssize(plan_.feeds));
+    const native::RowAxis axis = plan_.adds_row_axis ? native::RowAxis::added : native::RowAxis::first;
+    for (const Model& model : spec_.models) {
+      const ModelState& state = ModelState::of(model);
+      plan_.folds.push_back({model, may_batch ? state.row_models.find(state, axis) : nullptr,
+                             model.engine() == Engine::ort && plan_.outputs.size() != model.outputs().size()});
+    }
+    plan_.reuses_scores = plan_.calls == Calls::varied_events && std::ranges::all_of(spec_.models, is_deterministic);
+  }
+
+  const Spec& spec_;
+  const Schema& schema_;
+  Plan& plan_;
+  const Model& model_;
+  NamedInputs inputs_;
+};
+
+}  // namespace
+
+Plan::Plan(const Spec& spec, const Schema& schema, Calls how)
+    : calls(how), fold_text(spec.fold), where_text(spec.where), otherwise(spec.otherwise) {
+  Planner(spec, schema, *this).plan();
+}
+
+}  // namespace inloop::detail::columns

@@ -1,0 +1,207 @@
+#include "columns/run/batch.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "columns/run/fill.hpp"
+
+namespace inloop::detail::columns {
+namespace {
+
+/// A call's inputs, and the intermediate values that they lead to, should stay in the L2 cache. A set's members lead to
+/// far more of them than a row's features do, and a long set fills the kernels' tiles alone.
+constexpr std::size_t row_call_bytes = std::size_t{32} << 10;
+constexpr std::size_t set_call_bytes = std::size_t{4} << 10;
+
+template <class T>
+void append(std::string& bytes, const T& value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+}  // namespace
+
+std::size_t fold_position(const Plan& plan, double value) {
+  if (value >= 0 && value < static_cast<double>(plan.folds.size())) {
+    const auto position = static_cast<std::int64_t>(value);
+    if (static_cast<double>(position) == value) return position;
+  }
+  fail("fold ", quote(plan.fold_text), " is ", to_text(value), ", which is not a position among the ",
+       plan.folds.size(), " models");
+}
+
+Batch::Batch(const Plan& plan)
+    : plan_(plan),
+      rows_(plan),
+      members_(plan, rows_),
+      has_sets_(std::ranges::any_of(plan.feeds, &Feed::is_set)),
+      fold_ends_(plan.folds.size()),
+      staged_(plan.feeds.size()) {
+  for (const Pick& pick : plan.picks) scores_.emplace_back(plan, pick);
+  for (const Feed& feed : plan.feeds) shapes_.push_back(feed.shape);
+}
+
+void Batch::score(const ColumnView* columns, std::int64_t first_event, std::int64_t events, ColumnView* results) {
+  rows_.find(columns, first_event, events);
+  for (Scores& scores : scores_) scores.begin(static_cast<std::int64_t>(rows_.level(plan_.row_depth).places.size()));
+  if (has_sets_) count_members();
+  order_by_fold();
+  std::size_t first = 0;
+  for (std::size_t fold = 0; fold < fold_ends_.size(); first = fold_ends_[fold++]) {
+    score_fold(plan_.folds[fold], std::span(order_).subspan(first, fold_ends_[fold] - first));
+  }
+  for (Scores& scores : scores_) *results++ = scores.finish(rows_, members_);
+}
+
+void Batch::count_members() {
+  members_.find();
+  const Places places = rows_.places(plan_.row_depth);
+  const std::size_t feeds = plan_.feeds.size();
+  counts_.resize(places.count * feeds);
+  for (const std::int64_t row : rows_.level(plan_.row_depth).active) {
+    for (std::size_t i = 0; i < feeds; ++i) {
+      if (plan_.feeds[i].is_set) counts_[(row * feeds) + i] = members_.count(plan_.feeds[i], places[row]);
+    }
+  }
+}
+
+void Batch::order_by_fold() {
+  const std::vector<std::int64_t>& active = rows_.level(plan_.row_depth).active;
+  if (!plan_.fold) {
+    order_ = active;
+    fold_ends_[0] = active.size();
+    return;
+  }
+  folds_.resize(active.size());
+  std::ranges::fill(fold_ends_, 0);
+  for_each_value<double>(*plan_.fold, rows_.select(plan_.row_depth, active), [&](std::size_t i, double value) {
+    ++fold_ends_[folds_[i] = static_cast<std::uint32_t>(fold_position(plan_, value))];
+  });
+  std::size_t start = 0;
+  for (std::size_t& end : fold_ends_) start += std::exchange(end, start);
+  order_.resize(active.size());
+  for (std::size_t i = 0; i < active.size(); ++i) order_[fold_ends_[folds_[i]]++] = active[i];
+}
+
+int Batch::compare_lengths(std::int64_t a, std::int64_t b) const {
+  const std::size_t feeds = plan_.feeds.size();
+  for (std::size_t i = 0; i < feeds; ++i) {
+    const std::int64_t first = plan_.feeds[i].padded(counts_[(a * feeds) + i]);
+    const std::int64_t second = plan_.feeds[i].padded(counts_[(b * feeds) + i]);
+    if (first != second) return first < second ? -1 : 1;
+  }
+  return 0;
+}
+
+/// Returns the bytes of all the row's inputs.
+std::size_t Batch::shape_inputs(std::int64_t row) {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < shapes_.size(); ++i) {
+    const Feed& feed = plan_.feeds[i];
+    if (feed.is_set) shapes_[i] = feed.shape_for(feed.padded(counts_[(row * shapes_.size()) + i]));
+    bytes += shapes_[i].count() * feed.element_bytes;
+  }
+  return bytes;
+}
+
+void Batch::score_fold(const Fold& fold, std::span<std::int64_t> rows) {
+  if (has_sets_) {
+    // Also without a batched model: a call of the last one's shape binds nothing anew.
+    std::ranges::sort(rows, [&](std::int64_t a, std::int64_t b) {
+      const int order = compare_lengths(a, b);
+      return order != 0 ? order < 0 : a < b;
+    });
+  }
+  const bool is_ragged =
+      std::ranges::any_of(plan_.feeds, [](const Feed& f) { return f.is_set && f.features.size() > 1; });
+  const std::size_t call_bytes = is_ragged ? set_call_bytes : row_call_bytes;
+  while (!rows.empty()) {
+    const std::size_t row_bytes = shape_inputs(rows[0]);
+    std::size_t count = fold.batched ? std::min<std::size_t>(rows.size(), max_call_rows) : 1;
+    if (count * row_bytes > call_bytes) count = std::max<std::size_t>(call_bytes / row_bytes, 1);
+    while (has_sets_ && compare_lengths(rows[0], rows[count - 1]) != 0) --count;
+    const Run run = rows.first(count);
+    if (plan_.reuses_scores && row_bytes <= fold.model.options().max_workspace_bytes) {
+      call_for_new_rows(fold, run);
+    } else {
+      call(fold, run, 0, [&](std::size_t i, Run part, std::size_t, std::byte* to) { fill(i, part, to); });
+    }
+    rows = rows.subspan(count);
+  }
+}
+
+void Batch::fill(std::size_t index, Run rows, std::byte* to) {
+  const Feed& feed = plan_.feeds[index];
+  if (!feed.is_set) return fill_rows(feed, rows_.select(plan_.row_depth, rows), plan_.row_depth, to);
+  const Places places = rows_.places(plan_.row_depth);
+  const std::size_t row_bytes = shapes_[index].count() * feed.element_bytes;
+  for (std::size_t i = 0; i < rows.size(); ++i, to += row_bytes) {
+    const Place place = places[rows[i]];
+    const std::int64_t count = counts_[(rows[i] * shapes_.size()) + index];
+    if (i > 0 && feed.members.level == 1 && place.event == places.at[0][rows[i - 1]]) {
+      copy_bytes(to, to - row_bytes, row_bytes);
+    } else {
+      fill_set(feed, members_.places(feed, place, count), feed.padded(count), to);
+    }
+  }
+}
+
+/// `first` is the position of these rows in their run.
+template <class Fill>
+void Batch::call(const Fold& fold, Run rows, std::size_t first, const Fill& fill_input) {
+  try {
+    Call model(plan_, fold, std::ssize(rows));
+    for (std::size_t i = 0; i < shapes_.size(); ++i)
+      fill_input(i, rows, first, model.input(plan_.feeds[i], shapes_[i]));
+    model.run();
+    for (std::size_t i = 0; i < scores_.size(); ++i) scores_[i].store(model.values(plan_.picks[i]), rows);
+    return;
+  } catch (const Error&) {
+    if (rows.size() == 1) throw;
+  }
+  // Alone, the rows may fit the workspace, or else give the error that every front end gives.
+  for (std::size_t i = 0; i < rows.size(); ++i) call(fold, rows.subspan(i, 1), first + i, fill_input);
+}
+
+/// A row's key is its fold, and the shapes and bytes of its inputs.
+void Batch::call_for_new_rows(const Fold& fold, Run rows) {
+  const auto bytes_of = [&](std::size_t i) { return shapes_[i].count() * plan_.feeds[i].element_bytes; };
+  for (std::size_t i = 0; i < staged_.size(); ++i) {
+    staged_[i].reserve(rows.size() * bytes_of(i));
+    fill(i, rows, staged_[i].data());
+  }
+  keys_.clear();
+  new_rows_.clear();
+  new_positions_.clear();
+  for (std::size_t position = 0; position < rows.size(); ++position) {
+    const std::size_t start = keys_.size();
+    append(keys_, &fold - plan_.folds.data());
+    for (std::size_t i = 0; i < staged_.size(); ++i) {
+      if (plan_.feeds[i].is_set) append(keys_, bytes_of(i));
+      keys_.append(reinterpret_cast<const char*>(staged_[i].data()) + (position * bytes_of(i)), bytes_of(i));
+    }
+    std::optional<std::string_view> value = memo_.find(std::string_view(keys_).substr(start));
+    if (!value) {
+      new_rows_.push_back(rows[position]);
+      new_positions_.push_back(position);
+      continue;
+    }
+    keys_.resize(start);
+    for (Scores& scores : scores_) value->remove_prefix(scores.restore(*value, rows[position]));
+  }
+  if (new_rows_.empty()) return;
+
+  call(fold, new_rows_, 0, [&](std::size_t i, Run part, std::size_t first, std::byte* to) {
+    const std::size_t bytes = bytes_of(i);
+    for (std::size_t k = 0; k < part.size(); ++k) {
+      copy_bytes(to + (k * bytes), staged_[i].data() + (new_positions_[first + k] * bytes), bytes);
+    }
+  });
+  const std::size_t key_size = keys_.size() / new_rows_.size();
+  for (std::size_t k = 0; k < new_rows_.size(); ++k) {
+    value_.clear();
+    for (const Scores& scores : scores_) scores.save(new_rows_[k], value_);
+    memo_.add(std::string_view(keys_).substr(k * key_size, key_size), value_);
+  }
+}
+
+}  // namespace inloop::detail::columns

@@ -1,0 +1,109 @@
+#include "columns/run/fill.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "core/text.hpp"
+
+namespace inloop::detail::columns {
+namespace {
+
+/// The values at ascending places of a column's own depth, if they lie side by side and none can be missing.
+const std::byte* find_run(const Feature& feature, const Places& places) {
+  const ColumnView& column = places.columns[feature.node->column];
+  const int depth = feature.node->depth;
+  if (has_missing(column)) return nullptr;
+  const Place first = places[0];
+  const std::int64_t start = position_in(column, depth, first);
+  const Place last = places[places.count - 1];
+  if (position_in(column, depth, last) - start + 1 != static_cast<std::int64_t>(places.count)) return nullptr;
+  if (!column.lists) return static_cast<const std::byte*>(column.values) + (start * feature.column_bytes);
+  const std::int64_t list = position_in(column, 1, first);
+  if (position_in(column, 1, last) != list) return nullptr;
+  return static_cast<const std::byte*>(column.lists[list]) + (first.constituent * feature.column_bytes);
+}
+
+void scale(const Scaling& scaling, double* values, std::size_t count) {
+  const auto [median, factor, lower, upper, replacement] = scaling;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double value = ((std::isfinite(values[i]) ? values[i] : replacement) - median) * factor;
+    values[i] = std::min(std::max(value, lower), upper);
+  }
+}
+
+void write_reals(const Feed& feed, const Feature& feature, const Places& places, std::byte* to, std::int64_t step) {
+  Block<double> values;
+  evaluate(*feature.node, places, values.data());
+  if (feature.scaling) scale(*feature.scaling, values.data(), places.count);
+  feed.from_reals(reinterpret_cast<std::byte*>(values.data()), sizeof(double), to, step,
+                  static_cast<std::int64_t>(places.count));
+}
+
+[[noreturn]] void refuse_value(const Feature& feature, const Error& error) {
+  fail(feature.node->kind == Node::Kind::column ? "column " : "", quote(feature.text), ": ", error.what());
+}
+
+void write_integers(const Feed& feed, const Feature& feature, const Places& places, std::byte* to, std::int64_t step) {
+  Block<Integer> values;
+  evaluate(*feature.node, places, values.data());
+  Block<std::uint64_t> bits;
+  bool are_signed = true;
+  for (std::size_t i = 0; i < places.count; ++i) {
+    bits[i] = static_cast<std::uint64_t>(values[i]);
+    are_signed = are_signed && values[i] <= INT64_MAX;
+  }
+  const auto* const from = reinterpret_cast<const std::byte*>(bits.data());
+  try {
+    if (are_signed) return feed.from_signed(from, sizeof bits[0], to, step, static_cast<std::int64_t>(places.count));
+    for (std::size_t i = 0; i < places.count; ++i) {
+      (values[i] < 0 ? feed.from_signed : feed.from_unsigned)(from + (i * sizeof bits[0]), 0, to + (i * step), 0, 1);
+    }
+  } catch (const Error& error) {
+    refuse_value(feature, error);
+  }
+}
+
+/// `ascending` is the level at which the places ascend, or -1.
+void write(const Feed& feed, const Feature& feature, const Places& places, int ascending, std::byte* to,
+           std::int64_t step) {
+  if (places.count == 0) return;
+  if (const std::byte* const run =
+          feature.copy && feature.node->depth == ascending ? find_run(feature, places) : nullptr) {
+    try {
+      return feature.copy(run, feature.column_bytes, to, step, static_cast<std::int64_t>(places.count));
+    } catch (const Error& error) {
+      refuse_value(feature, error);
+    }
+  }
+  for (std::size_t first = 0; first < places.count; first += block_size) {
+    const Places block = places.slice(first, std::min(block_size, places.count - first));
+    (feature.node->is_real || feature.scaling ? write_reals : write_integers)(feed, feature, block, to + (first * step),
+                                                                              step);
+  }
+}
+
+}  // namespace
+
+void fill_rows(const Feed& feed, const Places& rows, int depth, std::byte* to) {
+  const std::int64_t row_bytes = std::ssize(feed.features) * feed.element_bytes;
+  for (const Feature& feature : feed.features) {
+    write(feed, feature, rows, depth, to, row_bytes);
+    to += feed.element_bytes;
+  }
+}
+
+void fill_set(const Feed& feed, const Places& members, std::int64_t length, std::byte* to) {
+  const std::int64_t step = feed.inner * feed.element_bytes;
+  const auto count = static_cast<std::int64_t>(members.count);
+  std::int64_t inner = 0;
+  for (const Feature& feature : feed.features) {
+    std::byte* const first = to + (inner * feed.element_bytes);
+    write(feed, feature, members, feed.members.group ? -1 : feed.members.level, first, step);
+    if (length > count) feed.repeat(feature.padding.data(), 0, first + (count * step), step, length - count);
+    if (++inner < feed.inner) continue;
+    inner = 0;
+    to += length * step;
+  }
+}
+
+}  // namespace inloop::detail::columns

@@ -1,0 +1,104 @@
+#include "columns/run/members.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/text.hpp"
+
+namespace inloop::detail::columns {
+
+void SetMembers::find() {
+  if (groups_.empty()) return;
+  const Level& events = rows_.level(0);
+  const Level& objects = rows_.level(1);
+  const bool sizes_skipped_sets = std::ranges::any_of(plan_.picks, [](const Pick& pick) { return !!pick.follows; });
+  for (std::size_t g = 0; g < groups_.size(); ++g) {
+    const Group& group = plan_.groups[g];
+    Shares& shares = groups_[g];
+    shares.starts.resize(objects.places.size() + 1);
+    shares.members.clear();
+    for (std::size_t event = 0; event < events.places.size(); ++event) {
+      const std::int64_t first = events.offsets[event];
+      const std::int64_t count = events.offsets[event + 1] - first;
+      std::fill_n(shares.starts.begin() + first, count + 1, std::ssize(shares.members));
+      const auto active = std::ranges::lower_bound(objects.active, first);
+      const bool is_needed = (active != objects.active.end() && *active < first + count) ||
+                             (count == 0 && std::ranges::binary_search(events.active, event));
+      if (!is_needed && !sizes_skipped_sets) continue;
+      try {
+        share_out(group, rows_.places(0)[event], first, count, shares);
+      } catch (const Error&) {
+        if (is_needed) throw;
+      }
+    }
+    if (!group.sort_by) continue;
+    for (const std::int64_t object : objects.active) sort(group, rows_.places(1)[object], shares);
+  }
+}
+
+/// Changes `shares` only if it succeeds.
+void SetMembers::share_out(const Group& group, const Place& event, std::int64_t first, std::int64_t objects,
+                           Shares& shares) {
+  const std::int64_t length = length_at(group.lengths, 1, event);
+  places_.resize(length);
+  for (std::int64_t k = 0; k < length; ++k) places_.set(k, event.event, k, 0);
+  owners_.resize(length);
+  next_.assign(objects + 1, 0);
+  for_each_value<double>(*group.index, places_.view(event.columns), [&](std::size_t k, double owner) {
+    if (!(owner < static_cast<double>(objects)) || owner != std::trunc(owner)) {
+      fail("the group's index ", quote(group.spec.index), " is ", to_text(owner), ", but the event has ", objects,
+           objects == 1 ? " object" : " objects");
+    }
+    owners_[k] = owner < 0 ? -1 : static_cast<std::int64_t>(owner);
+    if (owner >= 0) ++next_[owners_[k] + 1];
+  });
+  next_[0] = std::ssize(shares.members);
+  for (std::int64_t i = 0; i < objects; ++i) next_[i + 1] += next_[i];
+  std::ranges::copy(next_, shares.starts.begin() + first);
+  shares.members.resize(next_.back());
+  for (std::int64_t k = 0; k < length; ++k) {
+    if (owners_[k] >= 0) shares.members[next_[owners_[k]]++] = k;
+  }
+}
+
+void SetMembers::sort(const Group& group, const Place& object, Shares& shares) {
+  const std::int64_t* const start = &shares.starts[rows_.object_position(object)];
+  const std::span members(shares.members.data() + start[0], start[1] - start[0]);
+  places_.resize(members.size());
+  for (std::size_t k = 0; k < members.size(); ++k) places_.set(k, object.event, members[k], 0);
+  keys_.resize(members.size());
+  // Ties keep their order through the second half of the key, and NaN comes last.
+  for_each_value<double>(*group.sort_by, places_.view(object.columns), [&](std::size_t k, double key) {
+    keys_[k] = {std::isnan(key) ? std::numeric_limits<double>::infinity() : -key, members[k]};
+  });
+  std::ranges::sort(keys_);
+  for (std::size_t k = 0; k < members.size(); ++k) members[k] = keys_[k].second;
+}
+
+std::int64_t SetMembers::count(const Feed& feed, const Place& row) const {
+  const Members& members = feed.members;
+  if (!members.group) return std::min(length_at(members.lengths, members.level, row), feed.max_length);
+  const std::int64_t* const start = &groups_[*members.group].starts[rows_.object_position(row)];
+  return std::min(start[1] - start[0], feed.max_length);
+}
+
+std::int64_t SetMembers::lenient_count(const Feed& feed, const Place& row) const {
+  if (feed.members.group) return count(feed, row);
+  return std::min(lenient_length_at(feed.members.lengths, feed.members.level, row), feed.max_length);
+}
+
+Places SetMembers::places(const Feed& feed, const Place& row, std::int64_t count) {
+  places_.resize(count);
+  if (feed.members.group) {
+    const Shares& shares = groups_[*feed.members.group];
+    const std::int64_t* const members = shares.members.data() + shares.starts[rows_.object_position(row)];
+    for (std::int64_t k = 0; k < count; ++k) places_.set(k, row.event, members[k], 0);
+  } else if (feed.members.level == 1) {
+    for (std::int64_t k = 0; k < count; ++k) places_.set(k, row.event, k, 0);
+  } else {
+    for (std::int64_t k = 0; k < count; ++k) places_.set(k, row.event, row.object, k);
+  }
+  return places_.view(row.columns);
+}
+
+}  // namespace inloop::detail::columns

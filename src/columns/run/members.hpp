@@ -1,0 +1,43 @@
+// The members of each row's sets.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "columns/run/rows.hpp"
+
+namespace inloop::detail::columns {
+
+class SetMembers {
+ public:
+  SetMembers(const Plan& plan, const Rows& rows) : plan_(plan), rows_(rows), groups_(plan.groups.size()) {}
+
+  /// Shares out and sorts the members of the groups, once the rows have been found.
+  void find();
+
+  /// After truncation, and before padding.
+  std::int64_t count(const Feed& feed, const Place& row) const;
+  /// The same for a row that is skipped, and so has no faults.
+  std::int64_t lenient_count(const Feed& feed, const Place& row) const;
+  /// The first `count` members. They last until the next call.
+  Places places(const Feed& feed, const Place& row, std::int64_t count);
+
+ private:
+  struct Shares {
+    std::vector<std::int64_t> starts;   ///< For each object of the batch, and then their number.
+    std::vector<std::int64_t> members;  ///< Positions in the event's flat collections.
+  };
+
+  void share_out(const Group& group, const Place& event, std::int64_t first, std::int64_t objects, Shares& shares);
+  void sort(const Group& group, const Place& object, Shares& shares);
+
+  const Plan& plan_;
+  const Rows& rows_;
+  std::vector<Shares> groups_;
+  PlaceList places_;
+  std::vector<std::int64_t> owners_;
+  std::vector<std::int64_t> next_;
+  std::vector<std::pair<double, std::int64_t>> keys_;
+};
+
+}  // namespace inloop::detail::columns

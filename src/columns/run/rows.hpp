@@ -1,0 +1,91 @@
+// The rows of a batch: where they are, and which of them are scored.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+#include "columns/formula/evaluate.hpp"
+#include "columns/plan/plan.hpp"
+
+namespace inloop::detail::columns {
+
+/// Places with memory of their own, which only grows.
+class PlaceList {
+ public:
+  std::size_t size() const { return size_; }
+  void resize(std::size_t size) {
+    for (std::size_t level = 0; size > at_[max_depth].size() && level < at_.size(); ++level)
+      at_[level].resize(2 * size);
+    size_ = size;
+  }
+  void set(std::size_t i, std::int64_t event, std::int64_t object, std::int64_t constituent) {
+    at_[0][i] = event;
+    at_[1][i] = object;
+    at_[2][i] = constituent;
+  }
+  /// Becomes the places of `all` at these positions.
+  void select(const Places& all, std::span<const std::int64_t> positions) {
+    resize(positions.size());
+    for (std::size_t level = 0; level < at_.size(); ++level) {
+      for (std::size_t i = 0; i < positions.size(); ++i) at_[level][i] = all.at[level][positions[i]];
+    }
+  }
+  Places view(const ColumnView* columns) const {
+    return {columns, {at_[0].data(), at_[1].data(), at_[2].data()}, size_};
+  }
+
+ private:
+  std::array<std::vector<std::int64_t>, max_depth + 1> at_;
+  std::size_t size_ = 0;
+};
+
+/// Calls `use(i, value)` with the value of a node at each of any number of places.
+template <class T, class Use>
+void for_each_value(const Node& node, const Places& places, const Use& use) {
+  Block<T> values;
+  for (std::size_t first = 0; first < places.count; first += block_size) {
+    const std::size_t count = std::min(block_size, places.count - first);
+    evaluate(node, places.slice(first, count), values.data());
+    for (std::size_t i = 0; i < count; ++i) use(first + i, values[i]);
+  }
+}
+
+/// The events of a batch, or their objects, or those objects' constituents.
+struct Level {
+  PlaceList places;
+  std::vector<std::int64_t> active;   ///< The positions of those that are neither skipped nor missing, in order.
+  std::vector<std::int64_t> offsets;  ///< Where the children of each start in the next level, and then their number.
+  std::vector<std::uint8_t> missing;  ///< Empty if nothing can be.
+};
+
+class Rows {
+ public:
+  explicit Rows(const Plan& plan) : plan_(plan) {}
+
+  /// Finds the rows of some events.
+  void find(const ColumnView* columns, std::int64_t first_event, std::int64_t events);
+
+  const Level& level(int depth) const { return levels_[depth]; }
+  Places places(int depth) const { return levels_[depth].places.view(columns_); }
+  /// The places at some ascending positions of a level. They last until the next call.
+  Places select(int depth, std::span<const std::int64_t> positions);
+  /// The position of a place's object in the level 1.
+  std::int64_t object_position(const Place& place) const {
+    return levels_[0].offsets[place.event - first_event_] + place.object;
+  }
+
+ private:
+  void expand(int depth);
+  void mark_missing(int depth);
+  void apply_where(int depth);
+
+  const Plan& plan_;
+  const ColumnView* columns_ = nullptr;
+  std::int64_t first_event_ = 0;
+  std::array<Level, max_depth + 1> levels_;
+  PlaceList selected_;
+};
+
+}  // namespace inloop::detail::columns
