@@ -9,6 +9,7 @@
 #include <new>
 
 #include "inloop/columns/scorer.hpp"
+#include "interruptible.hpp"
 #include "request.hpp"
 
 namespace inloop::python {
@@ -196,7 +197,7 @@ nb::tuple score(const Scorer& scorer, const nb::list& columns, std::size_t first
   for (std::size_t i = 0; i < described.size(); ++i) whole.push_back(view_of(described[i], columns[i], first, end));
   Collected collected(scorer);
   try {
-    const nb::gil_scoped_release released;
+    const Interruptible released;
     Workspace workspace(scorer);
     std::vector<ColumnView> views = whole;
     // With no events, one empty batch gives the offsets their 0.
@@ -222,10 +223,8 @@ nb::tuple to_tuple(const Shape& shape) {
 
 void bind_scorer(nb::module_& module) {
   nb::class_<Scorer>(module, "_Scorer")
-      .def("__init__",
-           [](Scorer* self, nb::handle request, nb::handle models, nb::handle find) {
-             new (self) Scorer(read_request(request, models), PySchema(find));
-           })
+      .def("__init__", [](Scorer* self, nb::handle request, nb::handle models,
+                          nb::handle find) { new (self) Scorer(read_request(request, models), PySchema(find)); })
       .def_prop_ro("columns",
                    [](const Scorer& self) {
                      nb::list names;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "columns/run/fill.hpp"
+#include "core/interrupt.hpp"
 
 namespace inloop::detail::columns {
 namespace {
@@ -126,6 +127,7 @@ void Batch::score_fold(const Fold& fold, std::span<std::int64_t> rows) {
       call(fold, run, 0, [&](std::size_t i, Run part, std::size_t, std::byte* to) { fill(i, part, to); });
     }
     rows = rows.subspan(count);
+    if (plan_.calls == Calls::batches) poll_interrupt();
   }
 }
 
