@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/float_traps.hpp"
+#include "core/fork.hpp"
 #include "native/native.hpp"
 #include "onnx/defaults.hpp"
 #include "onnx/signature.hpp"
@@ -34,6 +35,7 @@ std::vector<ValueInfo> pinned(std::vector<ValueInfo> inputs, const Options& opti
 template <class Load>
 void ModelState::load(const Load& steps) {
   try {
+    const DelayFork delay;
     const HoldFloatTraps hold;
     steps();
   } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #include "model/overrides.hpp"
 
+#include "core/fork.hpp"
 #include "model/model_state.hpp"
 
 namespace inloop::detail {
@@ -8,6 +9,7 @@ OverriddenModels::OverriddenModels() = default;
 OverriddenModels::~OverriddenModels() = default;
 
 const ModelState& OverriddenModels::find(const ModelState& whole, const std::vector<std::size_t>& overridden) {
+  const DelayFork delay;
   const std::scoped_lock lock(mutex_);
   if (const auto found = models_.find(overridden); found != models_.end()) return *found->second;
   std::vector<ValueInfo> inputs;
@@ -16,6 +18,7 @@ const ModelState& OverriddenModels::find(const ModelState& whole, const std::vec
 }
 
 const ModelState& OverriddenModels::holder(const ModelState& whole) {
+  const DelayFork delay;
   const std::scoped_lock lock(mutex_);
   if (!holder_) holder_ = std::make_unique<ModelState>(whole, Signature{.inputs = whole.inputs_with_defaults}, nullptr);
   return *holder_;

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "core/float_traps.hpp"
+#include "core/fork.hpp"
 #include "model/model_state.hpp"
 
 namespace inloop::detail {
@@ -45,6 +46,7 @@ RowModels::~RowModels() = default;
 const ModelState* RowModels::find(const ModelState& single, native::RowAxis axis) {
   Entry& entry = entries_[static_cast<std::size_t>(axis)];
   if (entry.compiled.load(std::memory_order_acquire)) return entry.model.get();
+  const DelayFork delay;
   const std::scoped_lock lock(mutex_);
   try {
     if (!entry.compiled) entry.model = compile(single, axis);

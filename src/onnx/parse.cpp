@@ -1,4 +1,6 @@
 // From a ModelProto's bytes to a Model.
+#include "onnx/parse.hpp"
+
 #include <new>
 #include <utility>
 
@@ -116,6 +118,8 @@ class Parser {
     return model;
   }
 
+  Node read_node(std::string_view message) { return read_node(message, 0); }
+
  private:
   void read_graph(std::string_view message, Graph& graph, int depth) {
     if (depth > max_nesting) fail("subgraphs nest deeper than the limit of ", max_nesting);
@@ -220,6 +224,14 @@ Model parse_with(std::string_view bytes, TensorReader::Weights weights) {
   }
 }
 
+TensorReader::Weights weights_of(const Source& source) {
+  return [&](const std::string& location) -> std::string_view {
+    const auto found = source.external.find(location);
+    if (found == source.external.end()) fail("the external weight file ", quote(location), " is missing");
+    return found->second;
+  };
+}
+
 }  // namespace
 
 Model parse(Source& source) {
@@ -230,12 +242,10 @@ Model parse(Source& source) {
   });
 }
 
-Model reparse(const Source& source) {
-  return parse_with(source.bytes, [&](const std::string& location) -> std::string_view {
-    const auto found = source.external.find(location);
-    if (found == source.external.end()) fail("the external weight file ", quote(location), " is missing");
-    return found->second;
-  });
+Model reparse(const Source& source) { return parse_with(source.bytes, weights_of(source)); }
+
+Node reparse_node(const Source& source, std::string_view message) {
+  return Parser(weights_of(source)).read_node(message);
 }
 
 }  // namespace inloop::onnx

@@ -1,5 +1,6 @@
 // One context's binding to a session.
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -24,15 +25,17 @@ enum class Room : std::uint8_t {
 struct Output {
   Room room = Room::per_call;
   bool pending = false;  ///< ONNX Runtime will make room in the next run.
+  bool ours = false;     ///< Its room is the result's own storage.
   Result result;
 };
 
 class BoundExecutor final : public Executor {
  public:
-  BoundExecutor(const Session& session, Ports& ports)
+  BoundExecutor(const Session& session, Ports& ports, bool always_clear)
       : session_(session),
         signature_(session.signature()),
         ports_(ports),
+        always_clear_(always_clear),
         binding_(session.handle()),
         bound_inputs_(ports.inputs.size()),
         outputs_(ports.outputs.size()) {
@@ -105,11 +108,18 @@ class BoundExecutor final : public Executor {
   }
 
   void bind(bool changed) {
-    settled_ = !session_.uses_provider();
+    const bool clear = always_clear_ || has_empty_input(ports_);
+    scratch_.set_clearing(clear);
+    settled_ = !session_.uses_provider() && !clear;
     bind_inputs();
-    if (changed) return bind_outputs();
+    if (changed) bind_outputs();
     for (const std::size_t i : fetched_) {
-      if (outputs_[i].room == Room::per_call) leave_to_ort(i);
+      const AnyTensor& room = ports_.outputs[i].tensor;
+      if (clear && outputs_[i].ours) {
+        std::memset(room.data, 0, room.shape.count() * element_size(room.type));
+      } else if (!changed && (clear || outputs_[i].room == Room::per_call)) {
+        leave_to_ort(i);
+      }
     }
   }
 
@@ -160,12 +170,14 @@ class BoundExecutor final : public Executor {
     outputs_[i].result.allocate(port, info.type, shape);
     binding_.BindOutput(info.name.c_str(), to_value(port.tensor));
     outputs_[i].pending = false;
+    outputs_[i].ours = true;
     return true;
   }
 
   void leave_to_ort(std::size_t i) {
     binding_.BindOutput(signature_.outputs[i].name.c_str(), host_memory());
     outputs_[i].pending = true;
+    outputs_[i].ours = false;
     if (outputs_[i].room == Room::per_call) settled_ = false;
   }
 
@@ -196,6 +208,7 @@ class BoundExecutor final : public Executor {
   const Session& session_;
   const Signature& signature_;
   Ports& ports_;
+  bool always_clear_;
   Scratch scratch_;
   Ort::RunOptions run_options_;
   Ort::IoBinding binding_;
@@ -208,10 +221,8 @@ class BoundExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> Session::executor(Ports& ports) const try {
-  return std::make_unique<BoundExecutor>(*this, ports);
-} catch (const Ort::Exception& error) {
-  fail(error.what());
+std::unique_ptr<Executor> Session::executor(Ports& ports, bool always_clear) const {
+  return std::make_unique<BoundExecutor>(*this, ports, always_clear);
 }
 
 }  // namespace inloop::ort

@@ -8,15 +8,18 @@
 #include <cstdlib>
 #include <string>
 
+#include "core/fork.hpp"
 #include "core/text.hpp"
 #include "inloop/system.hpp"
 #include "ort/float_mode.hpp"
+#include "ort/telemetry.hpp"
 
 namespace inloop::ort {
 namespace {
 
 constexpr const char* entry_point = "OrtGetApiBase";
 constexpr const char* remedy = "; set INLOOP_ORT_LIBRARY to the path of a newer libonnxruntime.so";
+constexpr int first_api_with_telemetry = 29;
 
 std::atomic<bool> exiting{false};
 
@@ -24,6 +27,7 @@ struct Library {
   std::string path;
   std::string version;
   int api = 0;
+  bool telemetry_forbidden = false;
 };
 
 /// Finds a copy that was opened with RTLD_LOCAL too, as Python's modules open theirs.
@@ -73,8 +77,9 @@ int api_of(std::string_view version) {
 }
 
 Library open_library() {
+  // Its version is known only once it is open, and by then its code has run.
+  Library library = {.telemetry_forbidden = forbid_telemetry()};
   void* entry = find_entry();
-  Library library;
   if (Dl_info info; dladdr(entry, &info) != 0 && info.dli_fname) {
     library.path = info.dli_fname;
     // Whoever else opened it may close it.
@@ -106,6 +111,8 @@ Ort::Env& environment() {
     const KeepFloatMode keep;
     // A process has one environment: if the host has made it already, this is a reference to that one.
     auto* created = new Ort::Env(ORT_LOGGING_LEVEL_ERROR, "inloop");
+    // The host may have started it before the variable was set.
+    if (library().telemetry_forbidden && library().api >= first_api_with_telemetry) created->DisableTelemetryEvents();
     watch_for_exit();
     return created;
   }();
@@ -134,6 +141,7 @@ bool is_exiting() { return exiting; }
 }  // namespace inloop::ort
 
 inloop::OrtLibrary inloop::ort_library() {
+  const DelayFork delay;
   const ort::Library& library = ort::library();
   try {
     return {library.path, library.version, Ort::GetAvailableProviders()};

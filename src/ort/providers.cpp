@@ -39,9 +39,18 @@ struct SettingLists {
   std::vector<const char*> values;
 };
 
+/// The short name by which every version knows a provider. Some are spelt otherwise than the long one.
+std::string short_name(std::string_view name) {
+  constexpr std::array spellings = {"XNNPACK", "WEBNN", "WebGPU", "AZURE", "JS", "DML", "NvTensorRtRtx"};
+  const std::string plain = plain_name(name);
+  const auto* const found = std::ranges::find(spellings, plain, plain_name);
+  return std::string(found != spellings.end() ? *found : name.substr(0, plain.size()));
+}
+
 /// Left alone, OpenVINO computes in bfloat16 on a CPU that has it, and ignores a device whose name is misspelt.
 Settings settings_of(const Provider& provider) {
   Settings settings = provider.options;
+  if (plain_name(provider.name) == "nvtensorrtrtx") settings.emplace("enable_cuda_graph", "0");
   if (plain_name(provider.name) != "openvino") return settings;
   const std::string device = settings.contains("device_type") ? settings["device_type"] : "CPU";
   constexpr std::array kinds = {"CPU", "GPU", "NPU", "AUTO", "HETERO", "MULTI"};
@@ -90,9 +99,7 @@ void add_built_in(Ort::SessionOptions& session, const std::string& name, const S
     add_through_object(session, settings, api.CreateROCMProviderOptions, api.UpdateROCMProviderOptions,
                        api.SessionOptionsAppendExecutionProvider_ROCM, api.ReleaseROCMProviderOptions);
   } else {
-    // Every version knows the short names, but for this one's spelling.
-    const std::string short_name = plain == "xnnpack" ? "XNNPACK" : name.substr(0, plain.size());
-    session.AppendExecutionProvider(short_name, {settings.begin(), settings.end()});
+    session.AppendExecutionProvider(short_name(name), {settings.begin(), settings.end()});
   }
 }
 
@@ -150,6 +157,22 @@ void add_plugin(Ort::SessionOptions&, const Provider&) {}  // require_version() 
 #endif
 
 }  // namespace
+
+void refuse_graph_capture(const OrtOptions& options) {
+  const auto check = [](const Settings& settings) {
+    // As a session's keys, they follow "ep.PROVIDER.".
+    constexpr std::array switches = {"enable_cuda_graph", "trt_cuda_graph_enable", "enable_hip_graph",
+                                     "enable_graph_capture", "enablegraphcapture"};
+    for (const auto& [key, value] : settings) {
+      const std::string name = plain_name(key.substr(key.rfind('.') + 1));
+      if (std::ranges::count(switches, name) == 0 || value == "0" || plain_name(value) == "false") continue;
+      fail("the option ", quote(key), " is not supported: a captured graph is replayed on the memory of its first ",
+           "call, so every later event would get that one's score");
+    }
+  };
+  check(options.config);
+  for (const Provider& provider : options.providers) check(provider.options);
+}
 
 bool add_providers(Ort::SessionOptions& session, const std::vector<Provider>& providers) {
   if (providers.empty()) return false;

@@ -11,4 +11,7 @@ namespace inloop::ort {
 /// ONNX Runtime's own CPU provider.
 bool add_providers(Ort::SessionOptions& session, const std::vector<Provider>& providers);
 
+/// Throws if an option asks a provider to capture its work as a graph. Inputs are bound anew on every call.
+void refuse_graph_capture(const OrtOptions& options);
+
 }  // namespace inloop::ort

@@ -3,19 +3,22 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
-#include <set>
 #include <string_view>
 
 #include "onnx/limits.hpp"
+#include "onnx/parse.hpp"
 #include "onnx/tensor_reader.hpp"
 #include "onnx/wire.hpp"
+#include "onnx/wire_writer.hpp"
+#include "ort/corrections.hpp"
 
 namespace inloop::ort {
 namespace {
 
 using onnx::Field;
 using onnx::Fields;
-using Names = std::set<std::string_view>;
+using onnx::put_field;
+using Names = Rewrite::Names;
 
 /// The messages of onnx.proto that hold something to rewrite.
 enum class Message : std::uint8_t { model, function, graph, node, attribute, sparse_tensor, tensor, value };
@@ -48,22 +51,12 @@ constexpr std::array<Nesting, 17> nestings = {{
 }};
 
 // More field numbers of onnx.proto.
+constexpr std::uint32_t model_ir_version = 1, model_opset = 8, function_opset = 9, opset_domain = 1, opset_version = 2;
 constexpr std::uint32_t node_input = 1, node_output = 2, node_name = 3, node_op_type = 4;
 constexpr std::uint32_t value_name = 1, value_type = 2, type_tensor = 1;
 constexpr std::uint32_t tensor_raw_data = 9, tensor_external_data = 13, tensor_data_location = 14;
 /// A TypeProto.Tensor whose elem_type is FLOAT, and which has no shape.
 constexpr std::string_view any_float_tensor = "\x08\x01";
-
-void put_varint(std::string& out, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7U) out += static_cast<char>(number | 0x80U);
-  out += static_cast<char>(number);
-}
-
-void put_field(std::string& out, std::uint32_t number, std::string_view payload) {
-  put_varint(out, number << 3U | static_cast<std::uint32_t>(Field::Wire::bytes));
-  put_varint(out, payload.size());
-  out += payload;
-}
 
 std::optional<Field> find_field(std::string_view message, std::uint32_t number) {
   std::optional<Field> last;
@@ -100,19 +93,28 @@ Names retyped_values(Names names, const onnx::Graph& main, const Signature& sign
   return names;
 }
 
+void import_own_operators(std::string& out, std::uint32_t field) {
+  std::string opset;
+  put_field(opset, opset_domain, own_domain);
+  onnx::put_integer(opset, opset_version, 1);
+  put_field(out, field, opset);
+}
+
+}  // namespace
+
 /// The parser has been through the same bytes, so their nesting is bounded and their weight files are present.
-class Rewriter {
+class Rewrite::Writer {
  public:
-  Rewriter(const onnx::Source& source, Names zipped, Names retyped)
-      : tensors_([&source](const std::string& file) -> std::string_view { return source.external.at(file); }),
-        zipped_(std::move(zipped)),
-        retyped_(std::move(retyped)) {}
+  Writer(const Rewrite& rewrite, bool for_empty)
+      : rewrite_(rewrite),
+        for_empty_(for_empty),
+        tensors_([&](const std::string& file) -> std::string_view { return rewrite.source_.external.at(file); }) {}
 
   std::string rewritten(std::string_view message, Message kind, int depth) const {
     if (kind == tensor) return with_data_inside(message);
     const bool in_main_graph = depth == 2;
-    if (in_main_graph && kind == node && is_among(zipped_, message, node_output)) return identity(message);
-    if (in_main_graph && kind == value && is_among(retyped_, message, value_name)) return float_value(message);
+    if (in_main_graph && kind == node && is_among(rewrite_.zipped_, message, node_output)) return identity(message);
+    if (in_main_graph && kind == value && is_among(rewrite_.retyped_, message, value_name)) return float_value(message);
     std::string out;
     for (const Field& field : Fields(message)) {
       const auto* const nesting = std::ranges::find_if(
@@ -121,13 +123,27 @@ class Rewriter {
         out += field.whole;
       } else {
         // A function's values may have the names of the main graph's.
-        put_field(out, field.number, rewritten(field.bytes(), nesting->inner, depth + (kind == function ? 2 : 1)));
+        const std::string inner = rewritten(field.bytes(), nesting->inner, depth + (kind == function ? 2 : 1));
+        if (nesting->inner != node || !put_replacement(out, field.number, inner)) put_field(out, field.number, inner);
       }
+    }
+    if ((kind == model || kind == function) && rewrite_.replaces_nodes(for_empty_)) {
+      import_own_operators(out, kind == model ? model_opset : function_opset);
     }
     return out;
   }
 
  private:
+  /// Returns false if the node stays as it is.
+  bool put_replacement(std::string& out, std::uint32_t number, std::string_view message) const {
+    if (!is_among(rewrite_.replaced_operators_, message, node_op_type)) return false;
+    const onnx::Node parsed = onnx::reparse_node(rewrite_.source_, message);
+    Replacement replace(parsed, message);
+    rewrite_.correct(replace, for_empty_);
+    for (const std::string& added : replace.added) put_field(out, number, added);
+    return !replace.added.empty();
+  }
+
   static bool is_among(const Names& names, std::string_view message, std::uint32_t name_field) {
     const std::optional<Field> name = find_field(message, name_field);
     return name && names.contains(name->bytes());
@@ -164,18 +180,52 @@ class Rewriter {
     return out;
   }
 
+  const Rewrite& rewrite_;
+  bool for_empty_;
   onnx::TensorReader tensors_;
-  Names zipped_;
-  Names retyped_;
 };
 
-}  // namespace
+Rewrite::Rewrite(const onnx::Source& source, const onnx::Model& parsed, const Signature& signature)
+    : source_(source),
+      facts_(parsed),
+      zipped_(zipped_values(parsed.graph, signature)),
+      retyped_(retyped_values(zipped_, parsed.graph, signature)) {
+  count_replaced(parsed.graph.nodes);
+  for (const onnx::Function& body : parsed.functions) count_replaced(body.nodes);
+}
 
-std::optional<std::string> rewrite(const onnx::Source& source, const onnx::Model& parsed, const Signature& signature) {
-  Names zipped = zipped_values(parsed.graph, signature);
-  Names retyped = retyped_values(zipped, parsed.graph, signature);
-  if (retyped.empty() && source.external.empty()) return std::nullopt;
-  std::string bytes = Rewriter(source, std::move(zipped), std::move(retyped)).rewritten(source.bytes, Message::model, 0);
+void Rewrite::correct(Replacement& replace, bool for_empty) const {
+  if (replace.node.outputs.empty()) return;
+  correct_scores(replace, facts_);
+  correct_attention(replace);
+  guard_division(replace, facts_, for_empty);
+  guard_vector_product(replace, facts_, for_empty);
+  if (for_empty && replace.added.empty()) guard_empty_operands(replace, facts_);
+}
+
+void Rewrite::count_replaced(const std::vector<onnx::Node>& nodes) {
+  for (const onnx::Node& step : nodes) {
+    for (const onnx::Attribute& given : step.attributes) {
+      if (given.graph) count_replaced(given.graph->nodes);
+    }
+    const auto count_added = [&](bool for_empty) {
+      Replacement replace(step, {});
+      correct(replace, for_empty);
+      return replace.added.size();
+    };
+    const std::size_t most = count_added(true);
+    if (most == 0) continue;
+    replaced_operators_.insert(step.op_type);
+    added_for_empty_ += most;
+    added_ += count_added(false);
+  }
+}
+
+std::optional<std::string> Rewrite::bytes(bool for_empty, std::int64_t ir_version) const {
+  if (retyped_.empty() && source_.external.empty() && !replaces_nodes(for_empty) && ir_version == 0)
+    return std::nullopt;
+  std::string bytes = Writer(*this, for_empty).rewritten(source_.bytes, Message::model, 0);
+  if (ir_version != 0) onnx::put_integer(bytes, model_ir_version, ir_version);  // The last value counts.
   if (bytes.size() > onnx::max_file_bytes) fail("the model and its weights are larger than the limit of 2 GiB");
   return bytes;
 }

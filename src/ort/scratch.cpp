@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -43,8 +44,13 @@ Scratch::~Scratch() {
 }
 
 void* Scratch::allocate(OrtAllocator* /*self*/, std::size_t bytes) {
-  if (bytes > PTRDIFF_MAX / 2) throw std::bad_alloc();
   Scratch* const scratch = current;
+  void* const memory = take_block(scratch, bytes);
+  return scratch && scratch->clear_ ? std::memset(memory, 0, bytes) : memory;
+}
+
+void* Scratch::take_block(Scratch* scratch, std::size_t bytes) {
+  if (bytes > PTRDIFF_MAX / 2) throw std::bad_alloc();
   const std::size_t size_class = std::bit_width(std::max(bytes, line) - 1);
   if (scratch) {
     if (Block*& first = scratch->free_[size_class]; first) return std::exchange(first, first->next) + 1;

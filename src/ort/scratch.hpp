@@ -19,6 +19,9 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
+  /// While this is set, a block holds zeros when it is handed out.
+  void set_clearing(bool clear) { clear_ = clear; }
+
   /// While this lives, what ONNX Runtime allocates on this thread comes from `scratch`.
   class Use {
    public:
@@ -48,9 +51,11 @@ class Scratch {
   struct Block;
   static OrtAllocator& allocator();
   static void* allocate(OrtAllocator* self, std::size_t bytes);
+  static void* take_block(Scratch* scratch, std::size_t bytes);
   static void release(OrtAllocator* self, void* memory);
 
   std::array<Block*, 64> free_{};
+  bool clear_ = false;
 };
 
 }  // namespace inloop::ort

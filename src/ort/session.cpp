@@ -6,11 +6,11 @@
 #include <atomic>
 #include <string>
 
+#include "core/fork.hpp"
 #include "core/text.hpp"
 #include "ort/float_mode.hpp"
-#include "ort/ort.hpp"
+#include "ort/operators.hpp"
 #include "ort/providers.hpp"
-#include "ort/rewrite.hpp"
 #include "ort/scratch.hpp"
 
 namespace inloop::ort {
@@ -54,19 +54,6 @@ Ort::SessionOptions session_options(const Options& options) {
   return session;
 }
 
-/// ONNX Runtime's refusal of a model, with the remedy where it is a matter of versions.
-std::string explain(std::string_view refusal, const onnx::Model& model) {
-  const auto says = [&](std::string_view words) { return refusal.find(words) != std::string_view::npos; };
-  const std::string message = text("ONNX Runtime ", library_version(), " cannot load the model");
-  if (!says("IR version") && !says("official released onnx opset")) return text(message, ": ", refusal);
-  const std::string opsets = join(model.opsets, [](const auto& opset) {
-    return text(opset.first.empty() ? "ai.onnx" : quote(opset.first), " opset ", opset.second);
-  });
-  return text(message, ", which has IR version ", model.ir_version, " and ", opsets,
-              "; export it for an older version, or set INLOOP_ORT_LIBRARY to a newer libonnxruntime.so (", refusal,
-              ")");
-}
-
 std::optional<AxisRule> find_axis(const std::vector<ValueInfo>& inputs, std::string_view name) {
   for (std::size_t input = 0; input < inputs.size() && !name.empty(); ++input) {
     if (!is_plain_tensor(inputs[input])) continue;
@@ -79,16 +66,14 @@ std::optional<AxisRule> find_axis(const std::vector<ValueInfo>& inputs, std::str
 
 }  // namespace
 
-Session::Session(const onnx::Source& source, const onnx::Model& model, const Signature& signature,
-                 const Options& options)
+Session::Session(std::string_view bytes, const Signature& signature, const Options& options, bool own_operators)
     : signature_(signature), max_output_bytes_(options.max_workspace_bytes), process_(getpid()) {
   const KeepFloatMode keep;
   Ort::SessionOptions settings = session_options(options);
   uses_provider_ = add_providers(settings, options.ort.providers);
   has_threads_ = uses_provider_ || options.ort.intra_op_threads != 1 || options.ort.inter_op_threads != 1;
 
-  const std::optional<std::string> rewritten = rewrite(source, model, signature);
-  const std::string& bytes = rewritten ? *rewritten : source.bytes;
+  if (own_operators) settings.Add(ort::own_operators());
   std::optional<Scratch::Offer> offer;
   if (!uses_provider_) offer.emplace(settings);
   handle_ = Ort::Session(environment(), bytes.data(), bytes.size(), settings);
@@ -101,6 +86,9 @@ Session::Session(const onnx::Source& source, const onnx::Model& model, const Sig
 Session::~Session() {
   // A forked child lacks the threads that the session would wait for.
   if (is_exiting() || (has_threads_ && getpid() != process_)) handle_.release();
+  if (!handle_) return;
+  const DelayFork delay;
+  handle_ = Ort::Session(nullptr);
 }
 
 OutputRule Session::find_rule(std::size_t output) const {
@@ -131,16 +119,6 @@ OutputRule Session::find_rule(std::size_t output) const {
   }
   rule.axes = std::move(axes);
   return rule;
-}
-
-std::unique_ptr<Program> compile(const onnx::Source& source, const onnx::Model& model, const Signature& signature,
-                                 const Options& options) {
-  try {
-    environment();  // Even destroying an empty handle calls ONNX Runtime.
-    return std::make_unique<Session>(source, model, signature, options);
-  } catch (const Ort::Exception& error) {
-    fail(explain(error.what(), model));
-  }
 }
 
 }  // namespace inloop::ort

@@ -1,15 +1,17 @@
-// One ONNX Runtime session, which every context of a model shares.
+// One ONNX Runtime session, which the contexts of a model share.
 #pragma once
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "core/engine.hpp"
-#include "onnx/source.hpp"
 #include "ort/library.hpp"
 
 namespace inloop::ort {
@@ -17,6 +19,11 @@ namespace inloop::ort {
 /// True for a dense tensor of numbers that is always there.
 inline bool is_plain_tensor(const ValueInfo& info) {
   return info.kind == ValueKind::tensor && !info.optional && info.type != ElementType::string;
+}
+
+inline bool has_empty_input(const Ports& ports) {
+  return std::ranges::any_of(
+      ports.inputs, [](const Port& port) { return port.active && port.tensor.data && port.tensor.shape.count() == 0; });
 }
 
 /// An output's axis: `length`, or if that is negative, the length of an input's axis.
@@ -36,12 +43,17 @@ struct OutputRule {
   std::size_t first = 0;
 };
 
-class Session final : public Program {
+class Session {
  public:
-  Session(const onnx::Source& source, const onnx::Model& model, const Signature& signature, const Options& options);
-  ~Session() override;
+  /// With `own_operators`, the model may use those of operators.hpp. Throws ONNX Runtime's own exceptions too.
+  Session(std::string_view bytes, const Signature& signature, const Options& options, bool own_operators);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
 
-  std::unique_ptr<Executor> executor(Ports& ports) const override;
+  /// If an input is empty, or with `always_clear`, all memory that ONNX Runtime is given for a result holds zeros, and
+  /// so nothing of an earlier event.
+  std::unique_ptr<Executor> executor(Ports& ports, bool always_clear) const;
 
   /// Running a session is safe from any thread, though not declared const.
   Ort::Session& handle() const { return handle_; }

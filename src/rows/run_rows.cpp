@@ -136,7 +136,6 @@ class RowCall {
     while (first < end) {
       const std::int64_t known = quick_values.load(std::memory_order_relaxed);
       const std::int64_t count = std::clamp<std::int64_t>(batch_growth * known / row_values_, 1, end - first);
-      poll_interrupt();
       const auto start = coarse_time();
       run_batch(first, count);
       if (count * row_values_ > known && coarse_time() - start < quick) {
@@ -147,7 +146,11 @@ class RowCall {
   }
 
   void run_batch(std::int64_t first, std::int64_t count) {
-    if (batched_ && count > 1 && run_together(first, count)) return;
+    if (batched_ && count > 1) {
+      if (run_together(first, count)) return;
+      run_batch(first, count / 2);
+      return run_batch(first + count / 2, count - count / 2);
+    }
     const Claim slot(&model_.pool.claim(model_));
     for (std::int64_t row = first; row < first + count; ++row) {
       poll_interrupt();
@@ -162,8 +165,9 @@ class RowCall {
     for (const Table& output : outputs_) context.want_output(output.index);
   }
 
-  /// Returns false if the rows fail together. Alone, they may fit the workspace, or else show which is at fault.
+  /// Returns false if the rows fail together. Fewer may fit the workspace, or else show which is at fault.
   bool run_together(std::int64_t first, std::int64_t count) {
+    poll_interrupt();
     const Claim slot(&batched_->pool.claim(*batched_));
     ContextState& context = slot->state;
     try {

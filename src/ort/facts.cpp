@@ -1,0 +1,185 @@
+#include "ort/facts.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+
+#include "core/convert.hpp"
+#include "core/element.hpp"
+
+namespace inloop::ort {
+namespace {
+
+bool is_one_of(std::string_view op, std::initializer_list<std::string_view> ops) {
+  return std::ranges::find(ops, op) != ops.end();
+}
+
+bool is_integer(ElementType type) {
+  return is_listed(type) && !is_floating(type) && type != ElementType::string && type != ElementType::boolean;
+}
+
+std::optional<Fact::Range> range_of(const std::vector<std::int64_t>& values) {
+  if (values.empty()) return std::nullopt;
+  const auto [least, greatest] = std::ranges::minmax(values);
+  return Fact::Range{least, greatest, std::ranges::count(values, 0) != 0};
+}
+
+Fact fact_of(const onnx::Tensor& tensor) {
+  const auto count = static_cast<std::int64_t>(tensor.shape.count());
+  Fact fact = {.is_integer = is_integer(tensor.type),
+               .is_weight = count != 0,
+               .least_rank = std::ssize(tensor.shape),
+               .least_count = count};
+  constexpr std::int64_t most_worth_reading = 1 << 16;
+  if (!fact.is_integer || tensor.type == ElementType::uint64 || count == 0 || count > most_worth_reading) return fact;
+  std::vector<std::int64_t> values(count);
+  copy_in({.data = const_cast<char*>(tensor.bytes.data()), .type = tensor.type, .shape = tensor.shape}, values.data(),
+          ElementType::int64);
+  fact.range = range_of(values);
+  return fact;
+}
+
+const onnx::Attribute* find_attribute(const onnx::Node& node, std::string_view name) {
+  const auto found = std::ranges::find(node.attributes, name, &onnx::Attribute::name);
+  return found == node.attributes.end() ? nullptr : &*found;
+}
+
+Fact fact_of_constant(const onnx::Node& node) {
+  if (node.attributes.empty()) return {};
+  const onnx::Attribute& value = node.attributes[0];
+  if (value.tensor) return fact_of(*value.tensor);
+  const std::int64_t count = std::ssize(value.integers) + std::ssize(value.reals);
+  return {.is_integer = !value.integers.empty(),
+          .is_weight = count != 0,
+          .least_count = count,
+          .range = range_of(value.integers)};
+}
+
+}  // namespace
+
+Facts::Facts(const onnx::Model& model) {
+  for (const ValueInfo& input : model.graph.inputs) {
+    has_dynamic_axes_ |= !input.has_shape || !std::ranges::all_of(input.shape, &Dimension::is_fixed);
+  }
+  read(model.graph);
+  for (const onnx::Function& function : model.functions) {
+    for (const std::string& input : function.inputs) learn(input, {.from_values = true, .from_transpose = true});
+  }
+  for (const onnx::Function& function : model.functions) {
+    for (const onnx::Node& node : function.nodes) read(node);
+  }
+}
+
+Fact Facts::operator[](const std::string& name) const {
+  const auto found = facts_.find(name);
+  return found == facts_.end() ? Fact{} : found->second;
+}
+
+Fact Facts::input(const onnx::Node& node, std::size_t index) const {
+  return index < node.inputs.size() ? (*this)[node.inputs[index]] : Fact{};
+}
+
+void Facts::learn(const std::string& name, const Fact& fact) {
+  if (name.empty()) return;
+  const auto [entry, is_new] = facts_.emplace(name, fact);
+  if (is_new) return;
+  Fact& known = entry->second;
+  known = {.is_integer = known.is_integer || fact.is_integer,
+           .from_values = known.from_values || fact.from_values,
+           .is_weight = known.is_weight && fact.is_weight,
+           .from_transpose = known.from_transpose || fact.from_transpose,
+           .least_rank = std::min(known.least_rank, fact.least_rank)};
+}
+
+void Facts::read(const onnx::Graph& graph) {
+  for (const onnx::Tensor& tensor : graph.initializers) learn(tensor.name, fact_of(tensor));
+  for (const ValueInfo& input : graph.inputs) {
+    learn(input.name,
+          {.is_integer = is_integer(input.type), .from_values = true, .least_rank = std::ssize(input.shape)});
+    makes_empty_tensors_ |= input.kind != ValueKind::tensor;
+  }
+  for (const onnx::Node& node : graph.nodes) read(node);
+}
+
+void Facts::read(const onnx::Node& node) {
+  const std::string& op = node.op_type;
+  Fact result = {.is_integer = input(node, is_one_of(op, {"Where", "CastLike"}) ? 1 : 0).is_integer,
+                 // A node of another domain may be a function that holds one.
+                 .from_transpose = op == "Transpose" || !node.domain.empty(),
+                 .least_rank = least_rank(node)};
+  for (const std::string& name : node.inputs) {
+    result.from_values |= (*this)[name].from_values;
+    result.from_transpose |= (*this)[name].from_transpose;
+  }
+  if (op == "Concat") result.least_count = std::ssize(node.inputs);
+  bool has_subgraphs = false;
+  for (const onnx::Attribute& attribute : node.attributes) {
+    if (!attribute.graph) continue;
+    read(*attribute.graph);
+    has_subgraphs = result.from_values = result.from_transpose = true;
+  }
+  if (op == "Constant") result = fact_of_constant(node);
+  if (is_one_of(op, {"Transpose", "Reshape", "Cast", "Identity", "DequantizeLinear"})) {
+    result.is_weight = input(node, 0).is_weight;
+  }
+  if (is_one_of(op, {"Shape", "Size"})) result.from_values = false;
+  if (is_one_of(op, {"Shape", "Size", "ArgMax", "ArgMin", "NonZero"})) result.is_integer = true;
+  if (op == "OneHot") result.is_integer = input(node, 2).is_integer;
+  if (const auto* const to = find_attribute(node, "to"); to && !to->integers.empty()) {
+    result.is_integer = is_integer(static_cast<ElementType>(to->integers[0]));
+  }
+  if (op == "ConstantOfShape") result.is_integer = fact_of_constant(node).is_integer;
+  if (op == "DequantizeLinear" || is_one_of(op, {"Scaler", "Normalizer", "OneHotEncoder", "FeatureVectorizer"})) {
+    result.is_integer = false;
+  }
+  makes_empty_tensors_ |= may_make_empty(node);
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    Fact own = result;
+    own.is_integer |= has_subgraphs || (i > 0 && is_one_of(op, {"TopK", "Unique", "MaxPool"}));
+    learn(node.outputs[i], own);
+  }
+}
+
+/// Covers what comes before the products of attention and of graph networks; 0 is always a safe answer.
+std::int64_t Facts::least_rank(const onnx::Node& node) const {
+  const std::string& op = node.op_type;
+  if (!node.domain.empty()) return 0;
+  const std::int64_t first = input(node, 0).least_rank, second = input(node, 1).least_rank;
+  const auto count_of = [&](std::string_view name) {
+    const onnx::Attribute* const given = find_attribute(node, name);
+    return given ? std::ssize(given->integers) : input(node, 1).least_count;
+  };
+  if (op == "Transpose") return std::max(first, count_of("perm"));
+  if (op == "Reshape") return count_of("shape");
+  if (op == "Unsqueeze") return first + count_of("axes");
+  if (op == "Squeeze") return find_attribute(node, "axes") || input(node, 1).range ? first - count_of("axes") : 0;
+  if (op == "Gather") return first + second - 1;
+  if (op == "MatMul") return std::max(first, second) - (std::min(first, second) < 2 ? 1 : 0);
+  if (is_one_of(op, {"Gemm", "Flatten", "Conv"})) return std::max<std::int64_t>(first, 2);
+  if (is_one_of(op, {"Add", "Sub", "Mul", "Div", "Where", "Concat"})) return std::max(first, second);
+  const bool keeps_axes =
+      is_one_of(op, {"Identity", "Cast", "Slice", "Split", "Expand", "Relu", "Tanh", "Sigmoid", "Softmax", "LeakyRelu",
+                     "Gelu", "BatchNormalization", "LayerNormalization", "DequantizeLinear"});
+  return keeps_axes ? first : 0;
+}
+
+bool Facts::may_make_empty(const onnx::Node& node) const {
+  const std::string& op = node.op_type;
+  if (is_one_of(op, {"NonZero", "Compress", "NonMaxSuppression", "Loop", "StringNormalizer"})) return true;
+  const bool of_lengths = is_one_of(op, {"Range", "ConstantOfShape"});
+  if (!of_lengths && !is_one_of(op, {"Slice", "Split", "TopK", "Tile", "Expand", "Pad"})) return false;
+  for (std::size_t i = of_lengths ? 0 : 1; i < node.inputs.size() && !(op == "Pad" && i > 1); ++i) {
+    if ((*this)[node.inputs[i]].from_values) return true;
+  }
+  if (op != "Slice" || !has_dynamic_axes_) return false;
+  // x[1:] and x[:-1] of one object. A slice between two fixed places is taken to be of features.
+  const auto bounds = [&](std::size_t index, std::string_view name) {
+    const onnx::Attribute* const given = find_attribute(node, name);
+    return given ? range_of(given->integers) : input(node, index).range;
+  };
+  const auto starts = bounds(1, "starts"), ends = bounds(2, "ends");
+  if (ends && ends->least < 0) return true;
+  return starts && starts->greatest > 0 && (!ends || ends->greatest >= INT32_MAX);
+}
+
+}  // namespace inloop::ort

@@ -1,0 +1,64 @@
+// Writing the nodes that take the place of one which ONNX Runtime would get wrong.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onnx/graph.hpp"
+
+namespace inloop::ort {
+
+/// The domain of this library's own operators. ONNX Runtime knows it already and does not use it; a new one would be
+/// added, without a lock, to a table that the whole process shares.
+inline constexpr const char* own_domain = "com.microsoft.experimental";
+
+using Strings = std::vector<std::string>;
+
+// Attributes, as fields of a NodeProto. They are joined with +.
+std::string integer_attribute(std::string_view name, std::int64_t value);
+std::string real_attribute(std::string_view name, float value);
+std::string string_attribute(std::string_view name, std::string_view value);
+std::string integers_attribute(std::string_view name, const std::vector<std::int64_t>& values);
+std::string reals_attribute(std::string_view name, const std::vector<float>& values);
+std::string strings_attribute(std::string_view name, const std::vector<std::string_view>& values);
+
+class Replacement {
+ public:
+  /// `message` is the node's NodeProto. It may be empty, if the only question is whether the node is replaced.
+  Replacement(const onnx::Node& original, std::string_view message) : node(original), message_(message) {}
+
+  /// One of the node's attributes, which is empty if it has none of that name.
+  const onnx::Attribute& attribute(std::string_view name) const;
+  std::int64_t integer(std::string_view name, std::int64_t fallback) const;
+  float real(std::string_view name, float fallback) const;
+  std::string_view string(std::string_view name, std::string_view fallback) const;
+  /// Whether an attribute's value comes from a function's caller, and so is not known here.
+  bool has_references() const;
+  /// Empty if the node omits it.
+  std::string input(std::size_t index) const { return index < node.inputs.size() ? node.inputs[index] : ""; }
+  std::string output(std::size_t index) const { return index < node.outputs.size() ? node.outputs[index] : ""; }
+
+  /// The node's attributes, each under the name that `rename` gives for its own. An empty name leaves it out.
+  std::string attributes(const std::function<std::string(std::string_view)>& rename) const;
+  /// A name that no other value has.
+  std::string new_name();
+
+  /// Adds a node. `op` is "Add", "ai.onnx.ml.Scaler" or, for this library's own, "InloopFilled".
+  void add(std::string_view op, const Strings& inputs, const Strings& outputs, std::string_view attributes);
+  /// Adds one with a single result, and returns its name.
+  std::string operator()(std::string_view op, const Strings& inputs, std::string_view attributes = {});
+  /// Adds the node itself, on other values.
+  void repeat(const Strings& inputs, const Strings& outputs);
+
+  const onnx::Node& node;
+  Strings added;  ///< NodeProtos; none if the node stays as it is.
+
+ private:
+  std::string_view message_;
+  int names_ = 0;
+};
+
+}  // namespace inloop::ort
