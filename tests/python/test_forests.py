@@ -1,6 +1,5 @@
 """The three tree ensembles on the native engine, against ONNX Runtime."""
 
-
 import numpy as np
 import pytest
 
@@ -158,6 +157,42 @@ def test_same_bits_alone_and_in_a_batch(rng, shape):
     alone = np.concatenate([model.run({"x0": row[None]})["y0"] for row in x])
     assert model.run({"x0": x})["y0"].tobytes() == model.run_rows({"x0": x})["y0"].tobytes() == alone.tobytes()
     assert model.run({"x0": x[:0]})["y0"].shape == (0, 1)
+
+
+def assert_table_has_the_bits_of_its_rows(x, forest, counts=(2, 15, 33, 64, 100, 255, 256, 257, 700)):
+    content = ml_model("TreeEnsembleRegressor", [x], **forest)
+    for instruction_set in set(inloop.instruction_sets()) - {"portable"}:
+        model = inloop.Model(content, engine="native", max_instruction_set=instruction_set)
+        assert "tables across lanes" in str(model.plan())
+        alone = np.concatenate([model.run({"x0": row[None]})["y0"] for row in x])
+        for count in counts:
+            assert model.run({"x0": x[:count]})["y0"].tobytes() == alone[:count].tobytes(), (instruction_set, count)
+        assert model.run_rows({"x0": x})["y0"].tobytes() == alone.tobytes()
+
+
+@pytest.mark.parametrize("leaves", [2, 16, 17, 129, 256, 257, 600])
+def test_rows_across_lanes_for_trees_of_every_size(rng, leaves):
+    assert_table_has_the_bits_of_its_rows(rows(rng, count=700), regressor(rng, leaves=leaves, modes=MODES[:4]))
+
+
+@pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE"])
+@pytest.mark.parametrize("targets_of", [lambda tree: [tree % 2 * 2], lambda _: [0, 1, 2]], ids=["in turn", "all"])
+def test_rows_across_lanes_for_several_targets(rng, aggregate, targets_of):
+    forest = random_forest(rng, "target", lambda tree: {i: rng.normal() for i in targets_of(tree)}, leaves=6)
+    forest |= {"n_targets": 3, "aggregate_function": aggregate}
+    assert_table_has_the_bits_of_its_rows(rows(rng, count=700), forest)
+
+
+@pytest.mark.parametrize("thresholds", [1, 31, 32, 33, 64, 254, 255, 256, 510, 511, 3000])
+def test_rows_across_lanes_for_any_number_of_thresholds(rng, thresholds):
+    forest = regressor(rng, trees=220, leaves=16, modes=["BRANCH_LT"])
+    values = rng.normal(size=thresholds).astype(np.float32)
+    is_branch = np.array(forest["nodes_modes"]) != "LEAF"
+    forest["nodes_values"] = values[np.cumsum(is_branch) % thresholds].tolist()
+    forest["nodes_featureids"] = [2] * len(is_branch)
+    x = rows(rng, count=700)
+    x[50:, 2] = rng.choice([*values, *np.nextafter(values, np.float32(-np.inf))], 650)
+    assert_table_has_the_bits_of_its_rows(x, forest)
 
 
 def chain(length, shared):

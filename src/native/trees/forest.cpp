@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include "core/text.hpp"
@@ -19,6 +20,9 @@ constexpr std::size_t most_weight_growth = 64;
 constexpr std::size_t most_leaf_growth = 8;
 constexpr std::size_t free_weights = 128;
 constexpr std::size_t most_counted_splits = 1 << 30;
+/// What a row on its own costs beside finding its leaves.
+constexpr double cycles_per_row = 40;
+constexpr double cycles_per_weight = 2;
 
 /// Of a leaf, or of all that lies below a split.
 struct Summary {
@@ -26,13 +30,11 @@ struct Summary {
   std::size_t splits = 0;
   std::int64_t lowest_target = most_targets;
   std::int64_t highest_target = -1;
-  std::int64_t fewest_weights = 0;
 };
 
 Summary join_subtrees(const Summary& a, const Summary& b) {
   return {1 + std::max(a.depth, b.depth), std::min(1 + a.splits + b.splits, most_counted_splits),
-          std::min(a.lowest_target, b.lowest_target), std::max(a.highest_target, b.highest_target),
-          std::min(a.fewest_weights, b.fewest_weights)};
+          std::min(a.lowest_target, b.lowest_target), std::max(a.highest_target, b.highest_target)};
 }
 
 std::vector<Summary> summarise_leaves(const Ensemble& ensemble) {
@@ -43,18 +45,19 @@ std::vector<Summary> summarise_leaves(const Ensemble& ensemble) {
     }
     if (std::isnan(weight.value)) fail("a leaf's weight is NaN");
     Summary& leaf = leaves[weight.leaf];
-    leaf = {0, 0, std::min(leaf.lowest_target, weight.target), std::max(leaf.highest_target, weight.target),
-            leaf.fewest_weights + 1};
+    leaf = {0, 0, std::min(leaf.lowest_target, weight.target), std::max(leaf.highest_target, weight.target)};
   }
   return leaves;
 }
 
 template <class Real>
-std::unique_ptr<Layout<Real>> fastest_layout(Trees<Real> trees, InstructionSet set) {
+std::unique_ptr<Layout<Real>> fastest_layout(const Trees<Real>& trees, InstructionSet set) {
   const double linked = linked_cycles(trees);
   const double complete = complete_cycles(trees);
   if (auto swept = swept_layout(trees, set, std::min(linked, complete))) return swept;
-  return complete < linked ? complete_layout(trees) : linked_layout(std::move(trees));
+  auto layout = complete < linked ? complete_layout(trees) : linked_layout(trees);
+  layout->cycles = std::min(linked, complete);
+  return layout;
 }
 
 }  // namespace
@@ -78,16 +81,11 @@ Forest<Real>::Forest(const Ensemble& ensemble, InstructionSet set)
   }
 
   std::vector<std::vector<Tree>> by_target(targets_ / width_);
-  always_scored_.resize(targets_);
-  bool some_tree_scores_all = false;
   for (std::size_t i = 0; i < trees_; ++i) {
     const Summary& tree = summaries[i];
     if (tree.highest_target < 0) continue;
     by_target[width_ == 1 ? tree.lowest_target : 0].push_back({ensemble.roots[i], tree.depth, tree.splits});
-    if (tree.fewest_weights > 0 && tree.lowest_target == tree.highest_target) always_scored_[tree.lowest_target] = true;
-    some_tree_scores_all |= tree.fewest_weights == ensemble.targets;
   }
-  if (some_tree_scores_all) always_scored_.assign(targets_, true);
   starts_ = {0};
   for (const std::vector<Tree>& series : by_target) {
     trees.trees.insert(trees.trees.end(), series.begin(), series.end());
@@ -97,12 +95,18 @@ Forest<Real>::Forest(const Ensemble& ensemble, InstructionSet set)
 
   const std::size_t free_slots = free_weights * (trees_ + Layout<Real>::most_together) / width_;
   trees.most_slots = std::min(std::max(most_leaf_growth * ensemble.leaves, free_slots), most_counted_splits);
-  layout_ = fastest_layout(std::move(trees), set);
-  lay_out_weights(ensemble);
+  trees.sorted = sort_splits(trees.splits);
+  layout_ = fastest_layout(trees, set);
+  const std::vector<Real> by_leaf = weights_by_leaf(ensemble);
+  lay_out_weights(by_leaf);
+  if constexpr (std::is_same_v<Real, float>) {
+    const double row_cycles = layout_->cycles + cycles_per_row + cycles_per_weight * static_cast<double>(trees_);
+    if (sums()) many_rows_ = ManyRows::make(trees, {starts_, width_, by_leaf}, set, row_cycles);
+  }
 }
 
 template <class Real>
-void Forest<Real>::lay_out_weights(const Ensemble& ensemble) {
+std::vector<Real> Forest<Real>::weights_by_leaf(const Ensemble& ensemble) const {
   if (ensemble.leaves * width_ > most_weight_growth * (ensemble.weights.size() + ensemble.leaves) + most_targets) {
     fail("its leaves each score too few of its ", targets_, " targets");
   }
@@ -113,6 +117,11 @@ void Forest<Real>::lay_out_weights(const Ensemble& ensemble) {
     entry = static_cast<Real>(weight.value);
   }
   if (sums()) std::ranges::replace_if(by_leaf, [](Real weight) { return std::isnan(weight); }, Real{0});
+  return by_leaf;
+}
+
+template <class Real>
+void Forest<Real>::lay_out_weights(const std::vector<Real>& by_leaf) {
   const std::vector<std::uint32_t> leaves = std::move(layout_->leaves);
   weights_.reserve(leaves.size() * width_ + summed_together);
   for (const std::size_t leaf : leaves) {
@@ -123,7 +132,32 @@ void Forest<Real>::lay_out_weights(const Ensemble& ensemble) {
 
 template <class Real>
 std::string Forest<Real>::describe() const {
-  return text("forest of ", trees_, " ", layout_->name(), " trees");
+  return text("forest of ", trees_, " ", layout_->name(), " trees", many_rows_ ? ", tables across lanes" : "");
+}
+
+template <class Real>
+std::size_t Forest<Real>::scratch_keys() const {
+  const std::size_t for_one = columns_per_feature * features_ + trees_ + Layout<Real>::most_together;
+  return std::max(for_one, many_rows_ ? many_rows_->scratch_bytes() / sizeof(Key<Real>) : 0);
+}
+
+template <class Real>
+void Forest<Real>::score_rows(const Real* rows, std::ptrdiff_t row_step, std::size_t count, Key<Real>* scratch,
+                              Real* scores, std::ptrdiff_t score_step) const {
+  const auto row = [&](std::size_t i) { return rows + static_cast<std::ptrdiff_t>(i) * row_step; };
+  const auto scores_of = [&](std::size_t i) { return scores + static_cast<std::ptrdiff_t>(i) * score_step; };
+  std::size_t done = 0;
+  if constexpr (std::is_same_v<Real, float>) {
+    while (many_rows_ && count - done >= many_rows_->fewest_rows()) {
+      const std::size_t block = std::min(count - done, block_rows);
+      many_rows_->score(row(done), row_step, block, scratch, scores_of(done), score_step);
+      done += block;
+    }
+    for (std::size_t i = 0; aggregate_ == Aggregate::average && i < done; ++i) {
+      std::for_each_n(scores_of(i), targets_, [&](Real& sum) { sum /= static_cast<Real>(trees_); });
+    }
+  }
+  for (; done < count; ++done) score(row(done), scratch, scores_of(done));
 }
 
 template class Forest<float>;

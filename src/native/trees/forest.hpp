@@ -1,4 +1,4 @@
-// An ensemble made ready to score one row at a time.
+// An ensemble made ready to score rows.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "native/trees/layout.hpp"
+#include "native/trees/many_rows.hpp"
 
 namespace inloop::native::trees {
 
@@ -23,18 +24,20 @@ class Forest {
   std::string describe() const;
   /// How many features a row must have.
   std::size_t features() const { return features_; }
-  /// For each target, whether it gets a weight on every row: some tree has one for it at each leaf.
-  const std::vector<bool>& always_scored() const { return always_scored_; }
 
-  /// The length of score()'s working memory.
-  std::size_t scratch_keys() const { return columns_per_feature * features_ + trees_ + Layout<Real>::most_together; }
+  /// The length of the working memory of either way to score.
+  std::size_t scratch_keys() const;
   void score(const Real* row, Key<Real>* scratch, Real* scores) const;
+  /// Gives the bits of score(). The steps from one row to the next are in elements.
+  void score_rows(const Real* rows, std::ptrdiff_t row_step, std::size_t count, Key<Real>* scratch, Real* scores,
+                  std::ptrdiff_t score_step) const;
 
  private:
   static constexpr std::size_t summed_together = 4;
 
   bool sums() const { return aggregate_ == Aggregate::sum || aggregate_ == Aggregate::average; }
-  void lay_out_weights(const Ensemble& ensemble);
+  std::vector<Real> weights_by_leaf(const Ensemble& ensemble) const;
+  void lay_out_weights(const std::vector<Real>& by_leaf);
   void sum_by_target(const std::uint32_t* slots, Real* scores) const;
   void sum_rows(const std::uint32_t* slots, Real* scores) const;
   void take_extremes(const std::uint32_t* slots, Real* scores) const;
@@ -43,7 +46,6 @@ class Forest {
   std::size_t targets_;
   std::size_t trees_;
   Aggregate aggregate_;
-  std::vector<bool> always_scored_;
 
   std::unique_ptr<Layout<Real>> layout_;
   /// 1 if each tree adds to one target, and otherwise `targets_`.
@@ -53,6 +55,8 @@ class Forest {
   /// The layout's trees from `starts_[i]` up to `starts_[i + 1]` add to `width_` targets from i on.
   std::vector<std::size_t> starts_;
   std::size_t longest_series_ = 0;
+  /// Null unless the forest is a sum of float32, and quicker that way.
+  std::unique_ptr<const ManyRows> many_rows_;
 };
 
 }  // namespace inloop::native::trees

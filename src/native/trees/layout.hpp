@@ -2,9 +2,11 @@
 // same leaves, so the choice among them cannot change a result.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,7 +29,18 @@ struct Trees {
   std::size_t leaves;
   /// A layout may repeat leaves, up to this many in all.
   std::size_t most_slots;
+  /// From sort_splits().
+  std::vector<std::uint32_t> sorted;
 };
+
+/// Removes the splits of one feature from the front of `rest`, which is a part of `trees.sorted`.
+template <class Real>
+std::span<const std::uint32_t> take_feature(const Trees<Real>& trees, std::span<const std::uint32_t>& rest) {
+  const auto feature = [&](std::uint32_t split) { return trees.splits[split].column / columns_per_feature; };
+  const std::span taken(rest.begin(), std::ranges::upper_bound(rest, feature(rest[0]), {}, feature));
+  rest = rest.subspan(taken.size());
+  return taken;
+}
 
 /// A layout numbers leaves in its own way, as slots.
 template <class Real>
@@ -44,6 +57,8 @@ class Layout {
 
   /// The leaf in each slot; only needed until the weights are laid out.
   std::vector<std::uint32_t> leaves;
+  /// The estimate that it was chosen by.
+  double cycles = 0;
 };
 
 // Estimates are in cycles for a row, and infinite where the trees do not suit the layout.
@@ -52,7 +67,7 @@ class Layout {
 template <class Real>
 double linked_cycles(const Trees<Real>& trees);
 template <class Real>
-std::unique_ptr<Layout<Real>> linked_layout(Trees<Real> trees);
+std::unique_ptr<Layout<Real>> linked_layout(const Trees<Real>& trees);
 
 /// For trees of little depth.
 template <class Real>

@@ -16,7 +16,7 @@ constexpr double cycles_per_step = 6;
 template <class Real>
 class LinkedLayout final : public Layout<Real> {
  public:
-  explicit LinkedLayout(Trees<Real> trees) : splits_(std::move(trees.splits)) {
+  explicit LinkedLayout(const Trees<Real>& trees) : splits_(trees.splits) {
     for (const Tree& tree : trees.trees) roots_.push_back(tree.root);
     this->leaves.resize(trees.leaves);
     std::iota(this->leaves.begin(), this->leaves.end(), 0);
@@ -73,13 +73,13 @@ double linked_cycles(const Trees<Real>& trees) {
 }
 
 template <class Real>
-std::unique_ptr<Layout<Real>> linked_layout(Trees<Real> trees) {
-  return std::make_unique<LinkedLayout<Real>>(std::move(trees));
+std::unique_ptr<Layout<Real>> linked_layout(const Trees<Real>& trees) {
+  return std::make_unique<LinkedLayout<Real>>(trees);
 }
 
 template double linked_cycles(const Trees<float>&);
 template double linked_cycles(const Trees<double>&);
-template std::unique_ptr<Layout<float>> linked_layout(Trees<float>);
-template std::unique_ptr<Layout<double>> linked_layout(Trees<double>);
+template std::unique_ptr<Layout<float>> linked_layout(const Trees<float>&);
+template std::unique_ptr<Layout<double>> linked_layout(const Trees<double>&);
 
 }  // namespace inloop::native::trees

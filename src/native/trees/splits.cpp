@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "core/text.hpp"
@@ -87,6 +88,41 @@ std::vector<Split<Real>> make_splits(const Ensemble& ensemble) {
   return Splitter<Real>(ensemble).take();
 }
 
+/// A radix sort, since comparing would take a third of the time to load a forest.
+template <class Real>
+std::vector<std::uint32_t> sort_splits(const std::vector<Split<Real>>& splits) {
+  struct Entry {
+    Key<Real> threshold;
+    std::uint32_t feature;
+    std::uint32_t split;
+  };
+  std::vector<Entry> entries(splits.size());
+  std::uint32_t feature_bits = 0;
+  for (std::uint32_t i = 0; i < splits.size(); ++i) {
+    entries[i] = {splits[i].threshold, static_cast<std::uint32_t>(splits[i].column / columns_per_feature), i};
+    feature_bits |= entries[i].feature;
+  }
+  std::vector<Entry> sorted(entries.size());
+  const auto sort_by = [&](auto member, int bits) {
+    constexpr int digit_bits = 11;
+    for (int shift = 0; shift < bits; shift += digit_bits) {
+      const auto digit = [&](const Entry& entry) { return entry.*member >> shift & ((1U << digit_bits) - 1); };
+      std::array<std::uint32_t, 1U << digit_bits> starts = {};
+      for (const Entry& entry : entries) ++starts[digit(entry)];
+      std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+      for (const Entry& entry : entries) sorted[starts[digit(entry)]++] = entry;
+      entries.swap(sorted);
+    }
+  };
+  sort_by(&Entry::threshold, 8 * sizeof(Real));
+  sort_by(&Entry::feature, static_cast<int>(std::bit_width(feature_bits)));
+  std::vector<std::uint32_t> positions(entries.size());
+  std::ranges::transform(entries, positions.begin(), &Entry::split);
+  return positions;
+}
+
+template std::vector<std::uint32_t> sort_splits(const std::vector<Split<float>>&);
+template std::vector<std::uint32_t> sort_splits(const std::vector<Split<double>>&);
 template std::vector<Split<float>> make_splits(const Ensemble&);
 template std::vector<Split<double>> make_splits(const Ensemble&);
 

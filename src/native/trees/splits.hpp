@@ -45,4 +45,8 @@ struct Split {
 template <class Real>
 std::vector<Split<Real>> make_splits(const Ensemble& ensemble);
 
+/// The positions of the splits, by feature and then by threshold.
+template <class Real>
+std::vector<std::uint32_t> sort_splits(const std::vector<Split<Real>>& splits);
+
 }  // namespace inloop::native::trees

@@ -36,27 +36,14 @@ class SweptLayout final : public Layout<Real> {
 
   /// Puts each distinct test on a scale, or stops once there are too many scales.
   explicit SweptLayout(const Trees<Real>& trees) : blocks_(block_lengths(trees.trees)), places_(trees.splits.size()) {
-    std::vector<std::pair<std::pair<std::uint32_t, Key<Real>>, std::size_t>> tests;
-    tests.reserve(trees.splits.size());
-    for (const Split<Real>& split : trees.splits) tests.push_back({{split.column, split.threshold}, tests.size()});
-    std::ranges::sort(tests, {}, [](const auto& test) { return test.first; });
-    std::size_t rank = 0;
-    for (std::size_t i = 0; i < tests.size() && fits(); ++i) {
-      const auto [column, threshold] = tests[i].first;
-      if (i == 0 || tests[i].first != tests[i - 1].first) {
-        if (i == 0 || column != columns_.back() || ++rank == Scale::capacity) {
-          add_scale(column);
-          rank = 0;
-        }
-        scales_.back().rows[rank / Scale::side][rank % Scale::side] = threshold;
-        if (rank % Scale::side == Scale::side - 1) scales_.back().last_of_row[rank / Scale::side] = threshold;
-      }
-      places_[tests[i].second] = {static_cast<std::int8_t>(scales_.size() - 1), static_cast<std::int8_t>(rank - 128)};
+    for (std::span<const std::uint32_t> rest = trees.sorted; !rest.empty() && fits();) {
+      const std::span<const std::uint32_t> sorted = take_feature(trees, rest);
+      for (std::size_t column = 0; column < columns_per_feature; ++column) add_column(trees, sorted, column);
     }
+    this->cycles = sweep_cycles(blocks_, scales_.size());
   }
 
   bool fits() const { return scales_.size() <= Sweep<Key<Real>>::most_scales; }
-  double cycles() const { return sweep_cycles(blocks_, scales_.size()); }
 
   void add_trees(const Trees<Real>& trees, InstructionSet set) {
     branches_.resize(std::accumulate(blocks_.begin(), blocks_.end(), std::size_t{0}));
@@ -80,6 +67,26 @@ class SweptLayout final : public Layout<Real> {
     std::int8_t scale;
     std::int8_t rank;
   };
+
+  /// Takes those of a feature's `sorted` splits that read one of its columns.
+  void add_column(const Trees<Real>& trees, std::span<const std::uint32_t> sorted, std::size_t which) {
+    const Split<Real>* last = nullptr;
+    std::size_t rank = 0;
+    for (const std::uint32_t position : sorted) {
+      const Split<Real>& split = trees.splits[position];
+      if (split.column % columns_per_feature != which) continue;
+      if (last == nullptr || split.threshold != last->threshold) {
+        if (last == nullptr || ++rank == Scale::capacity) {
+          add_scale(split.column);
+          rank = 0;
+        }
+        scales_.back().rows[rank / Scale::side][rank % Scale::side] = split.threshold;
+        if (rank % Scale::side == Scale::side - 1) scales_.back().last_of_row[rank / Scale::side] = split.threshold;
+      }
+      places_[position] = {static_cast<std::int8_t>(scales_.size() - 1), static_cast<std::int8_t>(rank - 128)};
+      last = &split;
+    }
+  }
 
   void add_scale(std::uint32_t column) {
     columns_.push_back(column);
@@ -127,7 +134,7 @@ std::unique_ptr<Layout<Real>> swept_layout(const Trees<Real>& trees, Instruction
   }
   if (slots > trees.most_slots || sweep_cycles(block_lengths(trees.trees), 0) >= cycles) return nullptr;
   auto layout = std::make_unique<SweptLayout<Real>>(trees);
-  if (!layout->fits() || layout->cycles() >= cycles) return nullptr;
+  if (!layout->fits() || layout->cycles >= cycles) return nullptr;
   layout->add_trees(trees, set);
   return layout;
 }
