@@ -26,7 +26,11 @@ class Workload {
     if (!arguments.inputs.empty()) {
       given_ = read_inputs(model, arguments);
       std::vector<Input>& event = events_.emplace_back();
-      for (Array& array : given_) event.push_back({model.input_index(array.name), array.ref()});
+      for (Array& array : given_) {
+        // An input with a default has no position.
+        const auto found = std::ranges::find(model.inputs(), array.name, &ValueInfo::name);
+        event.push_back({array.name, found == model.inputs().end() ? Key(array.name) : found - model.inputs().begin(), array.ref()});
+      }
       return;
     }
     Sampling sampling{1, arguments.sampling.seed, arguments.sampling.dimensions, 1};
@@ -36,7 +40,7 @@ class Workload {
     for (const Event& generated : generated_) {
       std::vector<Input>& event = events_.emplace_back();
       for (const AnyTensor& input : generated.inputs) {
-        event.push_back({event.size(), {.data = input.data, .type = input.type, .shape = input.shape}});
+        event.push_back({model.inputs()[event.size()].name, event.size(), {.data = input.data, .type = input.type, .shape = input.shape}});
       }
     }
   }
@@ -44,7 +48,7 @@ class Workload {
   std::size_t size() const { return events_.size(); }
 
   void set(std::size_t event, Context& context) const {
-    for (const Input& input : events_[event]) context.set_input(input.index, input.tensor);
+    for (const Input& input : events_[event]) context.set_input(input.key, input.tensor);
   }
   void run_all(Context& context) const {
     for (std::size_t event = 0; event < size(); ++event) {
@@ -54,7 +58,7 @@ class Workload {
   }
 
   /// One line for each input, with the range of each axis: "x [1, 2..24]".
-  std::vector<std::string> shapes(const Model& model) const {
+  std::vector<std::string> shapes() const {
     std::vector<std::string> lines;
     for (std::size_t i = 0; i < events_[0].size(); ++i) {
       std::vector<std::string> axes;
@@ -64,14 +68,15 @@ class Workload {
         const auto [low, high] = std::ranges::minmax(lengths);
         axes.push_back(low == high ? text(low) : text(low, "..", high));
       }
-      lines.push_back(text(shown(model.inputs()[events_[0][i].index].name), " [", joined(axes), "]"));
+      lines.push_back(text(shown(events_[0][i].name), " [", joined(axes), "]"));
     }
     return lines;
   }
 
  private:
   struct Input {
-    std::size_t index;
+    std::string name;
+    Key key;
     TensorRef tensor;
   };
 
