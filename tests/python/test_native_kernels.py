@@ -236,3 +236,10 @@ def test_a_cut_may_reach_into_the_padding(instruction_set):
         if 3 + before + after >= 0:
             expected = [i + 1 if 0 <= i < 3 else 9 for i in range(-before, 3 + after)]
             assert model.run({"x": [1, 2, 3], "p": [before, after]})["y"].tolist() == expected
+
+
+def test_same_padding_multiplies_the_length_by_the_stride(instruction_set):
+    """Also where the stride passes the kernel, and ONNX Runtime's result is shorter."""
+    body = 'y = ConvTranspose<auto_pad="SAME_UPPER", strides=[3]>(x, k)'
+    model = native(build("(float[1, 1, n] x) => (float[1, 1, m] y)", body, k=np.float32([[[1, 10]]])), instruction_set)
+    assert model.run(np.float32([[[1, 2]]]))["y"].tolist() == [[[1, 10, 0, 2, 20, 0]]]

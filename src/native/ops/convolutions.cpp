@@ -124,7 +124,7 @@ Results conv_transpose(Node& node) {
     Dim count = full - window.before[axis] - window.after[axis];
     Dim cut = window.before[axis];
     if (!wanted.empty() || window.auto_pad.starts_with("SAME")) {
-      count = wanted.empty() ? min(length * window.strides[axis], full) : wanted[wanted.size() - rank + axis];
+      count = wanted.empty() ? length * window.strides[axis] : wanted[wanted.size() - rank + axis];
       const Dim total = max(full - count, 0);
       cut = window.auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
     }
