@@ -21,9 +21,11 @@ Tensor walk_as(const Tensor& rows, const Ensemble& ensemble) {
   const auto forest = std::make_shared<const trees::Forest<Real>>(ensemble, graph.instruction_set);
   const auto features = static_cast<std::int64_t>(forest->features());
   graph.require(at_most(features, rows.shape[1]), "the trees read {} features, got {}", {{features}, {rows.shape[1]}});
-  const LineFunction score = line_by_line<3>([forest](const Line* lines) {
-    forest->score(&lines[0].at<Real>(0), &lines[2].at<trees::Key<Real>>(0), &lines[1].at<Real>(0));
-  });
+  const LineFunction score = [forest](const Line* lines, std::int64_t count) {
+    const auto step = [](const Line& line) { return line.next_bytes / static_cast<std::int64_t>(sizeof(Real)); };
+    forest->score_rows(&lines[0].at<Real>(0), step(lines[0]), static_cast<std::size_t>(count),
+                       &lines[2].at<trees::Key<Real>>(0), &lines[1].at<Real>(0), step(lines[1]));
+  };
   const Tensor x = with_contiguous_rows(cast(rows, element_type_of<Real>));
   const Tensor keys = graph.scratch(x.type(), static_cast<std::int64_t>(forest->scratch_keys()));
   const Tensors outputs = {graph.allocate(x.type(), {x.shape[0], ensemble.targets}), insert_axis(keys, 0, x.shape[0])};
