@@ -168,7 +168,7 @@ Status bench(const Arguments& arguments) {
   }
   measure(contenders, workload, arguments.seconds);
 
-  const std::vector<std::string> shapes = workload.shapes(contenders[0].model);
+  const std::vector<std::string> shapes = workload.shapes();
   Json json{{"events", workload.size()}, {"inputs", shapes}};
   Rows rows{{"engine", "best", "median", "calls/s", "loading"}};
   for (const Contender& contender : contenders) {
