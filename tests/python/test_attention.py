@@ -13,7 +13,7 @@ KEYS = 6
 
 
 def run(engine, opset, queries=4, mask=None, past=0, lengths=None, stage=None, **settings):
-    """Compares with the specification. The ort engine may refuse instead."""
+    """Compares with the specification."""
     q, k, v = 2 * normal(RNG, 2, 4, queries, 8), normal(RNG, 2, 2, KEYS, 8), normal(RNG, 2, 2, KEYS, 3)
     inputs = {"q": q, "k": k[:, :, past:], "v": v[:, :, past:], "mask": mask}
     inputs |= {"pk": k[:, :, :past] if past else None, "pv": v[:, :, :past] if past else None, "n": lengths}
@@ -27,16 +27,11 @@ def run(engine, opset, queries=4, mask=None, past=0, lengths=None, stage=None, *
         written["left_window_size"], written["right_window_size"] = written.pop("window")
     names = " ".join(name if name in given else "" for name in inputs).rstrip().split(" ")
     model.graph.node[0].CopyFrom(helper.make_node("Attention", names, outputs, **written))
-    try:
-        results = inloop.Model(model.SerializeToString(), engine=engine).run(given)
-    except inloop.Error as error:
-        assert engine == "ort" and "Attention" in str(error)
-        return
+    results = inloop.Model(model.SerializeToString(), engine=engine).run(given)
     expected, stages = specified.attention(q, k, v, mask, past, lengths, **settings)
     np.testing.assert_allclose(results["y"], expected, atol=1e-5)
     if stage is not None:
-        # ONNX Runtime writes the lowest float for a masked score.
-        np.testing.assert_allclose(np.maximum(results["s"], -1e30), np.maximum(stages[stage], -1e30), atol=1e-5)
+        np.testing.assert_allclose(results["s"], stages[stage], atol=1e-5)
 
 
 def mask_of(kind, queries=4):

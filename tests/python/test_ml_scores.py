@@ -208,7 +208,7 @@ def test_exported_classifier(name, shares):
 
 
 @libraries
-@pytest.mark.parametrize("name", ["random forest", "XGBoost", "XGBoost from above", "LightGBM"])
+@pytest.mark.parametrize("name", ["random forest", "XGBoost", "XGBoost from below", "LightGBM"])
 def test_exported_classifier_that_met_one_class(name):
     x, y = trained_models.sample([1])
     assert_as_trained(trained(trained_models.CLASSIFIERS[name], x, y), x)
