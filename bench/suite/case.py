@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
+
+from .thresholds import draw_rows
 
 Json = dict[str, Any]
 Event = dict[str, np.ndarray]
@@ -35,12 +38,22 @@ class Case:
         return 4096 if small and self.family == "trees" else 256
 
 
+def forest_case(name: str, model: Path) -> Case:
+    input_name = onnx.load(model).graph.input[0].name
+    return Case(name, "trees", model, lambda rng: {input_name: draw_rows(model, rng, 1)})
+
+
 def shared_cases() -> list[Case]:
     if not SHARED.is_dir():
         return []
     draw = runpy.run_path(str(SHARED / "events.py"))["event"]
     entries = json.loads((SHARED / "cases.json").read_text())
-    return [Case(entry["name"], entry["family"], SHARED / entry["file"], partial(draw, entry)) for entry in entries]
+    return [
+        forest_case(entry["name"], SHARED / entry["file"])
+        if entry["family"] == "trees"
+        else Case(entry["name"], entry["family"], SHARED / entry["file"], partial(draw, entry))
+        for entry in entries
+    ]
 
 
 def plain_session(model: Path | bytes) -> onnxruntime.InferenceSession:

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from .case import Case, Event
+from .case import Case, Event, forest_case
 
 Shape = Sequence[int | str]
 
@@ -49,7 +49,7 @@ class Network:
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 3)]
         path = folder / f"{name}.onnx"
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), path)
-        return Case(name, family, path, self.draw)
+        return forest_case(name, path) if family == "trees" else Case(name, family, path, self.draw)
 
     def draw(self, rng: np.random.Generator) -> Event:
         length = int(rng.integers(0, 61))

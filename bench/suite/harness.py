@@ -42,7 +42,9 @@ class Harness:
         return json.loads(done.stdout.splitlines()[-1])
 
     def _events(self, case: Case, count: int) -> Json:
-        index = self.folder_of(case) / f"events-{count}.json"
+        # The first event is in the name, so that a new way to draw them is not served the old ones.
+        first = b"".join(value.tobytes() for value in case.draw(np.random.default_rng(0)).values())
+        index = self.folder_of(case) / f"events-{count}-{hashlib.sha256(first).hexdigest()[:8]}.json"
         if not index.exists():
             data, events = _draw(case, count)
             index.with_suffix(".bin").write_bytes(data)

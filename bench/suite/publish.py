@@ -43,12 +43,14 @@ def draw_chart(results: list[Json], path: Path) -> None:
 
 def update_docs(report: Json) -> None:
     """Rewrites what stands between the page's <!-- name --> and <!-- end --> marks."""
+    forests = [entry for entry in report["extras"] if entry["name"].startswith("forests")]
     parts = {
         "machine": tables.machine(report["machine"]),
         "targets": tables.figures(report["targets"]),
         "times": tables.times(report["cases"]),
         "spread": tables.spread(report["cases"]),
-        "extras": tables.figures(report["extras"]),
+        "extras": tables.figures([entry for entry in report["extras"] if entry not in forests]),
+        "forests": tables.machine(report["machine"]) + "\n\n" + tables.figures(forests),
     }
     page = DOCS / "performance.md"
     marked = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)

@@ -5,7 +5,7 @@ from statistics import geometric_mean
 
 from .case import Json
 
-FAMILIES = {"dense-small": 25, "dense-medium": 4, "dense-large": 0.95, "trees": 5, "reweight": 8, "structured": 2.5}
+FAMILIES = {"dense-small": 25, "dense-medium": 4, "dense-large": 0.95, "trees": 14, "reweight": 8, "structured": 2.5}
 # No model may take a tenth longer than on ONNX Runtime.
 NO_SLOWER = 1 / 1.1
 
