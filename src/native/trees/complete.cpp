@@ -29,8 +29,9 @@ class CompleteLayout final : public Layout<Real> {
  public:
   explicit CompleteLayout(const Trees<Real>& trees) {
     std::vector<Node> nodes;
+    const auto sorted = this->reorder(trees.trees, &Tree::depth);
     for (std::size_t first = 0; first < trees.trees.size(); first += lanes) {
-      add_group(group_at(trees.trees, first), trees.splits, nodes);
+      add_group(group_at(sorted, first), trees.splits, nodes);
     }
     nodes_.reserve(nodes.size() * sizeof(Node));
     std::ranges::copy(nodes, reinterpret_cast<Node*>(nodes_.data()));
@@ -99,10 +100,11 @@ class CompleteLayout final : public Layout<Real> {
 
 template <class Real>
 double complete_cycles(const Trees<Real>& trees) {
+  const std::vector<Tree> sorted = largest_first(trees.trees, &Tree::depth);
   std::size_t steps = 0;
   std::size_t slots = 0;
   for (std::size_t first = 0; first < trees.trees.size(); first += lanes) {
-    const std::size_t depth = depth_of(group_at(trees.trees, first));
+    const std::size_t depth = depth_of(group_at(sorted, first));
     if (depth > most_depth) return std::numeric_limits<double>::infinity();
     steps += lanes * depth;
     slots += lanes << depth;

@@ -95,6 +95,7 @@ Forest<Real>::Forest(const Ensemble& ensemble, InstructionSet set)
 
   const std::size_t free_slots = free_weights * (trees_ + Layout<Real>::most_together) / width_;
   trees.most_slots = std::min(std::max(most_leaf_growth * ensemble.leaves, free_slots), most_counted_splits);
+  for (std::size_t i = 0; i < trees.trees.size(); ++i) trees.trees[i].number = i;
   trees.sorted = sort_splits(trees.splits);
   layout_ = fastest_layout(trees, set);
   const std::vector<Real> by_leaf = weights_by_leaf(ensemble);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -20,7 +21,15 @@ struct Tree {
   std::size_t depth;
   /// With a shared one counted each time that it is reached. Saturates.
   std::size_t splits;
+  /// Its place in Trees::trees.
+  std::size_t number = 0;
 };
+
+/// Trees that are taken together cost as much as the largest of them, so those of like size should be.
+inline std::vector<Tree> largest_first(std::vector<Tree> trees, std::size_t Tree::* size) {
+  std::ranges::stable_sort(trees, std::greater(), size);
+  return trees;
+}
 
 template <class Real>
 struct Trees {
@@ -59,6 +68,17 @@ class Layout {
   std::vector<std::uint32_t> leaves;
   /// The estimate that it was chosen by.
   double cycles = 0;
+  /// For each tree, where its slot is written.
+  std::vector<std::uint32_t> positions;
+
+ protected:
+  /// Returns the trees in the order of their slots.
+  std::vector<Tree> reorder(const std::vector<Tree>& trees, std::size_t Tree::* size) {
+    std::vector<Tree> sorted = largest_first(trees, size);
+    positions.resize(sorted.size());
+    for (std::uint32_t i = 0; i < sorted.size(); ++i) positions[sorted[i].number] = i;
+    return sorted;
+  }
 };
 
 // Estimates are in cycles for a row, and infinite where the trees do not suit the layout.

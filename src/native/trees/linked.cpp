@@ -17,7 +17,7 @@ template <class Real>
 class LinkedLayout final : public Layout<Real> {
  public:
   explicit LinkedLayout(const Trees<Real>& trees) : splits_(trees.splits) {
-    for (const Tree& tree : trees.trees) roots_.push_back(tree.root);
+    for (const Tree& tree : this->reorder(trees.trees, &Tree::depth)) roots_.push_back(tree.root);
     this->leaves.resize(trees.leaves);
     std::iota(this->leaves.begin(), this->leaves.end(), 0);
   }

@@ -32,13 +32,14 @@ void Forest<Real>::score(const Real* row, Key<Real>* scratch, Real* scores) cons
 /// Each sum is one long chain of additions, so the targets take short turns, which the CPU can overlap.
 template <class Real>
 void Forest<Real>::sum_by_target(const std::uint32_t* slots, Real* scores) const {
+  const std::uint32_t* const positions = layout_->positions.data();
   const std::size_t turn = targets_ * longest_series_ == starts_.back() && targets_ > 1 ? 16 : longest_series_;
   std::size_t done = 0;
   do {
     for (std::size_t target = 0; target < targets_; ++target) {
       Real total = done == 0 ? 0 : scores[target];
       const std::size_t end = std::min(starts_[target] + done + turn, starts_[target + 1]);
-      for (std::size_t tree = starts_[target] + done; tree < end; ++tree) total += weights_[slots[tree]];
+      for (std::size_t tree = starts_[target] + done; tree < end; ++tree) total += weights_[slots[positions[tree]]];
       scores[target] = total;
     }
     done += turn;
@@ -48,10 +49,11 @@ void Forest<Real>::sum_by_target(const std::uint32_t* slots, Real* scores) const
 /// Sums a few targets at a time. What it reads past a row's end is another row or padding, and is not kept.
 template <class Real>
 void Forest<Real>::sum_rows(const std::uint32_t* slots, Real* scores) const {
+  const std::uint32_t* const positions = layout_->positions.data();
   for (std::size_t first = 0; first < width_; first += summed_together) {
     std::array<Real, summed_together> totals = {};
     for (std::size_t tree = 0; tree < starts_.back(); ++tree) {
-      const Real* const weights = weights_.data() + slots[tree] * width_ + first;
+      const Real* const weights = weights_.data() + slots[positions[tree]] * width_ + first;
       for (std::size_t i = 0; i < summed_together; ++i) totals[i] += weights[i];
     }
     std::copy_n(totals.begin(), std::min(summed_together, width_ - first), scores + first);
@@ -60,11 +62,12 @@ void Forest<Real>::sum_rows(const std::uint32_t* slots, Real* scores) const {
 
 template <class Real>
 void Forest<Real>::take_extremes(const std::uint32_t* slots, Real* scores) const {
+  const std::uint32_t* const positions = layout_->positions.data();
   for (std::size_t target = 0; target < targets_; ++target) {
     const std::size_t series = target / width_;
     Real extreme = std::numeric_limits<Real>::quiet_NaN();
     for (std::size_t tree = starts_[series]; tree < starts_[series + 1]; ++tree) {
-      const Real weight = weights_[slots[tree] * width_ + target % width_];
+      const Real weight = weights_[slots[positions[tree]] * width_ + target % width_];
       extreme = aggregate_ == Aggregate::min ? std::fmin(extreme, weight) : std::fmax(extreme, weight);
     }
     scores[target] = std::isnan(extreme) ? 0 : extreme;

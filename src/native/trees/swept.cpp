@@ -35,7 +35,10 @@ class SweptLayout final : public Layout<Real> {
   using Scale = native::Scale<Key<Real>>;
 
   /// Puts each distinct test on a scale, or stops once there are too many scales.
-  explicit SweptLayout(const Trees<Real>& trees) : blocks_(block_lengths(trees.trees)), places_(trees.splits.size()) {
+  explicit SweptLayout(const Trees<Real>& trees)
+      : order_(this->reorder(trees.trees, &Tree::splits)),
+        blocks_(block_lengths(order_)),
+        places_(trees.splits.size()) {
     for (std::span<const std::uint32_t> rest = trees.sorted; !rest.empty() && fits();) {
       const std::span<const std::uint32_t> sorted = take_feature(trees, rest);
       for (std::size_t column = 0; column < columns_per_feature; ++column) add_column(trees, sorted, column);
@@ -51,10 +54,11 @@ class SweptLayout final : public Layout<Real> {
     BranchLanes* block = branches_.data();
     for (std::size_t tree = 0; tree < trees.trees.size(); ++tree) {
       offsets_[tree] = static_cast<std::uint32_t>(this->leaves.size());
-      add_subtree(trees, trees.trees[tree].root, tree, block);
+      add_subtree(trees, order_[tree].root, tree, block);
       if (tree % lanes == lanes - 1) block += blocks_[tree / lanes];
     }
     places_ = std::vector<Place>();
+    order_ = std::vector<Tree>();
     sweep_ = {scales_, columns_.data(), blocks_, branches_.data(), offsets_.data()};
     kernel_ = sweep_kernel<Key<Real>>(set, scales_.size());
   }
@@ -111,6 +115,8 @@ class SweptLayout final : public Layout<Real> {
     return add_subtree(trees, trees.splits[link].next[1], tree, right);
   }
 
+  /// Until the trees are added.
+  std::vector<Tree> order_;
   Sweep<Key<Real>> sweep_ = {};
   SweepKernel<Key<Real>> kernel_ = nullptr;
   std::vector<Scale> scales_;
@@ -132,7 +138,8 @@ std::unique_ptr<Layout<Real>> swept_layout(const Trees<Real>& trees, Instruction
     if (tree.splits > most_splits) return nullptr;
     slots += tree.splits + 1;
   }
-  if (slots > trees.most_slots || sweep_cycles(block_lengths(trees.trees), 0) >= cycles) return nullptr;
+  if (slots > trees.most_slots || sweep_cycles(block_lengths(largest_first(trees.trees, &Tree::splits)), 0) >= cycles)
+    return nullptr;
   auto layout = std::make_unique<SweptLayout<Real>>(trees);
   if (!layout->fits() || layout->cycles >= cycles) return nullptr;
   layout->add_trees(trees, set);
