@@ -28,12 +28,13 @@ Format format_of(std::string_view bytes) {
   // First, since it opens with a number that may look like anything.
   if (is_xgboost_binary(bytes)) return Format::xgboost_binary;
   if (bytes.starts_with("\x1f\x8b")) return Format::gzip;
-  const std::string_view text = text_of(bytes.substr(0, page));
+  const std::string_view text = text_of(bytes);
   if (text.starts_with('<') && text.find("<MethodSetup") != std::string_view::npos) return Format::tmva;
-  if (trimmed(text.substr(0, text.find_first_of("\r\n"))) == "tree") return Format::lightgbm;
+  if (text.starts_with("tree") && trimmed(text.substr(0, text.find_first_of("\r\n"))) == "tree")
+    return Format::lightgbm;
   if (!text.starts_with('{')) return Format::other;
   // In UBJSON a key opens with the type of its length.
-  return text.find_first_of("iUIlL") == 1 ? Format::xgboost_ubjson : Format::xgboost_json;
+  return text.substr(0, 2).find_first_of("iUIlL") == 1 ? Format::xgboost_ubjson : Format::xgboost_json;
 }
 
 bool convert(std::string& bytes, Rounds rounds) {
@@ -57,7 +58,11 @@ bool convert(std::string& bytes, Rounds rounds) {
 }  // namespace
 
 void check_start(std::string_view start, std::size_t size) {
-  if (format_of(start) == Format::other) return onnx::refuse_foreign_file(start);
+  // White space and XML's comments may fill the first page.
+  const std::string_view text = text_of(start);
+  const bool is_too_early =
+      start.size() == page && (text.size() < 16 || text.starts_with("<?xml") || text.starts_with("<!--"));
+  if (format_of(start) == Format::other && !is_too_early) return onnx::refuse_foreign_file(start);
   if (size > limits::bytes) fail("the file is larger than the limit of 512 MiB");
 }
 

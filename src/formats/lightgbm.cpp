@@ -27,8 +27,7 @@ Words words_of(std::string_view line) {
 
 /// Removes a line from the front of `rest`.
 std::string_view take_line(std::string_view& rest) {
-  const std::string_view to_line_feed = rest.substr(0, rest.find('\n'));
-  const std::string_view line = to_line_feed.substr(0, to_line_feed.find('\r'));
+  const std::string_view line(rest.begin(), std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }));
   rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   return trimmed(line);
 }

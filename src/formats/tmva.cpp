@@ -1,6 +1,7 @@
 // A TMVA weight file's header, and what the Reader does around each method.
 #include "formats/tmva.hpp"
 
+#include "formats/limits.hpp"
 #include "formats/readers.hpp"
 
 namespace inloop::formats {
@@ -11,6 +12,21 @@ std::vector<std::string> attribute_of_each(const std::vector<const Element*>& el
   std::vector<std::string> values;
   for (const Element* const element : elements) values.emplace_back((*element)[name]);
   return values;
+}
+
+/// TMVA writes titles, units and users' names as raw bytes, which XML need not allow. None bears on a score.
+std::string with_valid_characters(std::string_view xml) {
+  std::string valid;
+  valid.reserve(xml.size());
+  const auto is_plain = [](char c) { return (c >= ' ' && c <= '~') || is_space(c); };
+  for (const auto* at = xml.begin(); at != xml.end();) {
+    const auto* const odd = std::find_if_not(at, xml.end(), is_plain);
+    const auto* const end = std::find_if(odd, xml.end(), is_plain);
+    valid.append(at, odd).append(printable({odd, end}));
+    if (valid.size() > limits::bytes) fail("the XML is corrupt: much of it is not text");
+    at = end;
+  }
+  return valid;
 }
 
 /// EvaluateMVA gives -999 for an event with a NaN.
@@ -66,7 +82,7 @@ bool Setup::flag(std::string_view name, bool if_absent) const {
 
 std::string read_tmva(std::string_view xml) {
   using namespace tmva;
-  const XmlDocument document(xml);
+  const XmlDocument document(with_valid_characters(xml));
   const Element& root = document.root();
   if (root.name != "MethodSetup") fail("this is XML, but not a TMVA weight file, whose root is <MethodSetup>");
   const std::string_view method = root["Method"].substr(0, root["Method"].find("::"));

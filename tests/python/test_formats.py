@@ -63,10 +63,16 @@ def test_a_file_is_known_by_its_contents(tmp_path, name):
 def test_text_as_people_save_it(name):
     text = TEXTS[name]
     ends = [text.replace("\n", end) for end in ("\r\n", "\r", " \t\n")]
-    for saved in (*ends, "\ufeff" + text, "\ufeff \r\n\t" + text + "\n\n", text.rstrip()):
+    for saved in (*ends, "\ufeff" + text, "\ufeff \r\n\t" + text + "\n\n", "\n" * 5000 + text, text.rstrip()):
         assert scores(saved.encode(), ROWS).tolist() == SCORES
     with pytest.raises(inloop.Error, match="UTF-16.*save it as UTF-8"):
         inloop.Model(text.encode("utf-16"))
+
+
+def test_what_tmva_takes_beside_its_weights():
+    content = TMVA.replace("?>", f"?><!-- {'long ' * 1000} -->").replace('Expression="b"', 'Expression="η"').encode()
+    model = inloop.Model(content.replace(b'Label="a"', b'Label="a" Unit="\xb5m" Type="\x01"'))
+    assert model.inputs[0].labels == ["a", "η"] and model.run({"features": ROWS})["score"].tolist() == SCORES
 
 
 @pytest.mark.skipif(not shutil.which("localedef"), reason="localedef is absent")
