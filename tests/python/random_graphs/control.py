@@ -67,4 +67,4 @@ def function(g):
     opsets = [helper.make_opsetid("", g.opset), helper.make_opsetid("local", 1)]
     passed = [attribute.name for attribute in call.attribute]
     g.functions.append(helper.make_function("local", name, inputs, [result.name], body, opsets, passed))
-    g.add(call, 1)
+    g.add_equal_to(call, result)

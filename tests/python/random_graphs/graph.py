@@ -147,6 +147,12 @@ class Graph:
         self.results += results
         return results
 
+    def add_equal_to(self, node, known):
+        """Adds a node whose one result is that of an earlier value."""
+        self.results.append(self._value("v", known.calls, known.moved))
+        node.output.append(self.results[-1].name)
+        self.nodes.append(node)
+
     def _evaluate(self, node):
         read = [self.values[name] for name in sorted(names_read(node))]
         inputs = [helper.make_tensor_value_info(x.name, onnx_type(x.dtype), None) for x in read]

@@ -1,5 +1,7 @@
 """The nodes that ONNX Runtime 1.24 gets wrong or dies of, each as narrowly as is known, and their right results."""
 
+import warnings
+
 import numpy as np
 import onnx.reference
 from onnx import helper
@@ -43,5 +45,6 @@ def corrected(model, feeds):
         if settings.get("ceil_mode") or "auto_pad" in settings or np.any(before != after):
             return [specified.average_pool(inputs[0], **settings).astype(inputs[0].dtype)]
     if is_wrong(node.op_type, settings, inputs):
-        return [np.asarray(y) for y in onnx.reference.ReferenceEvaluator(model).run(None, feeds)]
+        with warnings.catch_warnings(action="ignore"):  # Of a mean of nothing, whose NaN rejects the node.
+            return [np.asarray(y) for y in onnx.reference.ReferenceEvaluator(model).run(None, feeds)]
     return None
