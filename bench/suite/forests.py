@@ -24,6 +24,8 @@ from .targets import best, figure, speedup
 from .thresholds import draw_rows
 
 ROWS = 2048
+# Of an ONNX file. For a larger forest, tl2cgen's code takes minutes to compile.
+MOST_BYTES_TO_COMPILE = 200_000
 TARGETS = {
     "a table over batched ONNX Runtime": 15,
     "a table over TMVA::Reader": 40,
@@ -72,7 +74,8 @@ class Forests:
         subjects: list[tuple[Case, Path | None]] = [(case, None) for case in self.cases if case.family == "trees"]
         for case, source in subjects + [(self._converted(path), path) for path in self._files()]:
             times, load = self._time_table(case, source)
-            row = Comparison(self.harness, 0.5, ESSENTIAL, peers).run(case)
+            compiled = peers if case.model.stat().st_size <= MOST_BYTES_TO_COMPILE else None
+            row = Comparison(self.harness, 0.5, ESSENTIAL, compiled).run(case)
             if "tl2cgen" in row["contenders"]:
                 times["tl2cgen"] = best(row, "tl2cgen")
             ours = times.pop("inloop")

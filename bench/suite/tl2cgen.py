@@ -10,7 +10,6 @@ from onnx import helper
 COMPARISONS = {b"BRANCH_LEQ": "<=", b"BRANCH_LT": "<", b"BRANCH_GTE": ">=", b"BRANCH_GT": ">"}
 TRANSFORMS = {b"NONE": "identity", b"SOFTMAX": "softmax", b"LOGISTIC": "sigmoid"}
 LINKS = {"Softmax": b"SOFTMAX", "Sigmoid": b"LOGISTIC"}
-MOST_NODES = 100_000
 
 GLUE = """
 #include "header.h"
@@ -41,8 +40,6 @@ def generate(model: Path, folder: Path) -> list[Path]:
         if len(after) > 1 or after[0].op_type not in LINKS:
             raise ValueError("the model is more than a forest and its link function")
         given["post_transform"] = LINKS[after[0].op_type]
-    if len(given["nodes_modes"]) > MOST_NODES:
-        raise ValueError("the forest would take too long to compile")
     kind = "class" if node.op_type == "TreeEnsembleClassifier" else "target"
     leaves = {(tree, leaf): weight for tree, leaf, weight in _rows(given, kind, "treeids", "nodeids", "weights")}
     target_of = dict(_rows(given, kind, "treeids", "ids"))

@@ -187,7 +187,9 @@ def test_weights_that_many_layers_use(tmp_path, scaled):
     """They are packed once, unless each layer folds another factor into them."""
     layers = " ".join(f"p{i} = MatMul(v{i}, w) v{i + 1} = Mul(p{i}, s{i})" for i in range(3000))
     factors = {f"s{i}": 1 + scaled * i / 1e6 for i in range(3000)}
-    path = save(tmp_path, f"(float[1, 512] v0) => (float[1, 512] v3000) {{ {layers} }}", w=np.eye(512), **factors)
+    # No factor is folded into weights whose products are exact.
+    w = np.random.default_rng(0).normal(0, 0.04, (512, 512)) if scaled else np.eye(512)
+    path = save(tmp_path, f"(float[1, 512] v0) => (float[1, 512] v3000) {{ {layers} }}", w=w, **factors)
     if scaled:
         assert "packed weights" in refused(path, "run", "--engine", "native")
     else:
