@@ -15,6 +15,9 @@ void correct_attention(Replacement& replace);
 /// Integer division. Its divisor is checked if the inputs' values decide it, or in `any_case`.
 void guard_division(Replacement& replace, const Facts& facts, bool any_case);
 
+/// A Transpose that moves nothing, which the optimiser would fuse into a Gemm as one that does.
+void drop_idle_transpose(Replacement& replace);
+
 /// A transposed matrix times a vector. The optimiser fuses the two nodes into one that then leaves out the
 /// transposition.
 void guard_vector_product(Replacement& replace, const Facts& facts, bool may_be_empty);

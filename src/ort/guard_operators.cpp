@@ -1,5 +1,6 @@
 // The operators that keep empty tensors and zero divisors from ONNX Runtime's kernels. Each otherwise copies its input.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <map>
@@ -119,6 +120,43 @@ Kernel zero_if_empty(const Ort::ConstKernelInfo& info) {
   };
 }
 
+/// The lowest or highest value of T stands for an infinity that it lacks.
+template <class T>
+T nearest(float value) {
+  if constexpr (std::is_same_v<T, Float16>) {
+    return to_float16(value);
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return to_bfloat16(value);
+  } else if constexpr (std::is_integral_v<T>) {
+    if (!std::isinf(value)) return static_cast<T>(value);
+    return value < 0 ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
+  } else {
+    return value;
+  }
+}
+
+/// The inputs after the first are the shape of a reduction's operand, and its axes if no attribute gives them.
+Kernel reduced(const Ort::ConstKernelInfo& info) {
+  return [identity = info.GetAttribute<float>("identity"), listed = info.GetAttributes<std::int64_t>("axes"),
+          keeps_axes = info.GetAttribute<std::int64_t>("keepdims") != 0,
+          may_be_idle = info.GetAttribute<std::int64_t>("noop") != 0](Ort::KernelContext& context) {
+    const auto shape = elements_of<std::int64_t>(context.GetInput(1));
+    if (std::ranges::count(shape, 0) == 0) return give(context, lengths_of(context.GetInput(0)), false);
+    const auto axes = context.GetInputCount() > 2 ? elements_of<std::int64_t>(context.GetInput(2)) : std::span(listed);
+    Lengths lengths;
+    for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      const auto is_this = [&](std::int64_t given) { return given == axis || given == axis - std::ssize(shape); };
+      const bool is_reduced = axes.empty() ? !may_be_idle : std::ranges::any_of(axes, is_this);
+      if (!is_reduced || keeps_axes) lengths.push_back(is_reduced ? 1 : shape[axis]);
+    }
+    Ort::UnownedValue result = context.GetOutput(0, lengths);
+    with_numeric_type(type_of(context.GetInput(0)), [&]<class T>(T) {
+      std::fill_n(static_cast<T*>(result.GetTensorMutableRawData()),
+                  result.GetTensorTypeAndShapeInfo().GetElementCount(), nearest<T>(identity));
+    });
+  };
+}
+
 /// The second input is the dividend.
 Kernel divisor(const Ort::ConstKernelInfo& info) {
   return [subject = info.GetAttribute<std::string>("subject")](Ort::KernelContext& context) {
@@ -147,6 +185,7 @@ std::vector<OwnOperator> guard_operators() {
           {"InloopNotEmpty", not_empty},
           {"InloopFilled", fill},
           {"InloopZeroIfEmpty", zero_if_empty, true},
+          {"InloopReduced", reduced, true},
           {"InloopDivisor", divisor, true}};
 }
 

@@ -1,5 +1,6 @@
 // Puts the operators of guard_operators.cpp around the nodes that ONNX Runtime cannot be trusted with.
 #include <algorithm>
+#include <limits>
 
 #include "core/text.hpp"
 #include "ort/corrections.hpp"
@@ -67,6 +68,31 @@ std::string equation_around(std::int64_t axis, std::string_view before, std::str
   return text(side(before), "->", side(after));
 }
 
+/// Of an empty tensor, ONNX Runtime reduces no axis that counts from the end.
+void guard_reduction(Replacement& replace, const Facts& facts) {
+  const std::string& op = replace.node.op_type;
+  const std::string given = replace.input(1);
+  const std::vector<std::int64_t>& listed = replace.attribute("axes").integers;
+  if (replace.has_references()) return refuse_empty(replace);
+  if (given.empty() ? listed.empty() || std::ranges::min(listed) >= 0
+                    : facts[given].range && facts[given].range->least >= 0) {
+    return;
+  }
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  float identity = op == "ReduceProd" ? 1 : 0;
+  if (op == "ReduceMin") identity = infinity;
+  if (op == "ReduceMax" || op.starts_with("ReduceLogSum")) identity = -infinity;
+  Strings inputs = replace.node.inputs;
+  inputs[0] = replace("InloopFilled", {inputs[0]}, integer_attribute("but", Shape::max_rank));
+  Strings operands = {replace.new_name(), replace("Shape", {replace.input(0)})};
+  replace.repeat(inputs, {operands[0]});
+  if (!given.empty()) operands.push_back(given);
+  replace.add("InloopReduced", operands, {replace.output(0)},
+              real_attribute("identity", identity) + integer_attribute("keepdims", replace.integer("keepdims", 1)) +
+                  integer_attribute("noop", replace.integer("noop_with_empty_axes", 0)) +
+                  integers_attribute("axes", given.empty() ? listed : std::vector<std::int64_t>{0}));
+}
+
 }  // namespace
 
 void guard_division(Replacement& replace, const Facts& facts, bool any_case) {
@@ -81,6 +107,12 @@ void guard_division(Replacement& replace, const Facts& facts, bool any_case) {
   const std::string wide =
       replace("Cast", {node.inputs[0]}, integer_attribute("to", static_cast<std::int64_t>(ElementType::int64)));
   replace.repeat({node.inputs[0], replace("InloopDivisor", {node.inputs[1], wide}, subject_of(node))}, node.outputs);
+}
+
+void drop_idle_transpose(Replacement& replace) {
+  if (!replace.node.domain.empty() || replace.node.op_type != "Transpose") return;
+  if (replace.attribute("perm").integers != std::vector<std::int64_t>{0, 1}) return;
+  replace.add("Identity", replace.node.inputs, replace.node.outputs, {});
 }
 
 void guard_vector_product(Replacement& replace, const Facts& facts, bool may_be_empty) {
@@ -113,6 +145,14 @@ void guard_empty_operands(Replacement& replace, const Facts& facts) {
     if (op == "Einsum") return run_filled(replace, count, explicit_equation(replace.string("equation", "")));
     if (op == "OneHot") return run_filled(replace, count, equation_around(axis, "", "Z"));
     run_filled(replace, count, equation_around(axis, "Y", "Z"), axis);
+  } else if (op.starts_with("Reduce")) {
+    guard_reduction(replace, facts);
+  } else if ((op == "ArgMax" || op == "ArgMin") && replace.integer("axis", 0) < 0) {
+    const std::int64_t axis = replace.integer("axis", 0);
+    const std::string filled = replace("InloopFilled", {node.inputs[0]}, integer_attribute("but", axis));
+    const std::string checked =
+        replace("InloopNotEmpty", {filled}, subject_of(node) + integer_attribute("but", Shape::max_rank));
+    zero_if_empty(replace, {checked}, 1, equation_around(axis, "Y", replace.integer("keepdims", 1) != 0 ? "Z" : ""));
   } else if (op == "RNN" || op == "GRU") {
     refuse_empty(replace);
   } else if (op == "LSTM") {

@@ -114,6 +114,17 @@ std::string Replacement::new_name() {
 }
 
 void Replacement::add(std::string_view op, const Strings& inputs, const Strings& outputs, std::string_view attributes) {
+  if (!restate_types_ || !op.starts_with("Inloop")) return put(op, inputs, outputs, attributes);
+  Strings results;
+  while (results.size() < outputs.size()) results.push_back(new_name());
+  put(op, inputs, results, attributes);
+  put("CastLike", {results[0], inputs[0]}, {outputs[0]}, {});
+  for (std::size_t i = 1; i < outputs.size(); ++i) {
+    put("Cast", {results[i]}, {outputs[i]}, integer_attribute("to", static_cast<std::int64_t>(ElementType::int64)));
+  }
+}
+
+void Replacement::put(std::string_view op, const Strings& inputs, const Strings& outputs, std::string_view attributes) {
   std::string& out = added.emplace_back(attributes);
   for (const std::string& name : inputs) put_field(out, node_proto::input, name);
   for (const std::string& name : outputs) put_field(out, node_proto::output, name);

@@ -28,7 +28,9 @@ std::string strings_attribute(std::string_view name, const std::vector<std::stri
 class Replacement {
  public:
   /// `message` is the node's NodeProto. It may be empty, if the only question is whether the node is replaced.
-  Replacement(const onnx::Node& original, std::string_view message) : node(original), message_(message) {}
+  /// With `restate_types`, ordinary nodes say what type the results of this library's own operators have.
+  Replacement(const onnx::Node& original, std::string_view message, bool restate_types = false)
+      : node(original), message_(message), restate_types_(restate_types) {}
 
   /// One of the node's attributes, which is empty if it has none of that name.
   const onnx::Attribute& attribute(std::string_view name) const;
@@ -57,7 +59,10 @@ class Replacement {
   Strings added;  ///< NodeProtos; none if the node stays as it is.
 
  private:
+  void put(std::string_view op, const Strings& inputs, const Strings& outputs, std::string_view attributes);
+
   std::string_view message_;
+  bool restate_types_;
   int names_ = 0;
 };
 

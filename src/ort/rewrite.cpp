@@ -138,7 +138,7 @@ class Rewrite::Writer {
   bool put_replacement(std::string& out, std::uint32_t number, std::string_view message) const {
     if (!is_among(rewrite_.replaced_operators_, message, node_op_type)) return false;
     const onnx::Node parsed = onnx::reparse_node(rewrite_.source_, message);
-    Replacement replace(parsed, message);
+    Replacement replace(parsed, message, rewrite_.restates_types_);
     rewrite_.correct(replace, for_empty_);
     for (const std::string& added : replace.added) put_field(out, number, added);
     return !replace.added.empty();
@@ -190,6 +190,10 @@ Rewrite::Rewrite(const onnx::Source& source, const onnx::Model& parsed, const Si
       facts_(parsed),
       zipped_(zipped_values(parsed.graph, signature)),
       retyped_(retyped_values(zipped_, parsed.graph, signature)) {
+  // ONNX Runtime infers the types of a function's results without asking custom operators. CastLike came in opset 15.
+  const auto has_cast_like = [](const onnx::Opsets& opsets) { return opsets.contains("") && opsets.at("") >= 15; };
+  restates_types_ = !parsed.functions.empty() && has_cast_like(parsed.opsets) &&
+                    std::ranges::all_of(parsed.functions, has_cast_like, &onnx::Function::opsets);
   count_replaced(parsed.graph.nodes);
   for (const onnx::Function& body : parsed.functions) count_replaced(body.nodes);
 }
@@ -198,6 +202,7 @@ void Rewrite::correct(Replacement& replace, bool for_empty) const {
   if (replace.node.outputs.empty()) return;
   correct_scores(replace, facts_);
   correct_attention(replace);
+  drop_idle_transpose(replace);
   guard_division(replace, facts_, for_empty);
   guard_vector_product(replace, facts_, for_empty);
   if (for_empty && replace.added.empty()) guard_empty_operands(replace, facts_);

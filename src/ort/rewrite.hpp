@@ -42,6 +42,7 @@ class Rewrite {
   Names zipped_;
   Names retyped_;
   Names replaced_operators_;
+  bool restates_types_ = false;
   std::size_t added_ = 0;
   std::size_t added_for_empty_ = 0;
 };

@@ -30,13 +30,18 @@ OVER_OBJECTS = {
     'b = Unsqueeze(x, zero) c = Concat<axis = 0>(b, b) y = Einsum<equation = "bnf,bng->bfg">(c, c)': lambda w, x: (
         np.stack([x.T @ x] * 2)
     ),
+    "t = Transpose(x) y = ReduceSum<keepdims = 0>(t, last)": lambda w, x: x.sum(0),
+    "y = ReduceMax(w, last)": lambda w, x: w.max(keepdims=True, initial=-np.inf),
+    "y = ReduceProd<keepdims = 0>(w, last)": lambda w, x: np.asarray(w.prod()),
+    "y = ReduceMin<keepdims = 0>(x, last)": lambda w, x: x.min(1),
+    "i = ArgMax<axis = -1, keepdims = 0>(x) y = Cast<to = 1>(i)": lambda w, x: x.argmax(1),
     "y, i = TopK(x, one)": lambda w, x: x.max(1, keepdims=True),
     "i = Cast<to = 7>(w) y = OneHot(i, three, off_on)": lambda w, x: np.eye(3)[w.astype(int)],
     "i = Cast<to = 7>(w) y = OneHot<axis = 0>(i, three, off_on)": lambda w, x: np.eye(3)[w.astype(int)].T,
     """t = Transpose(x) a = Cast<to = 2>(t) b = Cast<to = 2>(x) p = MatMulInteger(a, b)
        y = Cast<to = 1>(p)""": lambda w, x: x.T @ x,
 }
-CONSTANTS = {"two": 2.0, "zero": [0], "one": [1], "three": 3, "off_on": [0.0, 1.0], "end": [2**62]}
+CONSTANTS = {"two": 2.0, "zero": [0], "last": [-1], "one": [1], "three": 3, "off_on": [0.0, 1.0], "end": [2**62]}
 # How the objects come, and how many are then left of an event's.
 SOURCES = {
     "as given": ("w = Identity(all_w) x = Identity(all_x)", lambda w: slice(None)),
@@ -71,7 +76,7 @@ def test_an_event_with_no_objects(body, source):
         """{ yes = Constant<value = bool {1}>()
              y = If(yes) <then_branch = a () => (float[] p) { p = Einsum<equation = "n,nf->f">(all_w, all_x) },
                           else_branch = b () => (float[] q) { q = Neg(all_w) }> }""",
-        """{ y = local.Pool(all_w, all_x) }
+        """{ pooled = local.Pool(all_w, all_x) y = Abs(pooled) }
            <domain: "local", opset_import: ["" : 19]>
            Pool (w, x) => (y) { y = Einsum<equation = "n,nf->f">(w, x) }""",
     ],
@@ -123,6 +128,18 @@ def test_what_no_guard_knows_of_still_holds_no_earlier_event(declared):
 def test_a_transposed_matrix_times_constant_weights():
     model = small.load("(float[2, 2] x) => (float[2] y) { t = Transpose(x) y = MatMul(t, w) }", "ort", w=[1.0, 10.0])
     assert model.run([[1, 2], [3, 4]])["y"].tolist() == [31, 42]
+
+
+def test_a_transpose_that_moves_nothing():
+    graph = "(float[2, 2] x) => (float[2, 2] y) { t = Transpose<perm = [0, 1]>(x) y = Gemm(t, w) }"
+    assert small.load(graph, "ort", w=np.eye(2)).run([[1, 2], [3, 4]])["y"].tolist() == [[1, 2], [3, 4]]
+
+
+def test_axes_given_as_an_attribute():
+    model = small.proto("(float[2, n] x) => (float[] y) { y = ReduceMean<axes = [-1], keepdims = 0>(x) }")
+    model.opset_import[0].version = 11
+    loaded = inloop.Model(model.SerializeToString(), "ort")
+    assert [loaded.run(np.full((2, n), 5))["y"].tolist() for n in (3, 0)] == [[5, 5], [0, 0]]
 
 
 def test_operands_that_disagree_are_still_an_error():
