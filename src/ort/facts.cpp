@@ -61,9 +61,10 @@ Facts::Facts(const onnx::Model& model) {
   for (const ValueInfo& input : model.graph.inputs) {
     has_dynamic_axes_ |= !input.has_shape || !std::ranges::all_of(input.shape, &Dimension::is_fixed);
   }
-  read(model.graph);
+  read(model.graph, true);
   for (const onnx::Function& function : model.functions) {
-    for (const std::string& input : function.inputs) learn(input, {.from_values = true, .from_transpose = true});
+    for (const std::string& input : function.inputs)
+      learn(input, {.from_values = true, .from_transpose = true, .may_be_empty = true});
   }
   for (const onnx::Function& function : model.functions) {
     for (const onnx::Node& node : function.nodes) read(node);
@@ -88,14 +89,20 @@ void Facts::learn(const std::string& name, const Fact& fact) {
            .from_values = known.from_values || fact.from_values,
            .is_weight = known.is_weight && fact.is_weight,
            .from_transpose = known.from_transpose || fact.from_transpose,
+           .may_be_empty = known.may_be_empty || fact.may_be_empty,
            .least_rank = std::min(known.least_rank, fact.least_rank)};
 }
 
-void Facts::read(const onnx::Graph& graph) {
+void Facts::read(const onnx::Graph& graph, bool is_main) {
   for (const onnx::Tensor& tensor : graph.initializers) learn(tensor.name, fact_of(tensor));
   for (const ValueInfo& input : graph.inputs) {
-    learn(input.name,
-          {.is_integer = is_integer(input.type), .from_values = true, .least_rank = std::ssize(input.shape)});
+    Fact fact = {.is_integer = is_integer(input.type),
+                 .from_values = true,
+                 .may_be_empty = !is_main || input.kind != ValueKind::tensor,
+                 .has_known_rank = input.has_shape,
+                 .least_rank = std::ssize(input.shape)};
+    for (const Dimension& axis : input.shape) fact.fixed_axes = fact.fixed_axes << 1U | (axis.is_fixed() ? 1U : 0U);
+    learn(input.name, fact);
     makes_empty_tensors_ |= input.kind != ValueKind::tensor;
   }
   for (const onnx::Node& node : graph.nodes) read(node);
@@ -115,7 +122,7 @@ void Facts::read(const onnx::Node& node) {
   bool has_subgraphs = false;
   for (const onnx::Attribute& attribute : node.attributes) {
     if (!attribute.graph) continue;
-    read(*attribute.graph);
+    read(*attribute.graph, false);
     has_subgraphs = result.from_values = result.from_transpose = true;
   }
   if (op == "Constant") result = fact_of_constant(node);
@@ -132,7 +139,14 @@ void Facts::read(const onnx::Node& node) {
   if (op == "DequantizeLinear" || is_one_of(op, {"Scaler", "Normalizer", "OneHotEncoder", "FeatureVectorizer"})) {
     result.is_integer = false;
   }
-  makes_empty_tensors_ |= may_make_empty(node);
+  note_fixed_axes(node, result);
+  const bool makes_empty = may_make_empty(node);
+  makes_empty_tensors_ |= makes_empty;
+  result.may_be_empty = makes_empty || has_subgraphs || !node.domain.empty();
+  // A scatter has the shape of its first input, however few values it is given.
+  for (std::size_t i = 0; i < (op.starts_with("Scatter") ? 1 : node.inputs.size()); ++i) {
+    result.may_be_empty |= input(node, i).may_be_empty;
+  }
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     Fact own = result;
     own.is_integer |= has_subgraphs || (i > 0 && is_one_of(op, {"TopK", "Unique", "MaxPool"}));
@@ -163,6 +177,22 @@ std::int64_t Facts::least_rank(const onnx::Node& node) const {
   return keeps_axes ? first : 0;
 }
 
+/// Follows an input through its scaling, and the nearest neighbours that TopK finds.
+void Facts::note_fixed_axes(const onnx::Node& node, Fact& result) const {
+  const Fact first = input(node, 0), second = input(node, 1);
+  const bool is_scaled = is_one_of(node.op_type, {"Add", "Sub", "Mul", "Div"}) && second.is_weight;
+  if (is_scaled || is_one_of(node.op_type, {"Identity", "Cast"})) {
+    result.fixed_axes = first.fixed_axes;
+    result.has_known_rank = first.has_known_rank;
+  }
+  result.is_top_k = node.op_type == "TopK" || (node.op_type == "Identity" && first.is_top_k);
+}
+
+bool Facts::may_meet_empty(const onnx::Node& node) const {
+  const auto may_be_empty = [&](const std::string& name) { return (*this)[name].may_be_empty; };
+  return makes_empty_tensors_ && std::ranges::any_of(node.inputs, may_be_empty);
+}
+
 bool Facts::may_make_empty(const onnx::Node& node) const {
   const std::string& op = node.op_type;
   if (is_one_of(op, {"NonZero", "Compress", "NonMaxSuppression", "Loop", "StringNormalizer"})) return true;
@@ -171,13 +201,20 @@ bool Facts::may_make_empty(const onnx::Node& node) const {
   for (std::size_t i = of_lengths ? 0 : 1; i < node.inputs.size() && !(op == "Pad" && i > 1); ++i) {
     if ((*this)[node.inputs[i]].from_values) return true;
   }
-  if (op != "Slice" || !has_dynamic_axes_) return false;
+  const Fact sliced = input(node, 0);
+  if (op != "Slice" || !has_dynamic_axes_ || !sliced.from_values || sliced.is_top_k) return false;
   // x[1:] and x[:-1] of one object. A slice between two fixed places is taken to be of features.
   const auto bounds = [&](std::size_t index, std::string_view name) {
     const onnx::Attribute* const given = find_attribute(node, name);
     return given ? range_of(given->integers) : input(node, index).range;
   };
-  const auto starts = bounds(1, "starts"), ends = bounds(2, "ends");
+  const auto starts = bounds(1, "starts"), ends = bounds(2, "ends"), axes = bounds(3, "axes"),
+             steps = bounds(4, "steps");
+  if (steps && steps->greatest < 0) return false;
+  if (axes && axes->least == axes->greatest && (axes->least < 0 || sliced.has_known_rank)) {
+    const std::int64_t from_last = axes->least < 0 ? ~axes->least : sliced.least_rank - 1 - axes->least;
+    if (from_last >= 0 && from_last < 32 && (sliced.fixed_axes >> from_last & 1U) != 0) return false;
+  }
   if (ends && ends->least < 0) return true;
   return starts && starts->greatest > 0 && (!ends || ends->greatest >= INT32_MAX);
 }

@@ -1,7 +1,7 @@
 // A model on the ort engine: one session for most events, and one for those that have an empty input.
 //
 // Some of ONNX Runtime's kernels leave their result unwritten, or end the process, when an operand is empty. Guarding
-// them costs time, so the first session has no such guards unless the graph itself can make an empty tensor.
+// them costs time, so the first session has guards only where the graph itself may have made an empty tensor.
 #include <algorithm>
 #include <mutex>
 
@@ -50,7 +50,7 @@ class OrtProgram final : public Program {
       if (!refusal.empty() && (ir_version == 0 || !says(refusal, "IR version"))) break;
       try {
         ir_version_ = ir_version;
-        usual_ = load(always_guarded());
+        usual_ = load(false);
         return;
       } catch (const Ort::Exception& error) {
         refusal += text(refusal.empty() ? "" : text("; and as IR version ", ir_version, ": "), error.what());
@@ -61,11 +61,11 @@ class OrtProgram final : public Program {
 
   std::unique_ptr<Executor> executor(Ports& ports) const override;
 
-  bool has_session_for_empty() const { return !always_guarded() && rewrite_.has_guards_for_empty(); }
+  bool has_session_for_empty() const { return rewrite_.has_guards_for_empty(); }
 
   std::unique_ptr<Executor> bind(Ports& ports, bool for_empty) const try {
     const DelayFork delay;
-    if (!for_empty) return usual_->executor(ports, always_guarded());
+    if (!for_empty) return usual_->executor(ports, rewrite_.makes_empty_tensors());
     const std::scoped_lock lock(mutex_);
     if (!guarded_) guarded_ = load(true);
     return guarded_->executor(ports, true);
@@ -74,8 +74,6 @@ class OrtProgram final : public Program {
   }
 
  private:
-  bool always_guarded() const { return rewrite_.makes_empty_tensors(); }
-
   std::unique_ptr<const Session> load(bool for_empty) const {
     const std::optional<std::string> rewritten = rewrite_.bytes(for_empty, ir_version_);
     return std::make_unique<Session>(rewritten ? *rewritten : source_.bytes, signature_, options_,

@@ -203,6 +203,7 @@ void Rewrite::correct(Replacement& replace, bool for_empty) const {
   correct_scores(replace, facts_);
   correct_attention(replace);
   drop_idle_transpose(replace);
+  for_empty = for_empty || facts_.may_meet_empty(replace.node);
   guard_division(replace, facts_, for_empty);
   guard_vector_product(replace, facts_, for_empty);
   if (for_empty && replace.added.empty()) guard_empty_operands(replace, facts_);

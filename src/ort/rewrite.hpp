@@ -23,7 +23,7 @@ class Rewrite {
 
   /// Whether a tensor may be empty in any event, and not only in one that has an empty input.
   bool makes_empty_tensors() const { return facts_.makes_empty_tensors(); }
-  /// Whether the file needs further guards where tensors may be empty.
+  /// Whether the file needs further guards for an event that has one.
   bool has_guards_for_empty() const { return added_for_empty_ != added_; }
   /// Whether it uses this library's own operators, with or without those guards.
   bool replaces_nodes(bool for_empty) const { return (for_empty ? added_for_empty_ : added_) != 0; }

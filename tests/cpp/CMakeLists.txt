@@ -40,6 +40,10 @@ target_link_libraries(inloop_thread_tests PRIVATE TBB::tbb)
 inloop_add_gtest(inloop_memory_tests host/memory_test.cpp)
 target_link_libraries(inloop_memory_tests PRIVATE ${CMAKE_DL_LIBS})
 
+# It looks at what the library does not export, so it holds the library's objects itself.
+inloop_add_gtest(inloop_batching_tests host/batching_test.cpp)
+target_link_libraries(inloop_batching_tests PRIVATE inloop_objects)
+
 add_library(inloop_test_ort_headers INTERFACE)
 target_include_directories(inloop_test_ort_headers SYSTEM INTERFACE "${OnnxRuntime_INCLUDE_DIR}")
 

@@ -61,5 +61,20 @@ TEST(Binding, AProvidersRefusalIsAnError) {
   EXPECT_ERROR(with({{"CPU"}, {"CUDA"}}), "must be the last");
 }
 
+TEST(Binding, ProvidersAreNamedAsOnnxRuntimesHeaderSpellsThem) {
+  for (const std::string name : {"XNNPACK", "WebGPU", "WEBNN", "AZURE", "JS", "QNN"}) {
+    load("neg", Engine::ort, {.ort = {.providers = {{name + "ExecutionProvider"}}}});
+    EXPECT_EQ(proxy::last_provider(), name);
+  }
+}
+
+TEST(Binding, GraphCaptureIsRefused) {
+  const auto with = [](const Provider& provider) { load("neg", Engine::ort, {.ort = {.providers = {provider}}}); };
+  EXPECT_ERROR(with({"CUDA", {{"enable_cuda_graph", "1"}}}), "\"enable_cuda_graph\" is not supported");
+  EXPECT_ERROR(with({"TensorRT", {{"trt_cuda_graph_enable", "True"}}}), "\"trt_cuda_graph_enable\" is not supported");
+  EXPECT_ERROR(load("neg", Engine::ort, {.ort = {.config = {{"ep.cuda.enable_cuda_graph", "1"}}}}), "is not supported");
+  with({"WebGPU", {{"enableGraphCapture", "0"}}});
+}
+
 }  // namespace
 }  // namespace inloop::test

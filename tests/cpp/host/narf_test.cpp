@@ -1,4 +1,5 @@
 // The drop-in, as code that was written for narf uses it.
+#include <array>
 #include <atomic>
 #include <thread>
 
@@ -30,6 +31,20 @@ TEST(Narf, TakesTheShapesFromTheModel) {
   EXPECT_ERROR(helper(inputs, std::tie(v)), "output \"y\" is float32[2]");
   EXPECT_ERROR(narf::onnx_helper(path_of("neg")), "\"x\" is float32[N]", "dynamic");
   EXPECT_ERROR(narf::onnx_helper(path_of("nonzero")), "output \"y\"", "dynamic");
+}
+
+TEST(Narf, InfersOutputShapesAndWritesToTensorsHeldByValue) {
+  std::tuple<Fixed<float, 1, 2>> inputs, outputs;
+  std::get<0>(inputs).setValues({{1, 2}});
+  const narf::onnx_helper helper(path_of("open_output"));
+  helper(inputs, outputs);
+  EXPECT_EQ(std::get<0>(outputs)(0, 1), -2);
+
+  std::array<Fixed<float, 1, 2>, 1> again;
+  narf::onnx_helper_alloc(path_of("open_output"))(outputs, again);
+  EXPECT_EQ(again[0](0, 1), 2);
+  const auto on_ort = detail::inferred_shapes(load("open_output", Engine::ort), {{1, 2}});
+  EXPECT_EQ(on_ort.at(0), Shape({1, 2}));
 }
 
 TEST(Narf, PinsShapes) {

@@ -25,6 +25,7 @@ void check(const OrtStatus* status) {
 
 OrtApi table;
 int device = -1;
+std::string provider;
 
 /// For float32 tensors.
 OrtStatus* bind_copy(OrtIoBinding* binding, const char* name, const OrtValue* value) noexcept {
@@ -52,7 +53,9 @@ OrtStatus* bind_copy(OrtIoBinding* binding, const char* name, const OrtValue* va
 
 void add_cuda(OrtApi& api) {
   api.GetAvailableProviders = [](char*** names, int* count) noexcept -> OrtStatus* {
-    static std::array<const char*, 2> all = {"CUDAExecutionProvider", "CPUExecutionProvider"};
+    static std::array all = {"CUDAExecutionProvider",  "XnnpackExecutionProvider", "WebGpuExecutionProvider",
+                             "WebNNExecutionProvider", "AzureExecutionProvider",   "JsExecutionProvider",
+                             "QNNExecutionProvider",   "CPUExecutionProvider"};
     *names = const_cast<char**>(all.data());
     *count = all.size();
     return nullptr;
@@ -78,6 +81,25 @@ void add_cuda(OrtApi& api) {
   };
 }
 
+void add_records(OrtApi& api) {
+  api.SessionOptionsAppendExecutionProvider = [](OrtSessionOptions*, const char* name, const char* const*,
+                                                 const char* const*, std::size_t) noexcept -> OrtStatus* {
+    provider = name;
+    return nullptr;
+  };
+  api.DisableTelemetryEvents = [](const OrtEnv*) noexcept -> OrtStatus* {
+    setenv("PROXY_EVENTS", "disabled", 1);
+    return nullptr;
+  };
+}
+
+/// The real library could read the variable as early as this.
+[[gnu::constructor]] void record_telemetry_switch() {
+  const char* const value = std::getenv("ORT_DISABLE_TELEMETRY");
+  setenv("PROXY_FOUND", value ? value : "nothing", 1);
+  setenv("ORT_DISABLE_TELEMETRY", "1", 1);  // Whatever the test has chosen, the real one must send nothing.
+}
+
 const char* version() noexcept {
   const char* const claimed = std::getenv("PROXY_VERSION");
   return claimed ? claimed : real_base().GetVersionString();
@@ -94,6 +116,7 @@ const OrtApi* get_api(std::uint32_t wanted) noexcept {
 void proxy::allow_only_run(bool only) {
   table = real();
   add_cuda(table);
+  add_records(table);
   if (!only) return;
   std::array<void (*)(), sizeof table / sizeof(void (*)())> traps;
   traps.fill(std::abort);
@@ -102,6 +125,7 @@ void proxy::allow_only_run(bool only) {
 }
 
 int proxy::cuda_device() { return device; }
+const std::string& proxy::last_provider() { return provider; }
 
 const OrtApiBase* OrtGetApiBase() noexcept {
   static const OrtApiBase base = {get_api, version};

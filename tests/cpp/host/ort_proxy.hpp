@@ -2,7 +2,10 @@
 //
 // It claims the version in PROXY_VERSION, if that is set. It also claims a CUDA provider, which computes on the CPU but
 // treats memory as a device does: an input is copied when it is bound, and never read again.
+// It sets PROXY_FOUND to what ORT_DISABLE_TELEMETRY was when it was opened, and PROXY_EVENTS if told to send none.
 #pragma once
+
+#include <string>
 
 namespace proxy {
 
@@ -11,5 +14,8 @@ void allow_only_run(bool only);
 
 /// The value that the last session gave for the CUDA provider's option "device_id".
 int cuda_device();
+
+/// The name by which the last session asked for one of the other providers, which do nothing.
+const std::string& last_provider();
 
 }  // namespace proxy

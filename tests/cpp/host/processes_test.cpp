@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -92,6 +93,22 @@ TEST(OrtProcesses, AForkedChildDoesNotWaitForThreadsThatItLacks) {
   });
 }
 
+TEST_P(Processes, AForkedChildLoadsWhileItsParentsThreadsDo) {
+  expect_clean_exit([] {
+    std::atomic<bool> done = false;
+    const auto keep_loading = [&] {
+      while (!done) load("dense");
+    };
+    std::thread first(keep_loading), second(keep_loading);
+    for (int child = 0; child < 20; ++child) {
+      REQUIRE(succeeds_in_fork([]() -> bool { std::_Exit(negates(load("neg"), 3) ? 0 : 1); }));
+    }
+    done = true;
+    first.join();
+    second.join();
+  });
+}
+
 TEST_P(Processes, ModelsMayBeAliveAtExit) {
   expect_clean_exit([] {
     global_model = load("neg");
@@ -160,6 +177,22 @@ TEST(OrtProcesses, ACopyInTheProcessComesFirstAndThenTheEnvironments) {
     dlclose(held);
     REQUIRE(negates(load("neg", Engine::ort), 1));
   });
+}
+
+// The library is a stand-in that only claims a version with telemetry.
+TEST(OrtProcesses, TelemetryIsOffUnlessTheUserHasChosen) {
+  for (const char* const chosen : {"unset", "", "1", "0"}) {
+    expect_clean_exit([chosen = std::string(chosen)] {
+      setenv("INLOOP_ORT_LIBRARY", PROXY, 1);
+      setenv("PROXY_VERSION", "1.29.0", 1);
+      setenv("ORT_DISABLE_TELEMETRY", chosen.c_str(), 1);
+      if (chosen == "unset") unsetenv("ORT_DISABLE_TELEMETRY");
+      REQUIRE(negates(load("neg", Engine::ort), 1));
+      REQUIRE(std::getenv("PROXY_FOUND") == std::string(chosen == "0" ? "0" : "1"));
+      REQUIRE((std::getenv("PROXY_EVENTS") == nullptr) == (chosen == "0"));
+      REQUIRE(std::getenv("PROXY_VERSION") == std::string("1.29.0"));
+    });
+  }
 }
 
 TEST(OrtProcesses, ALibraryOlderThanTheHeadersServesWhatItCan) {
