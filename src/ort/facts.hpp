@@ -37,9 +37,7 @@ class Facts {
 
   /// Where subgraphs or functions use one name for several values, this is the safer guess of each.
   Fact operator[](const std::string& name) const;
-  /// Whether a tensor may be empty although no input is, as after a selection of objects.
-  bool makes_empty_tensors() const { return makes_empty_tensors_; }
-  /// The same, for the operands of one node.
+  /// Whether an operand of this node may be empty although no input is, as after a selection of objects.
   bool may_meet_empty(const onnx::Node& node) const;
 
  private:

@@ -65,7 +65,7 @@ class OrtProgram final : public Program {
 
   std::unique_ptr<Executor> bind(Ports& ports, bool for_empty) const try {
     const DelayFork delay;
-    if (!for_empty) return usual_->executor(ports, rewrite_.makes_empty_tensors());
+    if (!for_empty) return usual_->executor(ports, rewrite_.has_unguarded_nodes());
     const std::scoped_lock lock(mutex_);
     if (!guarded_) guarded_ = load(true);
     return guarded_->executor(ports, true);

@@ -214,6 +214,8 @@ void Rewrite::count_replaced(const std::vector<onnx::Node>& nodes) {
     for (const onnx::Attribute& given : step.attributes) {
       if (given.graph) count_replaced(given.graph->nodes);
     }
+    const bool is_unknown = !step.domain.empty() || step.op_type == "Scan";
+    has_unguarded_nodes_ |= is_unknown && facts_.may_meet_empty(step);
     const auto count_added = [&](bool for_empty) {
       Replacement replace(step, {});
       correct(replace, for_empty);

@@ -21,8 +21,8 @@ class Rewrite {
   /// `source` outlives this.
   Rewrite(const onnx::Source& source, const onnx::Model& model, const Signature& signature);
 
-  /// Whether a tensor may be empty in any event, and not only in one that has an empty input.
-  bool makes_empty_tensors() const { return facts_.makes_empty_tensors(); }
+  /// Whether an event with no empty input may still bring an empty tensor to an operator that no guard knows.
+  bool has_unguarded_nodes() const { return has_unguarded_nodes_; }
   /// Whether the file needs further guards for an event that has one.
   bool has_guards_for_empty() const { return added_for_empty_ != added_; }
   /// Whether it uses this library's own operators, with or without those guards.
@@ -42,6 +42,7 @@ class Rewrite {
   Names zipped_;
   Names retyped_;
   Names replaced_operators_;
+  bool has_unguarded_nodes_ = false;
   bool restates_types_ = false;
   std::size_t added_ = 0;
   std::size_t added_for_empty_ = 0;
