@@ -1,7 +1,8 @@
-"""Events per second from a file to a file of scores: `inloop apply`, and a per-event Define with Snapshot."""
+"""From a file to a file of scores: the rate and the memory of `inloop apply`, and the rate of Define with Snapshot."""
 
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -21,8 +22,8 @@ ROUNDS = 3
 COLUMNS = [f"x{i}" for i in range(16)]
 
 
-def write_events(path: Path) -> None:
-    frame = ROOT.RDataFrame(EVENTS)
+def write_events(path: Path, events: int) -> None:
+    frame = ROOT.RDataFrame(events)
     for name in COLUMNS:
         frame = frame.Define(name, "float(gRandom->Gaus())")
     options = ROOT.RDF.RSnapshotOptions()
@@ -30,11 +31,21 @@ def write_events(path: Path) -> None:
     frame.Snapshot("events", str(path), COLUMNS, options)
 
 
-def time_apply(model: Path, events: Path, scores: Path) -> float:
+def apply_command(model: Path, events: Path, scores: Path) -> list[str]:
     options = ["--force", "--json", "--threads", str(THREADS), "--columns", ",".join(COLUMNS)]
     options += ["--score", "score=[0]"]  # A scalar, as Define gives; this model does not declare its output's shape.
-    found = json.loads(subprocess.check_output(["inloop", "apply", model, events, "--output", scores, *options]))
-    return float(found["seconds"])
+    return ["inloop", "apply", str(model), str(events), "--output", str(scores), *options]
+
+
+def time_apply(model: Path, events: Path, scores: Path) -> float:
+    return float(json.loads(subprocess.check_output(apply_command(model, events, scores)))["seconds"])
+
+
+def peak_memory(command: list[str]) -> int:
+    # The kernel counts a child's memory from before its exec, so the command is started from a small process.
+    starter = "import resource as r, subprocess as s, sys; s.check_output(sys.argv[1:]); "
+    starter += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-c", starter, *command]))
 
 
 def time_define(model: Path, events: Path, scores: Path) -> float:
@@ -48,7 +59,8 @@ def measure() -> Iterator[Json]:
     contenders = {"inloop apply": time_apply, "Define and Snapshot": time_define}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_events(folder / "events.root")
+        write_events(folder / "events.root", EVENTS)
+        write_events(folder / "tenth.root", EVENTS // 10)
         ROOT.EnableImplicitMT(THREADS)
         for widths in [(32, 32), (128, 128, 128)]:
             model = perceptron(len(COLUMNS), *widths, 1).case(folder, "model", "dense").model
@@ -62,6 +74,11 @@ def measure() -> Iterator[Json]:
             layers = "-".join(map(str, [len(COLUMNS), *widths, 1]))
             for name, seconds in times.items():
                 yield figure(f"file to file, {layers}: {name}", EVENTS / min(seconds) / 1e6, "million events/s")
+        commands = (
+            apply_command(model, folder / name, folder / "scores.root") for name in ("events.root", "tenth.root")
+        )
+        many, few = map(peak_memory, commands)
+        yield figure("inloop apply's memory at ten times the events", many / few, at_most=1.05)
 
 
 if __name__ == "__main__":

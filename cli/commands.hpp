@@ -18,9 +18,9 @@ struct Arguments {
   Sampling sampling;
   std::string output;
   unsigned threads = 0;
+  bool plan = false;
 
   // inspect
-  bool plan = false;
   bool dot = false;
   // run
   std::vector<std::string> only;
@@ -39,6 +39,16 @@ struct Arguments {
   std::string features;
   std::vector<std::string> scores;
   std::string per;
+  std::vector<std::string> more_models;
+  std::string fold;
+  std::string where;
+  std::string otherwise;
+  std::vector<std::string> groups;
+  std::string preprocess;
+  std::vector<std::string> variables;
+  std::vector<std::string> friends;
+  std::vector<std::string> keep;
+  std::string request;
   bool force = false;
 };
 

@@ -27,6 +27,11 @@ void add_dimension(const std::string& setting, std::map<std::string, std::int64_
 /// Each use takes one value, so that it cannot swallow the positional arguments after it.
 CLI::Option* repeatable(CLI::Option* option) { return option->allow_extra_args(false); }
 
+CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<std::string>& values,
+                      const std::string& form, const std::string& help) {
+  return repeatable(command.add_option(name, values, help))->type_name(form);
+}
+
 template <class Enum>
 void add_choice(CLI::App& command, const std::string& name, Enum& value, std::initializer_list<Enum> choices,
                 const std::string& help) {
@@ -170,32 +175,61 @@ class CommandLine {
     CLI::App& command = add(apply, "apply", "Score ROOT files into a friend tree",
                             "inloop apply tagger.onnx a.root b.root -o scores.root -c Jet_pt,Jet_eta,Jet_mass");
     add_model(command, true);
-    command.add_option("INPUT", given_.inputs, "ROOT files, each with a TTree or an RNTuple")->required();
-    command.add_option("-o,--output", given_.output, "The ROOT file to write")->required();
-    repeatable(command.add_option("-c,--columns", given_.columns,
-                                  "The columns of an input, one per feature; with collections, each object is scored "
-                                  "(default: the columns that are named as the inputs)"))
-        ->type_name("[INPUT=]A,B,...");
-    repeatable(command.add_option("--mask", given_.masks, "Fill an input with a 1 for each object of the input SET"))
-        ->type_name("INPUT=SET");
-    repeatable(command.add_option("--pad-to", given_.pad_to, "Lengthen a shorter set to N objects"))
-        ->type_name("[INPUT=]N");
-    repeatable(command.add_option("--pad-value", given_.pad_values, "Pad with this value (default: 0)"))
-        ->type_name("[INPUT=]X");
-    repeatable(command.add_option("--truncate-to", given_.truncate_to, "Keep the first N objects of a longer set"))
-        ->type_name("[INPUT=]N");
-    command.add_option("--features", given_.features, "Where a set has its features, if its shape allows both")
-        ->check(CLI::IsMember({"first", "last"}));
-    repeatable(command.add_option("-s,--score", given_.scores,
-                                  "A branch to write, and the output or class that fills it (default: score, from the "
-                                  "only floating output)"))
-        ->type_name("BRANCH[=OUTPUT[[CLASS]]]");
-    command.add_option("--per", given_.per, "What one call scores, where the model's shapes leave doubt")
-        ->check(CLI::IsMember({"event", "object"}));
+    add_apply_files(command);
+    add_apply_columns(command);
+    add_apply_sets(command);
+    command.add_flag("--plan", given_.plan, "Print what would be read and scored, and write nothing");
+    add_threads(command, "Threads (default: one per core)");
+    command.add_option("--request", given_.request, "The columns and outputs, from Python's inloop.apply")->group("");
+  }
+
+  void add_apply_files(CLI::App& command) {
+    command.add_option("INPUT", given_.inputs, "ROOT files, each with a TTree or an RNTuple, or @LIST of them")
+        ->required();
+    command.option_defaults()->group("Files");
+    command.add_option(
+        "-o,--output", given_.output,
+        "The ROOT file to write; or FOLDER/, for one file per input, of which finished ones are skipped");
+    add_list(command, "--friend", given_.friends, "[NAME=]PATH", "More columns, from a file, a @LIST or a folder");
+    add_list(command, "--keep", given_.keep, "A,B,...", "Copy these columns to the output");
     command.add_option("-t,--tree", given_.tree, "The tree or RNTuple to read (default: the only one)");
     command.add_option("--output-tree", given_.output_tree, "The name of the new tree (default: the input's)");
-    add_threads(command, "Threads (default: one per core)");
-    command.add_flag("-f,--force", given_.force, "Replace the output file if it exists");
+    command.add_flag("-f,--force", given_.force, "Replace an output file that exists");
+  }
+
+  void add_apply_columns(CLI::App& command) {
+    command.option_defaults()->group("Columns");
+    add_list(command, "-c,--columns", given_.columns, "[INPUT=]A,B,...",
+             "The columns or formulas of an input, one per feature; with collections, each object is scored (default: "
+             "the variables that the model names, or else its inputs' names)");
+    add_list(
+        command, "-s,--score", given_.scores, "BRANCH[=OUTPUT[[CLASS]]]",
+        "A branch to write, and the output or class that fills it (default: score, from the only floating output)");
+    command.add_option("--per", given_.per, "What one call scores, where the model leaves doubt")
+        ->check(CLI::IsMember({"event", "object", "constituent"}));
+    add_list(command, "--model", given_.more_models, "FILE", "The model of the next fold; MODEL is that of fold 0");
+    command.add_option("--fold", given_.fold, "The position of the one model that runs")->type_name("FORMULA");
+    command.add_option("--where", given_.where, "Score only these events or objects")->type_name("FORMULA");
+    command.add_option("--otherwise", given_.otherwise, "What the others get (default: nan)")->type_name("X");
+  }
+
+  void add_apply_sets(CLI::App& command) {
+    const std::string general = command.get_option("--json")->get_group();
+    command.option_defaults()->group("Sets");
+    add_list(command, "--group", given_.groups, "[INPUT=]INDEX[,COUNT[,SORT_BY]]",
+             "Share out flat collections among objects; INPUT may be a pattern");
+    add_list(command, "--mask", given_.masks, "INPUT=[!]SET",
+             "Fill an input with a 1 for each member of the input SET; with !, for its padding");
+    add_list(command, "--pad-to", given_.pad_to, "[INPUT=]N", "Lengthen a shorter set to N members");
+    add_list(command, "--pad-value", given_.pad_values, "[INPUT=]X,...",
+             "Pad with this value, or with one per feature (default: 0)");
+    add_list(command, "--truncate-to", given_.truncate_to, "[INPUT=]N", "Keep the first N members of a longer set");
+    command.add_option("--features", given_.features, "Where a set has its features, if its shape allows both")
+        ->check(CLI::IsMember({"first", "last"}));
+    CLI::Option* preprocess =
+        command.add_option("--preprocess", given_.preprocess, "weaver's preprocess.json")->type_name("FILE");
+    add_list(command, "--var", given_.variables, "NAME=FORMULA", "Define one of its variables")->needs(preprocess);
+    command.option_defaults()->group(general);
   }
 
   CLI::App app_{"Runs ONNX models once per event.", "inloop"};

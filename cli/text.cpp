@@ -1,7 +1,11 @@
 #include "text.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
 #include <iomanip>
+#include <system_error>
 
 namespace inloop::cli {
 namespace {
@@ -55,6 +59,21 @@ std::vector<std::string> split(std::string_view list, char separator) {
     }
   }
   return items;
+}
+
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(space);
+  return first == std::string::npos ? "" : std::string(text.substr(first, text.find_last_not_of(space) + 1 - first));
+}
+
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string contents;
+  for (std::array<char, 65536> block; file.read(block.data(), block.size()), file.gcount() > 0;)
+    contents.append(block.data(), file.gcount());
+  if (!file.eof()) fail("cannot read ", in_quotes(path), ": ", std::generic_category().message(errno));
+  return contents;
 }
 
 std::string show_seconds(double seconds) { return scaled(seconds * 1e9, 1000, {"ns", "us", "ms", "s"}); }

@@ -30,6 +30,9 @@ std::string joined(const std::vector<std::string>& items, std::string_view separ
 /// `"a", "b"`; the first few, if there are many.
 std::string listed(const std::vector<std::string>& names);
 std::vector<std::string> split(std::string_view list, char separator);
+/// Without the white space at its ends.
+std::string trimmed(std::string_view text);
+std::string read_file(const std::string& path);
 
 /// "1.25 us"
 std::string show_seconds(double seconds);

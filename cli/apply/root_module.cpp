@@ -24,7 +24,8 @@ std::string root_module_path() {
 
 const RootFiles& open_root_module() {
   const std::string path = root_module_path();
-  if (!std::filesystem::exists(path)) fail("apply needs ROOT 6.36 or later, which was not found when inloop was built");
+  if (!std::filesystem::exists(path))
+    fail("apply needs ROOT 6.36 or later and OpenSSL, one of which was not found when inloop was built");
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = module != nullptr ? dlsym(module, "inloop_root_files") : nullptr;
   if (entry == nullptr) fail("cannot start ROOT: ", dlerror());

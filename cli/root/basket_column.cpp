@@ -45,7 +45,7 @@ void BasketColumn::read(std::int64_t first, std::int64_t end, Values& values) {
 void BasketColumn::fail_at(std::int64_t entry) const {
   check_root_errors();
   fail("cannot read column ", in_quotes(name_), " at entry ", entry,
-       ": the bytes in the file do not match its type and its length");
+       ": the bytes in the file do not match its type and its counter");
 }
 
 void BasketColumn::load(std::int64_t entry) {

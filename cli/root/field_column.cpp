@@ -36,8 +36,10 @@ class FieldColumn final : public BasketColumn {
 
   void unpack(const Basket& basket, Values& values) override {
     const Field& field = fields_[wanted_];
-    const bool is_run =
-        fields_.size() == 1 && !field.has_flag && (field.counter == nullptr || basket.offsets != nullptr);
+    // Past the signed range of a narrow counter, ROOT writes only a part of an array, so that must be compared with it.
+    const bool offsets_suffice =
+        basket.offsets != nullptr && field.counter != nullptr && field.counter->GetLenType() >= 4;
+    const bool is_run = fields_.size() == 1 && !field.has_flag && (field.counter == nullptr || offsets_suffice);
     is_run ? unpack_run(basket, values) : unpack_entries(basket, values);
   }
 

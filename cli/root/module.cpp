@@ -4,9 +4,11 @@
 #include <TObjString.h>
 #include <TROOT.h>
 #include <fcntl.h>
+#include <openssl/sha.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
@@ -76,6 +78,14 @@ class Files final : public RootFiles {
                                      const std::vector<Branch>& branches) const override {
     const TDirectory::TContext unchanged;  // The file may be closed on another thread.
     return create_tree(path, tree, branches);
+  }
+
+  std::string sha256(std::string_view bytes) const override {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest;
+    SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+    std::string digits;
+    for (const unsigned byte : digest) digits += text(std::hex, byte / 16, byte % 16);
+    return digits;
   }
 
   void check() const override { check_root_errors(); }

@@ -1,6 +1,7 @@
 """ONNX models, once per event, inside multithreaded event loops."""
 
 from . import rdf
+from ._apply import apply
 from ._core import (
     Context,
     Difference,
@@ -29,6 +30,7 @@ __all__ = [
     "ValueInfo",
     "Verification",
     "__version__",
+    "apply",
     "explain",
     "instruction_sets",
     "native_operators",

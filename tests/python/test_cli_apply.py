@@ -69,7 +69,7 @@ def test_objects_with_scalars_broadcast(tmp_path, events, out, read, name):
 @either_format
 def test_a_collection_as_one_row(tmp_path, events, out, read, name):
     model = number(tmp_path, 2)
-    assert 'entry 0: input "x" expects' in refusal("apply", model, events / name, "-o", out, "-c", "pt")
+    assert 'entry 0: model.onnx: input "x" expects' in refusal("apply", model, events / name, "-o", out, "-c", "pt")
     inloop("apply", model, events / name, "-o", out, "-c", "fixed")
     assert read(out) == [78] * 3000
 
@@ -87,9 +87,7 @@ def test_paths_are_not_read_as_urls(tmp_path, events, read, name):
 @pytest.mark.parametrize("kind", ["one", "many"])
 def test_every_kind_of_leaf(tmp_path, events, out, read, name, kind):
     types = {"O": "?", "B": "i1", "b": "u1", "S": "i2", "s": "u2", "I": "i4", "i": "u4", "L": "i8", "l": "u8"}
-    types |= {"G": "i8", "g": "u8", "F": "f4", "D": "f8"}
-    if name == "leaves.root":  # Without offsets, ROOT itself misreads arrays of these.
-        types |= {"f": "f4", "d": "f8"}
+    types |= {"G": "i8", "g": "u8", "F": "f4", "D": "f8", "f": "f4", "d": "f8"}
     model = save(tmp_path, f"(double[1, {len(types)}] x) => (double[1, {len(types)}] y) {{ y = Identity(x) }}")
     inloop("apply", model, events / name, "-o", out, "-c", ",".join(f"{kind}_{code}" for code in types), "-j", 3)
     rows = [[float(np.array(i % 100 - 50).astype(dtype)) for dtype in types.values()] for i in range(1000)]
@@ -104,7 +102,7 @@ def test_an_event_that_the_model_rejects_is_named(tmp_path, events, out):
 def test_values_that_are_missing_or_too_large(tmp_path, events, out):
     arguments = ["apply", save(tmp_path, "(int64[1, 1] x) => (int64[1, 1] y) { y = Neg(x) }"), events / "leaves.root"]
     assert 'cannot read column "behind" at entry 900' in refusal(*arguments, "-o", out, "-c", "behind")
-    assert 'column "one_l" has the value 18446744073709551566' in refusal(*arguments, "-o", out, "-c", "one_l")
+    assert 'column "one_l": the value 18446744073709551566' in refusal(*arguments, "-o", out, "-c", "one_l")
 
 
 def test_leaves_of_a_tree_in_a_folder(tmp_path, events, out, read):
@@ -163,16 +161,16 @@ def test_sets_of_one_length_may_give_results_of_several(tmp_path, events, out, r
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--pad-to", 2], "say with --features"),
-        (["--features", "last"], 'entry 0: input "x" expects int64[1, 2, 2], but column "parts" gives 0 values'),
-        (["--features", "last", "--pad-to", 2], 'entry 3: input "x"'),
+        (["--pad-to", 2], "features are first or last"),
+        (["--features", "last"], 'entry 0: model.onnx: input "x" expects int64[1, 2, 2]'),
+        (["--features", "last", "--pad-to", 2], 'entry 3: model.onnx: input "x"'),
         (["--features", "last", "--pad-to", 3], "only to 2"),
         (["--pad-to", "two"], '--pad-to cannot be "two"'),
         (["--pad-to", "y=2"], 'no input "y"'),
-        (["--pad-to", 2**31], "--max-workspace"),
-        (["--pad-to", 2, "--truncate-to", 1], "more than"),
+        (["--features", "last", "--pad-to", 2**31], "only to 2"),
+        (["--features", "last", "--pad-to", 2, "--truncate-to", 1], "more than"),
         (["--pad-value", 2], "no --pad-to"),
-        (["--pad-to", 2, "--pad-value", 0.5], "cannot be padded with 0.5"),
+        (["--features", "last", "--pad-to", 2, "--pad-value", 0.5], "cannot be padded with 0.5"),
     ],
 )
 def test_mistakes_with_a_set(tmp_path, events, out, options, words):
@@ -184,7 +182,7 @@ def test_mistakes_with_a_set(tmp_path, events, out, options, words):
 def test_a_first_axis_that_may_be_a_set_needs_a_choice(tmp_path, events, out, read):
     model = save(tmp_path, "(float[n, 1] x) => (float[1, 1] y) { y = ReduceSum(x) }")
     arguments = ["apply", model, events / "more.root", "-o", out, "-c", "pt"]
-    assert "--per" in refusal(*arguments)
+    assert "per object or per event" in refusal(*arguments)
     inloop(*arguments, "--per", "event")
     assert read(out) == [0, 1, 3, 6] * 250
 
@@ -234,10 +232,10 @@ def test_real_files(tmp_path, shared, root, out, read, file, tree, columns):
         ([], "--columns"),
         (["-c", "entry,jetz"], 'no column "jetz" in "Events"; there are "jets"'),
         (["-c", "entry,words"], "not a number"),
-        (["-c", "entry,jets,jets"], "needs 2 columns"),
-        (["-c", "pt,fixed"], 'entry 0: column "pt" has 0 values, but "fixed" has 2'),
+        (["-c", "entry,jets,jets"], "has 2 features, but got 3 columns"),
+        (["-c", "pt,fixed"], '"pt" and "fixed" must have one length, but have 0 and 2'),
         (["-c", "entry,jets", "--tree", "events"], '"Events"'),
-        (["-c", "entry,jets", "-s", "a=y[1]"], "no class"),
+        (["-c", "entry,jets", "-s", "a=y[1]"], "no index 1"),
         (["-c", "entry,jets", "-s", "a/F"], "cannot name a branch"),
     ],
 )
@@ -270,12 +268,33 @@ def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(tmp_path, ev
     assert "one of the inputs" in refusal(*arguments, out, "--force")
 
 
+RARE_SIGNALS = [
+    pytest.param(getattr(signal, f"SIG{name}"), marks=pytest.mark.deep)
+    for name in [
+        "USR2",
+        "ALRM",
+        "VTALRM",
+        "PROF",
+        "IO",
+        "PWR",
+        "STKFLT",
+        "SYS",
+        "TRAP",
+        "FPE",
+        "XCPU",
+        "RTMIN",
+        "RTMAX",
+    ]
+]
+
+
 def unblock_signals():
     """A child inherits the signals that whatever runs the tests has blocked. A shell blocks none."""
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, *RARE_SIGNALS])
 def test_an_interrupt_leaves_nothing(tmp_path, events, out, stop):
     arguments = ["inloop", "apply", number(tmp_path, 1), *[events / "long.root"] * 20, "-o", out, "-c", "entry"]
     with subprocess.Popen(arguments, preexec_fn=unblock_signals) as process:
