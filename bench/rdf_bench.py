@@ -1,4 +1,7 @@
-"""Events per second in a threaded RDataFrame: with no model, with inloop, and with pre-bound ONNX Runtime."""
+"""Events per second in a threaded RDataFrame: with no model, with inloop, and with pre-bound ONNX Runtime.
+
+Then what folds, variations and a tagger's columns cost, through define and score.
+"""
 
 import subprocess
 import sys
@@ -9,6 +12,7 @@ from pathlib import Path
 import ROOT
 
 import inloop
+from rdf.scores import time_scores
 from suite.case import SHARED, Json
 from suite.generated import perceptron
 from suite.script import report
@@ -16,7 +20,7 @@ from suite.targets import figure
 
 EVENTS = 1_000_000
 PROGRAM = Path(inloop.__file__).parents[2] / "bench" / "rdf" / "inloop_rdf_bench"
-CONTENDERS = {"none": "no model", "inloop": "inloop", "ort": "pre-bound ONNX Runtime"}
+CONTENDERS = {"none": "no model", "inloop": "inloop", "ort": "pre-bound ONNX Runtime", "folds": "five folds"}
 
 
 def time_loops(what: str, file: Path, tree: str, columns: list[str], folder: Path) -> Iterator[Json]:
@@ -26,14 +30,17 @@ def time_loops(what: str, file: Path, tree: str, columns: list[str], folder: Pat
     repeated = str(folder / "events.root")
     once = ROOT.RDataFrame(tree, str(file)).Snapshot("events", str(folder / "once.root"), columns)
     copies = -(-EVENTS // once.Count().GetValue())
-    ROOT.RDataFrame("events", [str(folder / "once.root")] * copies).Range(EVENTS).Snapshot(
-        "events", repeated, columns, options
+    ROOT.RDataFrame("events", [str(folder / "once.root")] * copies).Range(EVENTS).Define("event", "rdfentry_").Snapshot(
+        "events", repeated, [*columns, "event"], options
     )
 
     lines = subprocess.check_output([PROGRAM, repeated, "events", model, *columns], text=True).splitlines()
-    for contender, seconds in map(str.split, lines):
-        name = f"RDataFrame, {len(columns)}-32-32-1 {what}: {CONTENDERS[contender]}"
-        yield figure(name, EVENTS / float(seconds) / 1e6, "million events/s")
+    loop, cpu = f"RDataFrame, {len(columns)}-32-32-1 {what}", {}
+    for contender, seconds, cpu_seconds in map(str.split, lines):
+        cpu[contender] = float(cpu_seconds)
+        yield figure(f"{loop}: {CONTENDERS[contender]}", EVENTS / float(seconds) / 1e6, "million events/s")
+    yield figure(f"{loop}: rate over that with no model", 100 * cpu["none"] / cpu["inloop"], "%", at_least=60)
+    yield figure(f"{loop}: time of five folds over one model", cpu["folds"] / cpu["inloop"], "x", at_most=1.3)
 
 
 def time_parsing() -> Json:
@@ -50,12 +57,13 @@ print(time.process_time() - start)"""
 
 def measure() -> Iterator[Json]:
     higgs = Path(str(ROOT.gROOT.GetTutorialDir())) / "machine_learning" / "data" / "Higgs_data.root"
-    masses = ["m_jj", "m_jjj", "m_lv", "m_jlv", "m_bb", "m_wbb", "m_wwbb"]
+    masses = ["m_jj", "m_jjj", "m_lv", "m_jlv"]
     jets = SHARED.parent / "events" / "nanoAOD_2015_CMS_Open_Data_ttbar.root"
     with tempfile.TemporaryDirectory() as folder:
         yield from time_loops("per event", higgs, "sig_tree", masses, Path(folder))
         if jets.exists():
             yield from time_loops("per jet", jets, "Events", ["Jet_pt", "Jet_eta", "Jet_phi", "Jet_mass"], Path(folder))
+    yield from time_scores()
     yield time_parsing()
 
 

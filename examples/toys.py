@@ -1,30 +1,40 @@
 """Made-up events and untrained models, so that the examples run with no download."""
 
+from typing import Any
+
 import numpy as np
 import onnx
-import ROOT
 
 
-def events(count: int = 1000) -> ROOT.RDataFrame:
-    """Each event has up to six jets."""
+def events(count: int = 1000) -> Any:
+    """An RDataFrame. Each event has up to six jets, and 40 candidates, each of which belongs to a jet or to none."""
+    import ROOT
+
+    def candidates(kind: str, value: str) -> str:
+        return f"ROOT::RVec<{kind}> v(40); for (auto& x : v) x = {value}; return v;"
+
     return (
         ROOT.RDataFrame(count)
+        .Define("event", "rdfentry_")
         .Define("MET_pt", "float(gRandom->Exp(40))")
         .Define("Jet_pt", "ROOT::RVecF v(gRandom->Integer(7)); for (auto& x : v) x = 25 + gRandom->Exp(50); return v;")
         .Define("Jet_eta", "ROOT::RVecF v(Jet_pt.size()); for (auto& x : v) x = gRandom->Gaus(0, 1.5); return v;")
         .Define("Jet_mass", "Jet_pt * 0.1f")
+        .Define("Cand_pt", candidates("float", "1 + gRandom->Exp(5)"))
+        .Define("Cand_eta", candidates("float", "gRandom->Gaus(0, 1.5)"))
+        .Define("Cand_jetIdx", candidates("int", "int(gRandom->Integer(Jet_pt.size() + 1)) - 1"))
     )
 
 
-def _with_weights(graph: str, **shapes: tuple[int, ...]) -> bytes:
+def _with_weights(graph: str, seed: int = 1, **shapes: tuple[int, ...]) -> bytes:
     model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph)
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(seed)
     for name, shape in shapes.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(rng.normal(0, 0.05, shape).astype("f4"), name))
     return bytes(model.SerializeToString())
 
 
-def jet_tagger() -> bytes:
+def jet_tagger(seed: int = 1) -> bytes:
     """Four features in, and the probabilities of three classes out. Exported with a batch of one."""
     return _with_weights(
         """tagger (float[1, 4] jet) => (float[1, 3] flavour) {
@@ -33,6 +43,7 @@ def jet_tagger() -> bytes:
             logits = MatMul(hidden, w2)
             flavour = Softmax(logits)
         }""",
+        seed,
         w1=(4, 16),
         w2=(16, 3),
     )

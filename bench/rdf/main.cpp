@@ -1,7 +1,9 @@
-// Times a threaded RDataFrame loop with no model, with inloop, and with a hand-written helper around ONNX Runtime.
+// Times a threaded RDataFrame loop with no model, with inloop, with five folds, and with a hand-written helper around
+// ONNX Runtime.
 //
 // usage: inloop_rdf_bench FILE TREE MODEL COLUMN...
-// Prints each contender's best seconds. The columns are 7 of float, or 4 of RVec<float>.
+// Prints each contender's best seconds, by the clock and of CPU. The columns are 4 of float or of RVec<float>, and the
+// tree has an `event` number.
 #include <TROOT.h>
 #include <onnxruntime_cxx_api.h>
 
@@ -9,6 +11,7 @@
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <deque>
 #include <inloop/rdf.hpp>
 #include <iostream>
@@ -69,12 +72,9 @@ class BoundHelper {
 /// Defines "score" as `score(slot, features...)`, for the event or for each of its objects.
 template <class Score>
 RNode define_by_hand(RNode events, const Names& columns, Score score) {
-  if (columns.size() == 7) {
+  if (events.GetColumnType(columns[0]).find("RVec") == std::string::npos) {
     return events.DefineSlot(
-        "score",
-        [score](unsigned slot, float a, float b, float c, float d, float e, float f, float g) {
-          return score(slot, a, b, c, d, e, f, g);
-        },
+        "score", [score](unsigned slot, float a, float b, float c, float d) { return score(slot, a, b, c, d); },
         columns);
   }
   return events.DefineSlot(
@@ -97,7 +97,9 @@ struct Contender {
   void run() {
     auto sum = frame.Sum<double>("total");
     const auto start = std::chrono::steady_clock::now();
+    const std::clock_t cpu_start = std::clock();
     total = *sum;
+    cpu_seconds = std::min(cpu_seconds, static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC);
     seconds = std::min(seconds, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
 
@@ -105,26 +107,31 @@ struct Contender {
   RNode frame;
   double total = 0;
   double seconds = INFINITY;
+  double cpu_seconds = INFINITY;
 };
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   const Names columns(argv + std::min(argc, 4), argv + argc);
-  if (columns.size() != 7 && columns.size() != 4) throw std::invalid_argument("usage: FILE TREE MODEL COLUMN...");
+  if (columns.size() != 4) throw std::invalid_argument("usage: FILE TREE MODEL COLUMN...");
   ROOT::EnableImplicitMT();
   const auto events = [&] { return ROOT::RDataFrame(argv[2], argv[1]); };
   BoundHelper helper(argv[3], std::ssize(columns), events().GetNSlots());
+  const Names folds(5, argv[3]);
   std::vector<Contender> contenders{
       {"none", define_by_hand(events(), columns, [](unsigned, auto... features) { return (features + ...); })},
       {"inloop", inloop::rdf::define(events(), "score", inloop::Model(argv[3]), columns)},
       {"ort", define_by_hand(events(), columns, [&](unsigned slot, auto... row) { return helper(slot, row...); })},
+      {"folds", inloop::rdf::define(events(), "score", folds, columns, inloop::rdf::Scoring().fold("event % 5"))},
   };
-  for (int round = 0; round < 4; ++round) {
+  for (int round = 0; round < 6; ++round) {
     for (Contender& contender : contenders) contender.run();
   }
   if (!(std::abs(contenders[1].total / contenders[2].total - 1) < 1e-5)) throw std::runtime_error("the scores differ");
-  for (const Contender& contender : contenders) std::cout << contender.name << ' ' << contender.seconds << '\n';
+  for (const Contender& contender : contenders) {
+    std::cout << contender.name << ' ' << contender.seconds << ' ' << contender.cpu_seconds << '\n';
+  }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

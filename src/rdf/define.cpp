@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/text.hpp"
+#include "rdf/root_faults.hpp"
 #include "rdf/slots.hpp"
 
 namespace inloop::rdf {
@@ -80,6 +81,7 @@ void detail::define(const Frame& frame, const columns::Spec& spec) {
     }
     std::vector<RootType> results;
     for (const columns::NewColumn& column : scorer.new_columns()) results.push_back(root_type_of(column));
+    avoid_root_faults(frame, names[0], read);
     const Book book = compile_glue(frame, types, results);
     book(frame.node,
          std::make_shared<Slots>(scorer, frame.slots(), calls == columns::Calls::varied_events, frame.plain_errors),

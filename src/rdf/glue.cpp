@@ -90,25 +90,30 @@ std::string book_function(const std::vector<RootType>& columns, const std::vecto
 
 }  // namespace
 
-Book compile_glue(const detail::Frame& frame, const std::vector<RootType>& columns,
-                  const std::vector<RootType>& results) {
+std::uintptr_t compile_once(const detail::Frame& frame, const std::string& includes, const std::string& code,
+                            const std::string& symbol) {
   static std::mutex mutex;
-  static std::map<std::string, Book> compiled;
+  static std::map<std::string, std::uintptr_t> compiled;
   static std::atomic<unsigned> serial = 0;
 
-  const std::string function = book_function(columns, results);
   // The lock is not held while interpreting, which may wait for Python's. Two threads may then both compile.
   std::unique_lock lock(mutex);
-  if (const auto found = compiled.find(function); found != compiled.end()) return found->second;
+  if (const auto found = compiled.find(code); found != compiled.end()) return found->second;
   lock.unlock();
 
   const std::string space = text("inloop_glue_", serial++);
   const std::uintptr_t address =
-      frame.interpret(text("#include <ROOT/RDataFrame.hxx>\nnamespace ", space, " {", function, "}\n"),
-                      text("reinterpret_cast<long>(&", space, "::book)"));
+      frame.interpret(text("#include <ROOT/RDataFrame.hxx>\n", includes, "namespace ", space, " {", code, "}\n"),
+                      text("reinterpret_cast<long>(&", space, "::", symbol, ")"));
   if (address == 0) fail("ROOT's interpreter could not compile the column");
   lock.lock();
-  return compiled[function] = reinterpret_cast<Book>(address);
+  return compiled[code] = address;
+}
+
+Book compile_glue(const detail::Frame& frame, const std::vector<RootType>& columns,
+                  const std::vector<RootType>& results) {
+  return reinterpret_cast<Book>(
+      compile_once(frame, "#pragma cling optimize(2)\n", book_function(columns, results), "book"));
 }
 
 }  // namespace inloop::rdf

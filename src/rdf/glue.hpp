@@ -33,6 +33,10 @@ using Score = const columns::ColumnView* (*)(void* state, unsigned slot, unsigne
 using Book = void (*)(void* node, const std::shared_ptr<void>& state, Score score,
                       const std::vector<std::string>& columns, const std::vector<std::string>& names);
 
+/// The address of a symbol of `code`, which is declared in a namespace of its own the first time.
+std::uintptr_t compile_once(const detail::Frame& frame, const std::string& includes, const std::string& code,
+                            const std::string& symbol);
+
 /// Compiled once for each combination of types. The code includes none of our headers and holds no name of a user's.
 Book compile_glue(const detail::Frame& frame, const std::vector<RootType>& columns,
                   const std::vector<RootType>& results);

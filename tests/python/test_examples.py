@@ -62,6 +62,37 @@ def test_set_model():
     assert number_after("largest change", run("set_model.py")) < 1e-6
 
 
+def test_folds():
+    output = run("folds.py")
+    assert number_after("jets scored", output) == number_after("jets above", output) > 1000
+
+
+def test_tagger():
+    output = run("tagger.py")
+    assert "grouped by Cand_jetIdx, in falling Cand_pt, truncated to 16" in output
+    assert number_after("without a score", output) == 0
+    assert 0.3 < number_after("mean score", output) < 0.7
+
+
+def test_mass_scan():
+    means = [line.split(": ")[1].split() for line in run("mass_scan.py").splitlines()]
+    assert len(means) == 4
+    assert len({mean for line in means for mean in line}) == 12
+
+
+@pytest.mark.deep
+def test_particlenet(shared):
+    name = "cms_hlt_particlenet_ak4"
+    files = f"models/{name}.onnx", f"taggers/{name}.preprocess.json", "events/pfnano.root"
+    assert 0 < number_after("b jet", run("particlenet.py", *(shared / file for file in files))) < 1
+
+
+def test_coffea(shared):
+    pytest.importorskip("coffea")
+    output = run("coffea_jets.py", shared / "events" / "nanoAOD_2015_CMS_Open_Data_ttbar.root")
+    assert 0.1 < number_after("mean score", output) == number_after("lazily", output) < 0.6
+
+
 def test_jagged():
     assert run("jagged.py") == "probabilities: 3 * var * 3 * float32\n"
 

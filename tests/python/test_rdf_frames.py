@@ -5,6 +5,7 @@ import gc
 import numpy as np
 import pytest
 
+import inloop
 import small_models as small
 from frames import values
 from inloop.rdf import Output, define
@@ -99,3 +100,37 @@ def test_other_kinds_of_frame(root, tmp_path):
     written = from_numpy.Snapshot("events", str(tmp_path / "events.root"))
     for df in (from_numpy, written, written.Range(3)):
         assert values(define(df, "y", small.number(2), df.GetColumnNames()), "y") == [14, 25, 36]
+
+
+def test_a_variation_runs_only_what_it_changes(root, tmp_path):
+    """ONNX Runtime's profile counts the calls. Of three objects, the variation changes one."""
+    graph = small.proto("(float[1, 1] x) => (float[1, 1] y) { y = Neg(x) }").SerializeToString()
+    df = (
+        root.RDataFrame(10).Define("x", "ROOT::RVecF{1, 2, 3}").Vary("x", "ROOT::RVec<ROOT::RVecF>{{x[0], 9, x[2]}}", 1)
+    )
+    df = define(df, "y", inloop.Model(graph, profile_prefix=str(tmp_path / "profile")), ["x"])
+    totals = root.RDF.Experimental.VariationsFor(df.Sum["ROOT::RVecF"]("y"))
+    assert (totals["nominal"], totals["x:0"]) == (-60, -130)
+    del df, totals
+    gc.collect()
+    assert next(tmp_path.glob("profile*")).read_text().count('"model_run"') == 40
+
+
+def test_a_random_models_scores_are_not_reused(root):
+    df = root.RDataFrame(5).Define("x", "float(rdfentry_)").Vary("x", "ROOT::RVecF{x}", ["same"])
+    model = small.load("(float[1, 1] x) => (float[1, 1] y) { y = RandomUniformLike(x) }")
+    totals = root.RDF.Experimental.VariationsFor(define(df, "y", model, ["x"]).Sum("y"))
+    assert totals["nominal"] != totals["x:same"]
+
+
+def test_reused_scores_keep_their_fold_and_their_length(root):
+    df = (
+        root.RDataFrame(1)
+        .Define("x", "ROOT::RVec<ROOT::RVecF>{{1, 2}, {}, {1, 2}}")
+        .Define("k", "ROOT::RVecI{0, 0, 1}")
+    )
+    df = df.Vary("k", "ROOT::RVec<ROOT::RVecI>{{1, 1, 1}}", ["all"])
+    models = [small.load(f"(float[b, n] x) => (float[b, n] y) {{ y = {name}(x) }}") for name in ("Abs", "Neg")]
+    df = define(df, "y", models, ["x"], fold="k").Define("z", "10 * Sum(y[0]) + y[1].size() + Sum(y[2])")
+    totals = root.RDF.Experimental.VariationsFor(df.Sum("z"))
+    assert (totals["nominal"], totals["k:all"]) == (27, -33)

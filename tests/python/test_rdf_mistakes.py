@@ -11,7 +11,11 @@ from inloop.rdf import Columns, Mask, Output, define
 @pytest.fixture(scope="module")
 def df(root):
     df = frame(root, s=[7, 8], a=[[1, 2], [3]], b=[[4, 5], [6, 7]])
-    return df.Define("word", 'std::string("x")').Define("nested", "std::vector<ROOT::RVec<ROOT::RVecF>>{}").Define("big", "300")
+    return (
+        df.Define("word", 'std::string("x")')
+        .Define("nested", "std::vector<ROOT::RVec<ROOT::RVecF>>{}")
+        .Define("big", "300")
+    )
 
 
 SET = "(float[b, n, 2] x, bool[b, n] m) => (float[b, n, 2] y) { y = Identity(x) }"

@@ -180,3 +180,41 @@ def test_awkward_with_no_objects(x):
 def test_awkward_mistakes(x, message):
     with pytest.raises(inloop.Error, match=message):
         small.number(2).run_rows({"x": x})
+
+
+def test_awkward_objects_that_see_each_other_are_a_set(either_engine):
+    model = small.load("(float[n, 1] x) => (float[n, 1] y) { y = Softmax<axis = 0>(x) }", either_engine)
+    x = ak.Array([[2.0, 2.0], [], [7.0]])
+    for value in ([x], x, x[..., None]):
+        assert model.run_rows({"x": value})["y"].tolist() == [[0.5, 0.5], [], [1]]
+    assert model.run_rows({"x": [x]}, per="object")["y"].tolist() == [[1, 1], [], [1]]
+
+
+def test_awkward_ragged_sets_need_no_padding():
+    model = small.load("(float[b, n, 2] x) => (float[b, 2] y) { y = ReduceSum<keepdims = 0>(x, axis) }", axis=[1])
+    whole = ak.Array([[[1, 4], [2, 5]], [], [[3, 6]]])
+    for value in ([A, B], whole):
+        assert model.run_rows({"x": value})["y"].tolist() == [[3, 9], [0, 0], [3, 6]]
+    assert model.run_rows({"x": whole[None, None]})["y"].tolist() == [[[[3, 9], [0, 0], [3, 6]]]]
+
+
+def test_awkward_regular_axes():
+    padded = ak.fill_none(ak.pad_none(A, 2, clip=True), 0)
+    y = small.number(2).run_rows({"x": [padded, ak.Array([7, 8, 9])]})["y"]
+    assert (y.tolist(), str(y.type)) == ([[17, 27], [8, 8], [39, 9]], "3 * 2 * float32")
+    y = small.number(2).run_rows({"x": [A, ak.sum(A, axis=1, keepdims=True)]})["y"]
+    assert y.tolist() == [[13, 23], [], [33]]
+
+
+def test_awkward_strings():
+    words = ak.Array([["a", "bc"], [], ["d"]])
+    assert small.echo("string[n]").run_rows({"x": words})["y"].tolist() == words.tolist()
+
+
+def test_a_list_of_numpy_arrays_is_never_read_transposed():
+    model, table = small.number(2), np.array([[1, 2], [3, 4], [5, 6]])
+    for arrays in (list(table), list(table.T)):
+        assert model.run_rows({"x": arrays})["y"].tolist() == [[12], [34], [56]]
+    assert model.run_rows({"x": [table[0], 9]})["y"].tolist() == [[19], [29]]
+    with pytest.raises(inloop.Error, match="could be rows or columns"):
+        model.run_rows({"x": list(table[:2])})

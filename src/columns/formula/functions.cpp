@@ -61,6 +61,7 @@ Integer multiply(Integer a, Integer b) {
 /// With the sign of `a`, as in C++.
 Integer remainder(Integer a, Integer b) {
   if (b == 0) fail("an integer is divided by zero");
+  if ((a | b) >> 32 == 0) return static_cast<std::uint32_t>(a) % static_cast<std::uint32_t>(b);
   if ((a | b) >> 64 == 0) return static_cast<std::uint64_t>(a) % static_cast<std::uint64_t>(b);
   return a % b;
 }
@@ -80,7 +81,9 @@ int shift(Integer bits) {
   return static_cast<int>(bits);
 }
 
-double wrap(double angle) { return std::remainder(angle, 2 * std::numbers::pi); }
+double wrap(double angle) {
+  return std::abs(angle) <= std::numbers::pi ? angle : std::remainder(angle, 2 * std::numbers::pi);
+}
 
 constexpr auto same = [](Integer a) { return a; };
 

@@ -9,6 +9,9 @@
 namespace inloop::detail::columns {
 namespace {
 
+/// Past a few hundred rows, the weights have been paid for and nothing more is gained.
+constexpr std::size_t max_call_rows = 256;
+
 /// A call's inputs, and the intermediate values that they lead to, should stay in the L2 cache. A set's members lead to
 /// far more of them than a row's features do, and a long set fills the kernels' tiles alone.
 constexpr std::size_t row_call_bytes = std::size_t{32} << 10;
@@ -21,13 +24,16 @@ void append(std::string& bytes, const T& value) {
 
 }  // namespace
 
-std::size_t fold_position(const Plan& plan, double value) {
-  if (value >= 0 && value < static_cast<double>(plan.folds.size())) {
-    const auto position = static_cast<std::int64_t>(value);
-    if (static_cast<double>(position) == value) return position;
-  }
-  fail("fold ", quote(plan.fold_text), " is ", to_text(value), ", which is not a position among the ",
-       plan.folds.size(), " models");
+std::byte* shape_input(ContextState& context, const Plan& plan, const Feed& feed, const Shape& row, std::int64_t rows) {
+  if (rows == 1) return static_cast<std::byte*>(context.input(feed.input, feed.info->type, row));
+  Shape shape{rows};
+  for (std::size_t axis = plan.adds_row_axis ? 0 : 1; axis < row.size(); ++axis) shape.push_back(row[axis]);
+  return static_cast<std::byte*>(context.input(feed.input, feed.info->type, shape));
+}
+
+void refuse_fold(const Plan& plan, const std::string& value) {
+  fail("fold ", quote(plan.fold_text), " is ", value, ", which is not a position among the ", plan.folds.size(),
+       " models");
 }
 
 Batch::Batch(const Plan& plan)
@@ -74,9 +80,14 @@ void Batch::order_by_fold() {
   }
   folds_.resize(active.size());
   std::ranges::fill(fold_ends_, 0);
-  for_each_value<double>(*plan_.fold, rows_.select(plan_.row_depth, active), [&](std::size_t i, double value) {
+  const auto note = [&](std::size_t i, auto value) {
     ++fold_ends_[folds_[i] = static_cast<std::uint32_t>(fold_position(plan_, value))];
-  });
+  };
+  if (const Places places = rows_.select(plan_.row_depth, active); plan_.fold->is_real) {
+    for_each_value<double>(*plan_.fold, places, note);
+  } else {
+    for_each_value<Integer>(*plan_.fold, places, note);
+  }
   std::size_t start = 0;
   for (std::size_t& end : fold_ends_) start += std::exchange(end, start);
   order_.resize(active.size());
@@ -112,9 +123,9 @@ void Batch::score_fold(const Fold& fold, std::span<std::int64_t> rows) {
       return order != 0 ? order < 0 : a < b;
     });
   }
-  const bool is_ragged =
+  const bool has_members =
       std::ranges::any_of(plan_.feeds, [](const Feed& f) { return f.is_set && f.features.size() > 1; });
-  const std::size_t call_bytes = is_ragged ? set_call_bytes : row_call_bytes;
+  const std::size_t call_bytes = has_members ? set_call_bytes : row_call_bytes;
   while (!rows.empty()) {
     const std::size_t row_bytes = shape_inputs(rows[0]);
     std::size_t count = fold.batched ? std::min<std::size_t>(rows.size(), max_call_rows) : 1;
@@ -151,11 +162,23 @@ void Batch::fill(std::size_t index, Run rows, std::byte* to) {
 template <class Fill>
 void Batch::call(const Fold& fold, Run rows, std::size_t first, const Fill& fill_input) {
   try {
-    Call model(plan_, fold, std::ssize(rows));
-    for (std::size_t i = 0; i < shapes_.size(); ++i)
-      fill_input(i, rows, first, model.input(plan_.feeds[i], shapes_[i]));
-    model.run();
-    for (std::size_t i = 0; i < scores_.size(); ++i) scores_[i].store(model.values(plan_.picks[i]), rows);
+    const std::int64_t count = std::ssize(rows);
+    const ModelState& model = model_for(fold, count);
+    const Claim slot(&model.pool.claim(model));
+    ContextState& context = slot->state;
+    context.begin_lease();
+    if (fold.selects_outputs) {
+      context.want_outputs(false);
+      for (const std::size_t output : plan_.outputs) context.want_output(output);
+    }
+    for (std::size_t i = 0; i < shapes_.size(); ++i) {
+      fill_input(i, rows, first, shape_input(context, plan_, plan_.feeds[i], shapes_[i], count));
+    }
+    context.run();
+    for (std::size_t i = 0; i < scores_.size(); ++i) {
+      const Pick& pick = plan_.picks[i];
+      scores_[i].store(pick.find_values(context.output(pick.output), count), rows);
+    }
     return;
   } catch (const Error&) {
     if (rows.size() == 1) throw;

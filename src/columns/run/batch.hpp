@@ -11,40 +11,22 @@
 
 namespace inloop::detail::columns {
 
-/// Past a few hundred rows, the weights have been paid for and nothing more is gained.
-inline constexpr std::int64_t max_call_rows = 256;
+inline const ModelState& model_for(const Fold& fold, std::int64_t rows) {
+  return rows > 1 ? *fold.batched : ModelState::of(fold.model);
+}
 
-/// A context from the pool of one of a fold's models, for one call.
-class Call {
- public:
-  Call(const Plan& plan, const Fold& fold, std::int64_t rows)
-      : plan_(plan), rows_(rows), slot_(&claim(rows > 1 ? *fold.batched : ModelState::of(fold.model))) {
-    slot_->state.begin_lease();
-    if (!fold.selects_outputs) return;
-    slot_->state.want_outputs(false);
-    for (const std::size_t output : plan.outputs) slot_->state.want_output(output);
-  }
+/// Returns an input's memory, shaped for `rows` rows of the shape `row`.
+std::byte* shape_input(ContextState& context, const Plan& plan, const Feed& feed, const Shape& row, std::int64_t rows);
 
-  /// `row` is the input's shape for one row.
-  std::byte* input(const Feed& feed, const Shape& row) {
-    if (rows_ == 1) return static_cast<std::byte*>(slot_->state.input(feed.input, feed.info->type, row));
-    Shape shape{rows_};
-    for (std::size_t axis = plan_.adds_row_axis ? 0 : 1; axis < row.size(); ++axis) shape.push_back(row[axis]);
-    return static_cast<std::byte*>(slot_->state.input(feed.input, feed.info->type, shape));
-  }
-  void run() { slot_->state.run(); }
-  Pick::Values values(const Pick& pick) const { return pick.find_values(slot_->state.output(pick.output), rows_); }
-
- private:
-  static PoolSlot& claim(const ModelState& model) { return model.pool.claim(model); }
-
-  const Plan& plan_;
-  std::int64_t rows_;
-  Claim slot_;
-};
+[[noreturn]] void refuse_fold(const Plan& plan, const std::string& value);
 
 /// The position of a model, from the value of the fold's formula. Throws if it is not one.
-std::size_t fold_position(const Plan& plan, double value);
+template <class T>
+std::size_t fold_position(const Plan& plan, T value) {
+  const bool is_in_range = value >= 0 && value < static_cast<T>(std::ssize(plan.folds));
+  if (!is_in_range || static_cast<T>(static_cast<std::int64_t>(value)) != value) refuse_fold(plan, to_text(value));
+  return static_cast<std::int64_t>(value);
+}
 
 class Batch {
  public:

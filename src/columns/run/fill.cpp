@@ -23,6 +23,19 @@ const std::byte* find_run(const Feature& feature, const Places& places) {
   return static_cast<const std::byte*>(column.lists[list]) + (first.constituent * feature.column_bytes);
 }
 
+/// For a float32 column of scalars or of flat collections, and a float32 input.
+void gather_floats(const Node& node, const Places& places, std::byte* to, std::int64_t step) {
+  const ColumnView& column = places.columns[node.column];
+  const auto* const from = static_cast<const std::byte*>(column.values);
+  const std::int64_t* const events = places.at[0];
+  const std::int64_t* const objects = places.at[1];
+  const std::int64_t* const starts = node.depth == 0 ? nullptr : column.offsets[0];
+  for (std::size_t i = 0, count = places.count; i < count; ++i) {
+    const std::int64_t position = starts ? starts[events[i]] + objects[i] : events[i];
+    std::memcpy(to + (i * step), from + (position * sizeof(float)), sizeof(float));
+  }
+}
+
 void scale(const Scaling& scaling, double* values, std::size_t count) {
   const auto [median, factor, lower, upper, replacement] = scaling;
   for (std::size_t i = 0; i < count; ++i) {
@@ -74,6 +87,10 @@ void write(const Feed& feed, const Feature& feature, const Places& places, int a
     } catch (const Error& error) {
       refuse_value(feature, error);
     }
+  }
+  const Node& node = *feature.node;
+  if (feed.copies_floats && node.depth < 2 && !has_missing(places.columns[node.column])) {
+    return gather_floats(node, places, to, step);
   }
   for (std::size_t first = 0; first < places.count; first += block_size) {
     const Places block = places.slice(first, std::min(block_size, places.count - first));

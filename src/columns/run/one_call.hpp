@@ -1,7 +1,8 @@
-// The short way for the commonest event of a loop: one whose rows need a single call, and give one value each. The
-// lists that a Batch keeps would cost more than a small network does.
+// The short way for the commonest event of a loop: one whose rows need a single call of a small model, and give one
+// value each. The lists that a Batch keeps would cost more than the model does.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "columns/run/batch.hpp"
@@ -17,7 +18,18 @@ class OneCall {
   const ColumnView* score(const ColumnView* columns);
 
  private:
+  /// A context that keeps one number of rows. Binding a pooled one anew took a fifth of the time of an event's jets.
+  struct Bound {
+    Bound(const Plan& plan, const Fold& fold, std::int64_t rows);
+
+    ContextState context;
+    std::vector<std::byte*> inputs;
+  };
+
+  std::int64_t count_rows(const ColumnView* columns) const;
+
   const Plan& plan_;
+  std::vector<std::unique_ptr<Bound>> bound_;  ///< By fold and number of rows; each is made when first needed.
   std::vector<Buffer> values_;
   std::vector<ColumnView> results_;
   std::array<std::int64_t, 2> offsets_ = {};

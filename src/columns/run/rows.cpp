@@ -24,7 +24,7 @@ Places Rows::select(int depth, std::span<const std::int64_t> positions) {
   if (positions.back() - positions.front() + 1 == std::ssize(positions)) {
     return places(depth).slice(positions.front(), positions.size());
   }
-  selected_.select(places(depth), positions);
+  selected_.select(places(depth), depth, positions);
   return selected_.view(columns_);
 }
 

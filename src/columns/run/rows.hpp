@@ -25,11 +25,11 @@ class PlaceList {
     at_[1][i] = object;
     at_[2][i] = constituent;
   }
-  /// Becomes the places of `all` at these positions.
-  void select(const Places& all, std::span<const std::int64_t> positions) {
+  /// Becomes the places of `all` at these positions, as far as the level `depth`.
+  void select(const Places& all, int depth, std::span<const std::int64_t> positions) {
     resize(positions.size());
-    for (std::size_t level = 0; level < at_.size(); ++level) {
-      for (std::size_t i = 0; i < positions.size(); ++i) at_[level][i] = all.at[level][positions[i]];
+    for (int level = 0; level <= depth; ++level) {
+      std::ranges::transform(positions, at_[level].begin(), [from = all.at[level]](auto i) { return from[i]; });
     }
   }
   Places view(const ColumnView* columns) const {

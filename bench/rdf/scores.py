@@ -1,0 +1,108 @@
+"""What the columns cost beside the model: folds in score, variations in define, and a tagger's sets in both."""
+
+import runpy
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import awkward as ak
+import numpy as np
+import onnx
+import ROOT
+
+import inloop
+from suite.case import SHARED, Json
+from suite.generated import perceptron
+from suite.targets import figure
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "particlenet.py"
+COPIES = 10
+"""Of the file's 64 jets."""
+
+
+def best_seconds(rounds: int = 7, **contenders: Callable[[], object]) -> dict[str, float]:
+    """CPU time, with the contenders taking turns."""
+    best = dict.fromkeys(contenders, np.inf)
+    for _ in range(rounds):
+        for name, run in contenders.items():
+            start = time.thread_time()
+            run()
+            best[name] = min(best[name], time.thread_time() - start)
+    return best
+
+
+def time_folds(folder: Path) -> Json:
+    models = [inloop.Model(perceptron(4, 32, 32, 1).case(folder, "model", "dense").model) for _ in range(5)]
+    events: dict[str, Any] = {name: np.random.default_rng(0).normal(size=1_000_000).astype("f4") for name in "abcd"}
+    events["event"] = np.arange(1_000_000, dtype=np.uint64)
+    seconds = best_seconds(
+        one=lambda: inloop.score(events, models[0], list("abcd")),
+        five=lambda: inloop.score(events, models, list("abcd"), fold="event % 5"),
+    )
+    return figure(
+        "score, 4-32-32-1: time of five folds over one model", seconds["five"] / seconds["one"], "x", at_most=1.3
+    )
+
+
+def inputs_of_each_jet(events: Any, model: inloop.Model, columns: dict[str, inloop.Columns]) -> list[dict[str, Any]]:
+    """From a model that returns what it is given."""
+    shapes = {info.name: f"[N, {(info.shape or ())[1]}, {(info.shape or ())[2]}]" for info in model.inputs}
+    inputs, outputs = (", ".join(f"float{shape} {name}{end}" for name, shape in shapes.items()) for end in ("", "_"))
+    body = "\n".join(f"{name}_ = Identity({name})" for name in shapes)
+    text = f'<ir_version: 8, opset_import: ["" : 17]> g ({inputs}) => ({outputs}) {{ {body} }}'
+    echo = inloop.Model(onnx.parser.parse_model(text).SerializeToString())
+    given = inloop.score(events, echo, columns, output={name: name + "_" for name in shapes})
+    jets = zip(*(ak.flatten(given[name]).tolist() for name in shapes), strict=True)
+    return [
+        {i.name: np.array(x, "f4").reshape(1, int((i.shape or ())[1] or 0), -1) for i, x in zip(model.inputs, jet)}  # noqa: B905
+        for jet in jets
+    ]
+
+
+def time_particlenet() -> Iterator[Json]:
+    file = SHARED.parent / "events" / "pfnano.root"
+    if not file.exists():
+        return
+    import uproot
+
+    example = runpy.run_path(str(EXAMPLE))
+    model = inloop.Model(SHARED / "cms_hlt_particlenet_ak4.onnx")
+    preprocess = SHARED.parent / "taggers" / "cms_hlt_particlenet_ak4.preprocess.json"
+    columns = inloop.weaver(preprocess, example["VARIABLES"], groups=example["GROUPS"])
+    plan = inloop.explain(ROOT.RDataFrame("Events", str(file)), model, columns)
+    tree = uproot.open(file)["Events"]
+    names = ["nJet", *(name for name in tree.keys() if name in plan and "_" in name)]  # noqa: SIM118
+    events = ak.concatenate([tree.arrays(names)] * COPIES)
+    jets, context = inputs_of_each_jet(events, model, columns), model.context()
+
+    def total(frame: Any) -> Any:
+        scored = inloop.rdf.define(frame, "b", model, columns, index=2)
+        return lambda: scored.Sum["ROOT::RVecF"]("b")
+
+    # In memory, so that reading the file is not counted.
+    cached = ROOT.RDataFrame("Events", [str(file)] * COPIES).Cache(names)
+    nominal = total(cached)
+    one_jet = "ROOT::RVec<ROOT::RVecF> all(10, Jet_eta); for (auto& v : all) if (rdfentry_ == 0) v[0] += 1; return all;"
+    varied = total(cached.Vary("Jet_eta", one_jet, 10))
+    seconds = best_seconds(
+        hand=lambda: [context.run(jet) for jet in jets],
+        score=lambda: inloop.score(events, model, columns, index=2),
+        define=lambda: nominal().GetValue(),
+        varied=lambda: ROOT.RDF.Experimental.VariationsFor(varied())["nominal"],
+    )
+    for way in ("score", "define"):
+        name = f"ParticleNet per jet: time through {way} over a Context by hand"
+        yield figure(name, seconds[way] / seconds["hand"], "x", at_most=1.05)
+    # One call of the model in each variation would add 1.
+    added = (seconds["varied"] / seconds["define"] - 1) / 10
+    yield figure(
+        "ParticleNet per jet: time of a variation that changes no input", 100 * added, "% of nominal", at_most=10
+    )
+
+
+def time_scores() -> Iterator[Json]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield time_folds(Path(folder))
+    yield from time_particlenet()
