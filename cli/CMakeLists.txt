@@ -5,8 +5,8 @@ find_package(miniz CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp apply/*.cpp numpy/*.cpp)
-add_executable(inloop_cli ${sources})
-target_include_directories(inloop_cli PRIVATE .)
+add_executable(inloop_cli ${sources} ../src/core/os.cpp)
+target_include_directories(inloop_cli PRIVATE . ../src)
 target_link_libraries(inloop_cli PRIVATE
   inloop::inloop CLI11::CLI11 nlohmann_json::nlohmann_json indicators::indicators miniz::miniz
   Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,3 +1,4 @@
+// inloop bench.
 #include <algorithm>
 #include <chrono>
 #include <iomanip>
@@ -29,7 +30,8 @@ class Workload {
       for (Array& array : given_) {
         // An input with a default has no position.
         const auto found = std::ranges::find(model.inputs(), array.name, &ValueInfo::name);
-        event.push_back({array.name, found == model.inputs().end() ? Key(array.name) : found - model.inputs().begin(), array.ref()});
+        event.push_back({array.name, found == model.inputs().end() ? Key(array.name) : found - model.inputs().begin(),
+                         array.ref()});
       }
       return;
     }
@@ -40,7 +42,9 @@ class Workload {
     for (const Event& generated : generated_) {
       std::vector<Input>& event = events_.emplace_back();
       for (const AnyTensor& input : generated.inputs) {
-        event.push_back({model.inputs()[event.size()].name, event.size(), {.data = input.data, .type = input.type, .shape = input.shape}});
+        event.push_back({model.inputs()[event.size()].name,
+                         event.size(),
+                         {.data = input.data, .type = input.type, .shape = input.shape}});
       }
     }
   }

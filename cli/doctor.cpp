@@ -1,3 +1,4 @@
+// inloop doctor.
 #include <filesystem>
 
 #include "apply/root_module.hpp"

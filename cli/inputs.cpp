@@ -1,3 +1,4 @@
+// The inputs of run, verify and bench.
 #include "inputs.hpp"
 
 #include <algorithm>

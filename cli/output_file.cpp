@@ -1,3 +1,4 @@
+// The hidden file behind an output, and its removal on a signal.
 #include "output_file.hpp"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// Printing as text or as JSON.
 #include "report.hpp"
 
 #include <iostream>

@@ -1,3 +1,4 @@
+// What a subcommand prints.
 #pragma once
 
 #include <nlohmann/json.hpp>

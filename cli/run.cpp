@@ -1,3 +1,4 @@
+// inloop run.
 #include <cerrno>
 #include <cmath>
 #include <cstring>

@@ -1,3 +1,4 @@
+// Code that calls a model, for its user to start from.
 #include "snippet.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Building messages and tables.
 #include "text.hpp"
 
 #include <algorithm>

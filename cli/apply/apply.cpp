@@ -1,6 +1,4 @@
 // `inloop apply`: ROOT files in, friend trees of scores out.
-#include <sched.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -10,19 +8,13 @@
 
 #include "apply/root_module.hpp"
 #include "apply/writing.hpp"
+#include "core/os.hpp"
 #include "inloop/system.hpp"
 #include "output_file.hpp"
 #include "report.hpp"
 
 namespace inloop::cli {
 namespace {
-
-/// Those that this process may use, which under a batch system are not all of the machine's.
-unsigned cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(std::thread::hardware_concurrency(), 1U);
-}
 
 std::string describe_plans(const Survey& survey) {
   std::string plans;
@@ -89,7 +81,7 @@ Status apply(const Arguments& arguments) {
   if (!to_folder) const OutputFile can_be_written(arguments.output, arguments.force, {});
   const Survey survey(root, request, inputs, friends, arguments.tree);
   const Writing how{.tree = arguments.output_tree.empty() ? survey.tree : arguments.output_tree,
-                    .threads = arguments.threads != 0 ? arguments.threads : cores(),
+                    .threads = arguments.threads != 0 ? arguments.threads : os::usable_cores(),
                     .replace = arguments.force};
   add_records(root, request, survey, targets);
   if (to_folder) {

@@ -1,3 +1,4 @@
+// Work on several threads whose results are taken in order.
 #pragma once
 
 #include <condition_variable>

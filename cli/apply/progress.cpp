@@ -1,3 +1,4 @@
+// Drawing the progress bar.
 #include "apply/progress.hpp"
 
 #include <unistd.h>

@@ -1,3 +1,4 @@
+// How far apply has come.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Finding and starting the code that reads ROOT files.
 #include "apply/root_module.hpp"
 
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+// The way from the command to ROOT.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The arrays of NumPy files, in memory.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Parsing and writing the header of a .npy file.
 #include "numpy/header.hpp"
 
 #include <algorithm>

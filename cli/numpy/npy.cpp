@@ -1,3 +1,4 @@
+// Reading and writing .npy files.
 #include <algorithm>
 #include <array>
 #include <bit>

@@ -1,3 +1,4 @@
+// Reading and writing .npz files.
 #include <miniz.h>
 
 #include <memory>

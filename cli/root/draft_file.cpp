@@ -1,3 +1,4 @@
+// TFile's calls to the system, replaced.
 #include "root/draft_file.hpp"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// The ROOT file that apply writes.
 #pragma once
 
 #include <TFile.h>

@@ -36,9 +36,9 @@ TClass* class_of(const std::string& name) {
 }
 
 /// What a branch is filled from.
-class Buffer {
+class BranchValue {
  public:
-  virtual ~Buffer() = default;
+  virtual ~BranchValue() = default;
   virtual void set(const Values& values, std::size_t entry) = 0;
 };
 
@@ -61,7 +61,7 @@ void take(const Values& values, std::size_t level, std::int64_t position, std::v
 }
 
 template <class Entry>
-struct BufferOf final : Buffer {
+struct BranchValueOf final : BranchValue {
   void set(const Values& values, std::size_t position) override { take(values, 0, position, entry); }
 
   Entry entry = {};
@@ -76,9 +76,9 @@ using RootType =
                                           std::conditional_t<std::is_same_v<T, std::uint64_t>, ULong64_t, T>>>;
 
 template <class T>
-std::unique_ptr<Buffer> add_branch(TTree& tree, const Branch& branch) {
-  const auto add = [&]<class Entry>(const Entry&, const auto& make) -> std::unique_ptr<Buffer> {
-    auto buffer = std::make_unique<BufferOf<Entry>>();
+std::unique_ptr<BranchValue> add_branch(TTree& tree, const Branch& branch) {
+  const auto add = [&]<class Entry>(const Entry&, const auto& make) -> std::unique_ptr<BranchValue> {
+    auto buffer = std::make_unique<BranchValueOf<Entry>>();
     const TBranch* made = make(*buffer);
     check_root_errors();
     if (made == nullptr) fail("cannot create branch ", in_quotes(branch.name));
@@ -146,7 +146,7 @@ class Writer final : public FriendTree {
     }
   }
 
-  std::vector<std::unique_ptr<Buffer>> buffers_;  ///< Before the file, whose tree points into them.
+  std::vector<std::unique_ptr<BranchValue>> buffers_;  ///< Before the file, whose tree points into them.
   DraftFile file_;
   TTree* tree_ = nullptr;
 };

@@ -1,3 +1,4 @@
+// The library's exception.
 #pragma once
 
 #include <stdexcept>
@@ -6,7 +7,7 @@
 
 namespace inloop {
 
-/// Every failure of the library. The model and its contexts stay usable after one.
+/// A bad model, input or option. The model and its contexts stay usable after one.
 class INLOOP_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

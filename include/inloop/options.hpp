@@ -44,6 +44,12 @@ struct OrtOptions {
 /// Which of an XGBoost model's rounds are used, where its file records a best one that is not the last.
 enum class Rounds : std::uint8_t { unspecified, all, best };
 
+/// The arithmetic of the native engine's large layers. The ort engine ignores it.
+enum class Precision : std::uint8_t {
+  exact,  ///< As the model says.
+  fast,   ///< 16-bit integers where they pay and are safe. Model::verify() reports what that costs.
+};
+
 struct Options {
   Engine engine = Engine::automatic;
   /// Pins named axes to a length.
@@ -54,6 +60,7 @@ struct Options {
   std::size_t max_workspace_bytes = std::size_t{1} << 30;
   OrtOptions ort = {};
   Rounds rounds = Rounds::unspecified;
+  Precision precision = Precision::exact;
 };
 
 }  // namespace inloop

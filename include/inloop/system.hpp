@@ -14,6 +14,7 @@ INLOOP_API std::string version();
 
 INLOOP_API std::string to_string(Engine engine);
 INLOOP_API std::string to_string(InstructionSet set);
+INLOOP_API std::string to_string(Precision precision);
 
 /// The instruction sets that both this build and this CPU have, from the narrowest to the widest.
 INLOOP_API std::vector<InstructionSet> instruction_sets();
@@ -30,5 +31,10 @@ struct OrtLibrary {
 
 /// Opens ONNX Runtime if it is not open yet.
 INLOOP_API OrtLibrary ort_library();
+
+namespace detail {
+/// Names a further folder in which to look for ONNX Runtime: that of Python's onnxruntime package.
+INLOOP_API void set_ort_folder(const std::string& folder);
+}  // namespace detail
 
 }  // namespace inloop

@@ -43,6 +43,10 @@ struct Difference {
   // Of all events in which the engines differ: those in which this one is also past the tolerance from float64.
   std::size_t native_off = 0;
   std::size_t ort_off = 0;
+  // What Precision::fast costs, if the model has it: each event's largest difference from Precision::exact, over the
+  // largest value of this output in any event. Each row of a batch counts as an event. The fields above are for exact.
+  double fast_median = 0;
+  double fast_worst = 0;
 };
 
 struct Verification {

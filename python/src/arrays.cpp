@@ -1,3 +1,4 @@
+// NumPy arrays as the library's tensors.
 #include "arrays.hpp"
 
 #include <algorithm>

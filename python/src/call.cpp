@@ -1,3 +1,4 @@
+// Calling a model with dictionaries of arrays.
 #include "call.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Calls through a context: for state, and for values that are not dense tensors.
 #include "context.hpp"
 
 #include "call.hpp"

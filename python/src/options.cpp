@@ -1,3 +1,4 @@
+// Reading each keyword of Model().
 #include "options.hpp"
 
 #include <nanobind/stl/map.h>

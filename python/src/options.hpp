@@ -1,3 +1,4 @@
+// The keywords of Model(), as the library's options.
 #pragma once
 
 #include <nanobind/nanobind.h>

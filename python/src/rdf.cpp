@@ -1,3 +1,4 @@
+// A PyROOT frame, as the library's booking sees it.
 #include "rdf.hpp"
 
 #include "inloop/rdf/columns.hpp"

@@ -1,3 +1,4 @@
+// The binding of define().
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -1,3 +1,4 @@
+// The arguments of define() and score(), as the library's spec.
 #include "request.hpp"
 
 #include <nanobind/stl/string.h>

@@ -1,3 +1,4 @@
+// The library's scorer on NumPy buffers, under inloop.score.
 #include "scorer.hpp"
 
 #include <nanobind/ndarray.h>

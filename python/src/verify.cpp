@@ -1,3 +1,4 @@
+// Model.verify, Model.generate and their results.
 #include "verify.hpp"
 
 #include <nanobind/stl/map.h>

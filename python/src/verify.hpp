@@ -1,3 +1,4 @@
+// The binding of verify() and generate().
 #pragma once
 
 #include <nanobind/nanobind.h>

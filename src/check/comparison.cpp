@@ -1,3 +1,4 @@
+// Comparing the two engines, one event at a time.
 #include "check/comparison.hpp"
 
 #include <algorithm>

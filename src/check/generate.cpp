@@ -1,3 +1,4 @@
+// Random inputs for a model.
 #include "check/generate.hpp"
 
 #include <algorithm>

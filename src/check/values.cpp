@@ -1,3 +1,4 @@
+// An engine's results as numbers, and how far another engine's may be from them.
 #include "check/values.hpp"
 
 #include <algorithm>

@@ -77,7 +77,8 @@ Verification Model::verify(TensorRefs given) const {
     return overridden.empty() ? whole : Model(std::make_shared<detail::ModelState>(*whole.state_, overridden));
   };
   const Model native = with_overrides(wholes[0]);
-  if (native.engine() != Engine::native) state_->fail("the native engine cannot run this call: ", native.engine_reason());
+  if (native.engine() != Engine::native)
+    state_->fail("the native engine cannot run this call: ", native.engine_reason());
   detail::Comparison comparison(native, with_overrides(wholes[1]), [&] { return Model(in_float64(*native.state_)); });
   comparison.add(event_of(native, given));
   return comparison.report();

@@ -48,14 +48,14 @@ const Json* find(const Json& object, std::string_view key) {
   return found == object.end() || found->is_null() ? nullptr : &*found;
 }
 
-const Json& need(const Json& object, std::string_view key, std::string_view owner) {
+const Json& required(const Json& object, std::string_view key, std::string_view owner) {
   const Json* const found = find(object, key);
   if (!found) fail(owner, " has no ", quote(key), ", so it is not as weaver writes it");
   return *found;
 }
 
 std::vector<std::string> names_in(const Json& object, const std::string& key, const std::string& owner) {
-  const Json& list = need(object, key, owner);
+  const Json& list = required(object, key, owner);
   if (!list.is_array() || !std::all_of(list.begin(), list.end(), [](const Json& name) { return name.is_string(); })) {
     fail(quote(key), " of ", owner, " must be a list of names");
   }
@@ -77,7 +77,7 @@ std::size_t length_in(const Json& input, const std::string& key, const std::stri
 }
 
 Scaling read_scaling(const Json& info, const std::string& owner) {
-  need(info, "norm_factor", owner);
+  required(info, "norm_factor", owner);
   const Scaling none;
   const Scaling scaling{number_in(info, "median", owner, 0), number_in(info, "norm_factor", owner, 1),
                         number_in(info, "lower_bound", owner, none.lower),
@@ -90,13 +90,13 @@ Scaling read_scaling(const Json& info, const std::string& owner) {
 /// With the variables' own names as its columns.
 InputSpec read_input(const Json& file, const std::string& name) {
   const std::string owner = text("input ", quote(name));
-  const Json& input = need(file, name, "the file");
+  const Json& input = required(file, name, "the file");
   InputSpec spec{.name = name, .columns = names_in(input, "var_names", owner), .features = Features::first};
   const std::size_t fixed = length_in(input, "var_length", owner);
   spec.pad_to = fixed != unset ? fixed : length_in(input, "min_length", owner);
   spec.truncate_to = fixed != unset ? fixed : length_in(input, "max_length", owner);
   for (const std::string& variable : spec.columns) {
-    const Json& info = need(need(input, "var_infos", owner), variable, text("\"var_infos\" of ", owner));
+    const Json& info = required(required(input, "var_infos", owner), variable, text("\"var_infos\" of ", owner));
     spec.scalings.push_back(read_scaling(info, text("variable ", quote(variable))));
     spec.pad_values.push_back(number_in(info, "pad", text("variable ", quote(variable)), 0));
   }

@@ -1,3 +1,4 @@
+// Copies between a caller's tensors and row-major memory.
 #include "core/convert.hpp"
 
 #include <array>

@@ -1,3 +1,4 @@
+// From an element type known at run time to a C++ type.
 #include "core/element.hpp"
 
 #include <algorithm>

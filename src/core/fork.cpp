@@ -1,11 +1,12 @@
+// Keeps fork() away from a model that is being loaded.
 #include "core/fork.hpp"
-
-#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
 #include <mutex>
 #include <thread>
+
+#include "core/os.hpp"
 
 namespace inloop {
 namespace {
@@ -34,7 +35,7 @@ void in_child() {
   gate.unlock();
 }
 
-[[maybe_unused]] const int registered = pthread_atfork(before_fork, in_parent, in_child);
+[[maybe_unused]] const bool registered = os::on_fork(before_fork, in_parent, in_child);
 
 }  // namespace
 

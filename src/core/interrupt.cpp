@@ -1,6 +1,6 @@
+// Stopping long calls: the library's side of inloop/interrupt.hpp.
 #include "core/interrupt.hpp"
 
-#include <ctime>
 #include <utility>
 
 namespace inloop {
@@ -8,7 +8,7 @@ namespace {
 
 constinit thread_local detail::InterruptCheck* current = nullptr;
 
-std::int64_t next_due() { return (coarse_time() + interrupt_period).count(); }
+std::int64_t next_due() { return (os::coarse_time() + interrupt_period).count(); }
 
 }  // namespace
 
@@ -18,7 +18,7 @@ detail::InterruptCheck::InterruptCheck(std::function<void()> check)
 detail::InterruptCheck::~InterruptCheck() { current = outer_; }
 
 void detail::InterruptCheck::poll() {
-  if (coarse_time().count() < due_) return;
+  if (os::coarse_time().count() < due_) return;
   check_();
   due_ = next_due();
 }
@@ -27,12 +27,6 @@ bool is_interruptible() { return current != nullptr; }
 
 void poll_interrupt() {
   if (current) current->poll();
-}
-
-std::chrono::nanoseconds coarse_time() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
 }  // namespace inloop

@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "core/os.hpp"
 #include "inloop/interrupt.hpp"
 
 namespace inloop {
@@ -15,8 +16,5 @@ bool is_interruptible();
 
 /// Throws if the caller wants to stop. Takes a few nanoseconds otherwise.
 void poll_interrupt();
-
-/// A clock that is quick to read, and moves in steps of a few milliseconds.
-std::chrono::nanoseconds coarse_time();
 
 }  // namespace inloop

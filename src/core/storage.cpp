@@ -1,3 +1,4 @@
+// Allocating aligned memory.
 #include "core/storage.hpp"
 
 #include <cstring>

@@ -1,3 +1,4 @@
+// Aligned memory, as the kernels need it.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Building messages.
 #include "core/text.hpp"
 
 #include "inloop/system.hpp"
@@ -72,6 +73,8 @@ std::string to_string(InstructionSet set) {
       return "portable";
   }
 }
+
+std::string to_string(Precision precision) { return precision == Precision::fast ? "fast" : "exact"; }
 
 std::string version() { return INLOOP_VERSION; }
 

@@ -1,3 +1,4 @@
+// Writing decision trees as a TreeEnsembleRegressor.
 #include "formats/forest_writer.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Writing an ONNX file whose input is `features` and whose output is `score`.
 #include "formats/graph_writer.hpp"
 
 #include "core/text.hpp"

@@ -1,3 +1,4 @@
+// Unpacking gzip.
 #include "formats/gzip.hpp"
 
 #define ZLIB_CONST

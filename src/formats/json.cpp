@@ -1,3 +1,4 @@
+// A JSON or UBJSON document, most of which is long lists of numbers.
 #include "formats/json.hpp"
 
 #include <rapidjson/error/en.h>

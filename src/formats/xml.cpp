@@ -1,3 +1,4 @@
+// An XML document as a tree of elements.
 #include "formats/xml.hpp"
 
 #include <expat.h>

@@ -1,3 +1,4 @@
+// The public methods of Context.
 #include "inloop/context.hpp"
 
 #include "model/call.hpp"

@@ -1,7 +1,7 @@
 // State: outputs that are fed back into inputs.
 //
 // A result is copied aside after its run, and into the input only before the next. An engine may give an output in
-// an input's own memory, so copying it straight back could spoil another result.
+// an input's own memory, so copying it straight back could overwrite another result.
 #include <algorithm>
 #include <cstring>
 

@@ -11,7 +11,7 @@ namespace inloop::detail {
 
 void ContextState::unset(std::size_t index) {
   if (is_given(index)) --given_;
-  inputs_[index].lease = inputs_[index].spoiled = 0;
+  inputs_[index].lease = inputs_[index].failed_in = 0;
 }
 
 void ContextState::clear_input(std::size_t index) {
@@ -20,19 +20,19 @@ void ContextState::clear_input(std::size_t index) {
 }
 
 /// Unlike an input that is merely unset, this one is not taken as absent, nor filled from a state.
-void ContextState::spoil(std::size_t index) {
+void ContextState::mark_failed(std::size_t index) {
   unset(index);
-  inputs_[index].spoiled = lease_;
+  inputs_[index].failed_in = lease_;
 }
 
 void ContextState::reject_input(std::size_t index, const std::string& got) {
-  spoil(index);
+  mark_failed(index);
   const ValueInfo& info = model_.signature.inputs[index];
   model_.fail("input ", quote(info.name), " expects ", info, ", got ", got);
 }
 
 void ContextState::reject_size(std::size_t index, const Shape& shape) {
-  spoil(index);
+  mark_failed(index);
   model_.fail("input ", quote(model_.signature.inputs[index].name), " of shape ", shape,
               " would take the context past its limit of ", model_.options.max_workspace_bytes,
               " bytes; raise Options::max_workspace_bytes");
@@ -117,7 +117,7 @@ void ContextState::reshape(std::size_t index, const Shape& shape) {
     port.tensor.data = input.buffer.reserve(info.type, shape.count());
   } catch (...) {
     port.tensor.data = nullptr;
-    spoil(index);
+    mark_failed(index);
     rethrow_from_engine();
   }
 }
@@ -135,7 +135,7 @@ void ContextState::convert_input(std::size_t index, const TensorRef& from, const
   try {
     copy_in(from, to.data, to.type);
   } catch (const Error& error) {
-    spoil(index);
+    mark_failed(index);
     model_.fail("input ", quote(model_.signature.inputs[index].name), ": ", error.what());
   }
 }
@@ -145,7 +145,7 @@ void ContextState::begin_parts(std::size_t index, ValueKind kind) {
     const auto [holder, position] = holder_of(index);
     return holder.begin_parts(position, kind);  // It throws, since a default is a dense tensor.
   }
-  spoil(index);
+  mark_failed(index);
   if (model_.signature.inputs[index].kind != kind) {
     reject_input(index, kind == ValueKind::sequence ? "a sequence"
                         : kind == ValueKind::map    ? "a map"

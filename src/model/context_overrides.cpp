@@ -60,7 +60,7 @@ void ContextState::borrow_input(std::size_t index, const ContextState& owner, st
   const Port& from = owner.ports_.inputs[position];
   Port& port = ports_.inputs[index];
   if (!owner.is_given(position)) {
-    if (!owner.is_left_out(position)) spoil(index);
+    if (!owner.is_left_out(position)) mark_failed(index);
     return;
   }
   if (!from.tensor.data || from.tensor.data != port.tensor.data || from.tensor.shape != port.tensor.shape) {

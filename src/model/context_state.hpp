@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/buffer.hpp"
 #include "core/convert.hpp"
+#include "core/element_storage.hpp"
 #include "model/model_state.hpp"
 #include "model/shapes.hpp"
 
@@ -130,17 +130,17 @@ class alignas(64) ContextState {
     std::size_t element_bytes = 0;  ///< 0 unless it is a dense tensor of a listed type.
     std::int64_t flat_count = -1;   ///< The count of the flat tensor that gave the present shape, if one did.
     std::uint64_t lease = 0;        ///< The lease in which it was last set.
-    std::uint64_t spoiled = 0;      ///< The lease in which setting it last failed.
+    std::uint64_t failed_in = 0;    ///< The lease in which setting it last failed.
     std::size_t proven_bytes = 0;   ///< While `grown_`: the buffer's capacity at the last run that succeeded.
-    Buffer buffer;
-    std::vector<Buffer> parts;
+    ElementStorage buffer;
+    std::vector<ElementStorage> parts;
   };
 
   /// A copy of a tensor. Empty while `tensor.data` is null.
   struct Snapshot {
     void take(const AnyTensor& from);
     AnyTensor tensor;
-    Buffer buffer;
+    ElementStorage buffer;
   };
 
   /// An output that is fed back into an input.
@@ -154,7 +154,7 @@ class alignas(64) ContextState {
   };
 
   bool is_given(std::size_t index) const { return inputs_[index].lease == lease_; }
-  bool is_left_out(std::size_t index) const { return !is_given(index) && inputs_[index].spoiled != lease_; }
+  bool is_left_out(std::size_t index) const { return !is_given(index) && inputs_[index].failed_in != lease_; }
   void mark_given(std::size_t index) {
     if (is_given(index)) return;
     inputs_[index].lease = lease_;
@@ -179,7 +179,7 @@ class alignas(64) ContextState {
 
   // context_inputs.cpp
   void unset(std::size_t index);
-  void spoil(std::size_t index);
+  void mark_failed(std::size_t index);
   void claim_bytes(std::size_t index, std::size_t kept, std::size_t element_bytes, const Shape& shape);
   void note_growth();
   void undo_growth() noexcept;

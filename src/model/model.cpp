@@ -1,3 +1,4 @@
+// Loading a Model, and what it tells of itself.
 #include "inloop/model.hpp"
 
 #include "formats/formats.hpp"

@@ -1,3 +1,4 @@
+// What the copies of a Model share.
 #include "model/model_state.hpp"
 
 #include <new>

@@ -1,3 +1,4 @@
+// The variants of a model for calls that override the defaults of its inputs.
 #include "model/overrides.hpp"
 
 #include "core/fork.hpp"

@@ -1,3 +1,4 @@
+// Contexts that any thread can borrow, with no slot number and no lock.
 #include "model/pool.hpp"
 
 #include <array>
@@ -14,17 +15,17 @@ struct Hint {
   PoolSlot* slot;
 };
 
-/// Stands for a live thread. When that ends, the next new thread inherits the seat and so its slots, which keeps
+/// Stands for a live thread. When that ends, the next new thread inherits the token and so its slots, which keeps
 /// short-lived threads from growing the pools. Never freed.
-struct Seat {
+struct ThreadToken {
   std::atomic<bool> taken = true;
-  Seat* next = nullptr;
+  ThreadToken* next = nullptr;
 };
 
 // Plain data: they need no destructor, so models may be used while a thread or the process ends.
 constinit thread_local std::array<Hint, 128> hints = {};
-constinit thread_local Seat* own_seat = nullptr;
-constinit std::atomic<Seat*> seats = nullptr;
+constinit thread_local ThreadToken* own_token = nullptr;
+constinit std::atomic<ThreadToken*> tokens = nullptr;
 constinit std::atomic<std::uint64_t> next_id = 1;
 
 template <class Node>
@@ -35,16 +36,16 @@ Node* push_front(std::atomic<Node*>& first, Node* node) {
   return node;
 }
 
-const Seat* seat_of_this_thread() {
-  if (own_seat) return own_seat;
-  Seat* seat = seats.load(std::memory_order_acquire);
-  while (seat && seat->taken.exchange(true)) seat = seat->next;
-  own_seat = seat ? seat : push_front(seats, new Seat);
-  struct Leaver {
-    ~Leaver() { own_seat->taken = false; }
+const ThreadToken* token_of_this_thread() {
+  if (own_token) return own_token;
+  ThreadToken* token = tokens.load(std::memory_order_acquire);
+  while (token && token->taken.exchange(true)) token = token->next;
+  own_token = token ? token : push_front(tokens, new ThreadToken);
+  struct ReleaseAtExit {
+    ~ReleaseAtExit() { own_token->taken = false; }
   };
-  thread_local const Leaver leaver;
-  return own_seat;
+  thread_local const ReleaseAtExit release;
+  return own_token;
 }
 
 }  // namespace
@@ -66,18 +67,18 @@ PoolSlot& Pool::claim(const ModelState& model) {
 }
 
 [[gnu::noinline]] PoolSlot& Pool::claim_own(const ModelState& model) {
-  const void* const seat = seat_of_this_thread();
+  const void* const token = token_of_this_thread();
   PoolSlot* const first = first_.load(std::memory_order_acquire);
   PoolSlot* slot = first;
-  while (slot && slot->owner.load(std::memory_order_relaxed) != seat) slot = slot->next;
+  while (slot && slot->owner.load(std::memory_order_relaxed) != token) slot = slot->next;
   for (PoolSlot* spare = first; spare && !slot; spare = spare->next) {
     const void* nobody = nullptr;
-    if (!spare->owner.load(std::memory_order_relaxed) && spare->owner.compare_exchange_strong(nobody, seat)) {
+    if (!spare->owner.load(std::memory_order_relaxed) && spare->owner.compare_exchange_strong(nobody, token)) {
       slot = spare;
     }
   }
   const bool is_new = slot == nullptr;
-  if (is_new) slot = &add(model, seat);
+  if (is_new) slot = &add(model, token);
   hints[id_ % hints.size()] = {id_, slot};
   return is_new || slot->try_claim() ? *slot : claim_any(model);
 }

@@ -1,3 +1,4 @@
+// The variants of a model that take many rows at once.
 #include "model/rows_models.hpp"
 
 #include <new>

@@ -1,3 +1,4 @@
+// Whether a caller's shapes suit a model.
 #include "model/shapes.hpp"
 
 #include <algorithm>

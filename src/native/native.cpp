@@ -1,3 +1,4 @@
+// The native engine.
 #include "native/native.hpp"
 
 #include <algorithm>

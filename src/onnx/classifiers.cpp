@@ -1,3 +1,4 @@
+// What the classifiers of ai.onnx.ml compute, for both engines.
 #include "onnx/classifiers.hpp"
 
 #include <algorithm>

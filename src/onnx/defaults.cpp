@@ -1,3 +1,4 @@
+// Inputs that have an initializer as their default.
 #include "onnx/defaults.hpp"
 
 #include <string_view>

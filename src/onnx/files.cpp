@@ -1,3 +1,4 @@
+// Reading a model's file and its external weights from disk.
 #include "onnx/files.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The files of a model.
 #pragma once
 
 #include <string>

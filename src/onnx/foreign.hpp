@@ -1,3 +1,4 @@
+// Telling what a file is, if it is not ONNX.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// Correcting the declared type and width of a forest's scores.
 #include "onnx/forest_outputs.hpp"
 
 #include <algorithm>

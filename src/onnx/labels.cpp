@@ -1,3 +1,4 @@
+// The names of an input's variables or an output's classes, kept in a file's metadata as a JSON list of strings.
 #include "onnx/labels.hpp"
 
 #include <rapidjson/reader.h>

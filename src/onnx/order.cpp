@@ -1,3 +1,4 @@
+// Checking how a model's nodes are connected.
 #include "onnx/order.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Deriving what callers see from what the file declares.
 #include "onnx/signature.hpp"
 
 #include <set>

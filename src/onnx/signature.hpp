@@ -1,3 +1,4 @@
+// A model's inputs and outputs.
 #pragma once
 
 #include "core/engine.hpp"

@@ -1,3 +1,4 @@
+// Decoding a TensorProto.
 #include "onnx/tensor_reader.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The constants of a model.
 #pragma once
 
 #include <functional>

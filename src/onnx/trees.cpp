@@ -1,3 +1,4 @@
+// Looking for cycles in a tree ensemble.
 #include "onnx/trees.hpp"
 
 #include <algorithm>

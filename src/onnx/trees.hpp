@@ -1,3 +1,4 @@
+// The check of tree ensembles that both engines need.
 #pragma once
 
 #include "onnx/graph.hpp"

@@ -1,3 +1,4 @@
+// Decoding a ValueInfoProto.
 #include "onnx/value_reader.hpp"
 
 #include "core/text.hpp"

@@ -1,3 +1,4 @@
+// The declared types of inputs and outputs.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// What can be told of a graph's values from its text, without inferring their shapes.
 #include "ort/facts.hpp"
 
 #include <algorithm>

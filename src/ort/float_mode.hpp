@@ -1,3 +1,4 @@
+// Keeps ONNX Runtime from changing a thread's floating-point mode.
 #pragma once
 
 #include <cfenv>

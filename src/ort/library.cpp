@@ -1,18 +1,19 @@
+// Finding and opening ONNX Runtime.
 #include "ort/library.hpp"
-
-#include <dlfcn.h>
-#include <link.h>
 
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include "core/fork.hpp"
+#include "core/os.hpp"
 #include "core/text.hpp"
 #include "inloop/system.hpp"
 #include "ort/float_mode.hpp"
-#include "ort/telemetry.hpp"
 
 namespace inloop::ort {
 namespace {
@@ -30,42 +31,65 @@ struct Library {
   bool telemetry_forbidden = false;
 };
 
-/// Finds a copy that was opened with RTLD_LOCAL too, as Python's modules open theirs.
-void* entry_in_process() {
-  if (void* entry = dlsym(RTLD_DEFAULT, entry_point)) return entry;
-  std::string path;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* found) {
-        const std::string_view name = object->dlpi_name;
-        if (!name.substr(name.rfind('/') + 1).starts_with("libonnxruntime.so")) return 0;
-        *static_cast<std::string*>(found) = name;
-        return 1;
-      },
-      &path);
-  void* handle = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
-  return handle ? dlsym(handle, entry_point) : nullptr;
+/// ONNX Runtime 1.29 and later send telemetry, unless this variable forbids it when they start. A user who has set it
+/// has chosen. Returns whether telemetry is off.
+bool forbid_telemetry() {
+  constexpr const char* variable = "ORT_DISABLE_TELEMETRY";
+  if (os::environment_variable(variable).empty()) os::set_environment_variable(variable, "1");
+  return os::environment_variable(variable) == "1";
 }
 
-void* entry_in_file(const char* path, std::string& problem) {
-  void* handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  void* entry = handle ? dlsym(handle, entry_point) : nullptr;
-  if (!entry && problem.empty()) problem = handle ? text(quote(path), " is another library") : dlerror();
+constinit std::mutex folder_mutex;
+/// Never destroyed, so that models can be loaded while the process ends.
+std::string& python_folder() {
+  static auto* const folder = new std::string();
+  return *folder;
+}
+
+/// The files to try, in order.
+std::vector<std::string> candidates() {
+  namespace fs = std::filesystem;
+  std::vector<std::string> paths = {INLOOP_BUILD_TIME_ORT};
+  // In a wheel this library is inloop/lib/FILE, and pip puts the onnxruntime package beside that folder.
+  const fs::path packages = fs::path(os::loaded_library("inloop")).parent_path() / ".." / "..";
+  const std::scoped_lock lock(folder_mutex);
+  for (const fs::path& folder : {fs::path(python_folder()), packages / "onnxruntime" / "capi"}) {
+    if (!folder.is_absolute()) continue;
+    std::error_code absent;
+    for (const fs::path file : fs::directory_iterator(folder, absent)) {
+      if (os::is_library_file(file.filename().string(), "onnxruntime")) paths.push_back(file);
+    }
+  }
+  // The bare names serve an installation that has been moved.
+  paths.insert(paths.end(), {os::library_file("onnxruntime", "1"), os::library_file("onnxruntime")});
+  std::erase_if(paths, [](const std::string& path) { return path.empty() || path.ends_with("NOTFOUND"); });
+  return paths;
+}
+
+void* entry_in_file(const std::string& path, std::string& problem) {
+  const os::SharedLibrary file(path);
+  void* entry = file.symbol(entry_point);
+  if (!entry && problem.empty())
+    problem = file.problem().empty() ? quote(path) + " is another library" : file.problem();
   return entry;
 }
 
 void* find_entry() {
-  if (void* entry = entry_in_process()) return entry;
+  if (void* entry = os::global_symbol(entry_point)) return entry;
+  // Python's modules open their libraries locally.
+  if (const std::string path = os::loaded_library("onnxruntime"); !path.empty()) {
+    if (void* entry = os::SharedLibrary(path).symbol(entry_point)) return entry;
+  }
   std::string problem;
-  if (const char* chosen = std::getenv("INLOOP_ORT_LIBRARY"); chosen && *chosen) {
+  if (const std::string chosen(os::environment_variable("INLOOP_ORT_LIBRARY")); !chosen.empty()) {
     if (void* entry = entry_in_file(chosen, problem)) return entry;
     fail("cannot open the ONNX Runtime that INLOOP_ORT_LIBRARY names: ", problem);
   }
-  // The bare names serve an installation that has been moved.
-  for (const std::string path : {INLOOP_BUILD_TIME_ORT, "libonnxruntime.so.1", "libonnxruntime.so"}) {
-    if (path.empty() || path.ends_with("NOTFOUND")) continue;
-    if (void* entry = entry_in_file(path.c_str(), problem)) return entry;
+  for (const std::string& path : candidates()) {
+    if (void* entry = entry_in_file(path, problem)) return entry;
   }
-  fail("cannot open ONNX Runtime (", problem, "); install it, or set INLOOP_ORT_LIBRARY to its libonnxruntime.so");
+  fail("cannot open ONNX Runtime (", problem, "); install it with `pip install 'inloop[ort]'`, or set ",
+       "INLOOP_ORT_LIBRARY to its ", os::library_file("onnxruntime"));
 }
 
 /// Read from the version, since asking a library for an API that it lacks makes it write to stderr.
@@ -80,11 +104,7 @@ Library open_library() {
   // Its version is known only once it is open, and by then its code has run.
   Library library = {.telemetry_forbidden = forbid_telemetry()};
   void* entry = find_entry();
-  if (Dl_info info; dladdr(entry, &info) != 0 && info.dli_fname) {
-    library.path = info.dli_fname;
-    // Whoever else opened it may close it.
-    dlopen(info.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
-  }
+  library.path = os::pin_library_of(entry);
   const OrtApiBase* base = reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
   library.version = base->GetVersionString();
   library.api = api_of(library.version);
@@ -148,4 +168,9 @@ inloop::OrtLibrary inloop::ort_library() {
   } catch (const Ort::Exception& error) {
     fail(error.what());
   }
+}
+
+void inloop::detail::set_ort_folder(const std::string& folder) {
+  const std::scoped_lock lock(ort::folder_mutex);
+  ort::python_folder() = folder;
 }

@@ -1,3 +1,4 @@
+// The operators that this library adds to ONNX Runtime, for the nodes of corrections.hpp.
 #include "ort/operators.hpp"
 
 #include <deque>

@@ -1,3 +1,4 @@
+// Naming and adding each kind of execution provider.
 #include "ort/providers.hpp"
 
 #include <algorithm>

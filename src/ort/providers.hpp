@@ -1,3 +1,4 @@
+// ONNX Runtime's execution providers.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Writing the nodes that take the place of one which ONNX Runtime would get wrong.
 #include "ort/replacement.hpp"
 
 #include <algorithm>

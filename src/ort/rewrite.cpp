@@ -1,3 +1,4 @@
+// The file as ONNX Runtime should see it.
 #include "ort/rewrite.hpp"
 
 #include <algorithm>

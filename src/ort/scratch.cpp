@@ -1,3 +1,4 @@
+// Memory for ONNX Runtime's intermediate values.
 #include "ort/scratch.hpp"
 
 #include <algorithm>

@@ -1,12 +1,12 @@
+// One ONNX Runtime session, which the contexts of a model share.
 #include "ort/session.hpp"
-
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <string>
 
 #include "core/fork.hpp"
+#include "core/os.hpp"
 #include "core/text.hpp"
 #include "ort/float_mode.hpp"
 #include "ort/operators.hpp"
@@ -67,7 +67,7 @@ std::optional<AxisRule> find_axis(const std::vector<ValueInfo>& inputs, std::str
 }  // namespace
 
 Session::Session(std::string_view bytes, const Signature& signature, const Options& options, bool own_operators)
-    : signature_(signature), max_output_bytes_(options.max_workspace_bytes), process_(getpid()) {
+    : signature_(signature), max_output_bytes_(options.max_workspace_bytes), process_(os::process_id()) {
   const KeepFloatMode keep;
   Ort::SessionOptions settings = session_options(options);
   uses_provider_ = add_providers(settings, options.ort.providers);
@@ -85,7 +85,7 @@ Session::Session(std::string_view bytes, const Signature& signature, const Optio
 
 Session::~Session() {
   // A forked child lacks the threads that the session would wait for.
-  if (is_exiting() || (has_threads_ && getpid() != process_)) handle_.release();
+  if (is_exiting() || (has_threads_ && os::process_id() != process_)) handle_.release();
   if (!handle_) return;
   const DelayFork delay;
   handle_ = Ort::Session(nullptr);

@@ -1,8 +1,6 @@
 // One ONNX Runtime session, which the contexts of a model share.
 #pragma once
 
-#include <sys/types.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -71,7 +69,7 @@ class Session {
   std::vector<OutputRule> rules_;
   bool uses_provider_ = false;
   std::size_t max_output_bytes_;
-  pid_t process_;
+  std::int64_t process_;
   bool has_threads_;
 };
 

@@ -1,3 +1,4 @@
+// A context's ports as ONNX Runtime's values, and back.
 #include "ort/values.hpp"
 
 #include <algorithm>

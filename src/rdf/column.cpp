@@ -1,3 +1,4 @@
+// The types of a frame's columns, as ROOT spells them.
 #include "rdf/column.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The few lines that ROOT's interpreter compiles, because only it can make a Define of types found at run time.
 #include "rdf/glue.hpp"
 
 #include <atomic>

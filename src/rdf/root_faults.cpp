@@ -1,3 +1,4 @@
+// Faults of ROOT 6.38 that would crash a loop or corrupt its scores, as far as booking can see them.
 #include "rdf/root_faults.hpp"
 
 #include <algorithm>
@@ -33,7 +34,7 @@ struct Questions {
   void (*copy)(void* node, const std::string& from, const std::string& to);
 };
 
-/// It reaches into one release's internals, and code that fails to compile would spoil the interpreter for the job.
+/// It reaches into one release's internals, and code that fails to compile would break the interpreter for the job.
 constexpr const char* code = R"(
 #if ROOT_VERSION_MAJOR == 6 && ROOT_VERSION_MINOR == 38
 using Texts = std::vector<std::string>;

@@ -1,4 +1,4 @@
-// Faults of ROOT 6.38 that would crash a loop or spoil its scores, as far as booking can see them.
+// Faults of ROOT 6.38 that would crash a loop or corrupt its scores, as far as booking can see them.
 #pragma once
 
 #include <string>

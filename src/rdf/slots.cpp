@@ -1,3 +1,4 @@
+// What runs for each event: it hands a frame's values to the scorer, as a batch of one.
 #include "rdf/slots.hpp"
 
 #include <stdexcept>

@@ -8,7 +8,7 @@
 #include "core/interrupt.hpp"
 #include "inloop/model.hpp"
 #include "model/call.hpp"
-#include "rows/table.hpp"
+#include "rows/row_view.hpp"
 #include "rows/threads.hpp"
 
 namespace inloop::detail {
@@ -112,7 +112,7 @@ class RowCall {
   void choose_chunks() {
     std::size_t bytes = 0;
     std::size_t added = 0;
-    for (const Table& input : inputs_) {
+    for (const RowView& input : inputs_) {
       bytes += input.tensor.shape.count() * sizeof(float);
       added += input.axis_added ? 1 : 0;
     }
@@ -136,9 +136,9 @@ class RowCall {
     while (first < end) {
       const std::int64_t known = quick_values.load(std::memory_order_relaxed);
       const std::int64_t count = std::clamp<std::int64_t>(batch_growth * known / row_values_, 1, end - first);
-      const auto start = coarse_time();
+      const auto start = os::coarse_time();
       run_batch(first, count);
-      if (count * row_values_ > known && coarse_time() - start < quick) {
+      if (count * row_values_ > known && os::coarse_time() - start < quick) {
         quick_values.store(count * row_values_, std::memory_order_relaxed);
       }
       first += count;
@@ -162,7 +162,7 @@ class RowCall {
     context.begin_lease();
     if (outputs_.size() == model_.signature.outputs.size()) return;
     context.want_outputs(false);
-    for (const Table& output : outputs_) context.want_output(output.index);
+    for (const RowView& output : outputs_) context.want_output(output.index);
   }
 
   /// Returns false if the rows fail together. Fewer may fit the workspace, or else show which is at fault.
@@ -172,7 +172,7 @@ class RowCall {
     ContextState& context = slot->state;
     try {
       begin(context);
-      for (const Table& input : inputs_) {
+      for (const RowView& input : inputs_) {
         if (count == rows_) {
           context.set_input(input.index, input.tensor);
         } else {
@@ -190,7 +190,7 @@ class RowCall {
   void run_alone(ContextState& context, std::int64_t row) {
     try {
       begin(context);
-      for (const Table& input : inputs_) context.set_input(input.index, input.row(row));
+      for (const RowView& input : inputs_) context.set_input(input.index, input.row(row));
       context.run();
     } catch (const Error& error) {
       fail(error.what(), " (in row ", row, ")");
@@ -209,7 +209,7 @@ class RowCall {
 
   /// `part` is the shape of the context's result, with its rows as the first axis.
   void store(const ContextState& context, std::size_t i, const Shape& part, std::int64_t first) {
-    Table& output = outputs_[i];
+    RowView& output = outputs_[i];
     if (part[0] == rows_) {
       shape_output(i, part);
       return context.copy_output(output.index, output.tensor);
@@ -226,7 +226,7 @@ class RowCall {
   }
 
   void shape_output(std::size_t i, const Shape& whole) {
-    Table& output = outputs_[i];
+    RowView& output = outputs_[i];
     view_output(model_, given_outputs_[i], whole, output);
     if (!output.tensor.copy_bits) return;
     output.tensor.copy_bits = nullptr;
@@ -247,7 +247,7 @@ class RowCall {
   }
 
   std::int64_t length_in_inputs(const std::string& name) const {
-    for (const Table& input : inputs_) {
+    for (const RowView& input : inputs_) {
       const std::vector<Dimension>& axes = model_.signature.inputs[input.index].shape;
       for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         if (!name.empty() && axes[axis].name == name) return input.tensor.shape[axis + (input.axis_added ? 1 : 0)];
@@ -262,8 +262,8 @@ class RowCall {
   /// Room for some sixty tensors, so that an event's call does not allocate.
   std::array<std::byte, 16384> room_;
   std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
-  std::pmr::vector<Table> inputs_{&memory_};
-  std::pmr::vector<Table> outputs_{&memory_};
+  std::pmr::vector<RowView> inputs_{&memory_};
+  std::pmr::vector<RowView> outputs_{&memory_};
   std::int64_t rows_ = 0;
   std::int64_t row_values_ = 1;
   std::int64_t chunk_ = 1;

@@ -1,6 +1,5 @@
+// Sharing tasks among threads, with failures and interrupts.
 #include "rows/threads.hpp"
-
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -23,13 +22,6 @@ constexpr std::int64_t all_tasks = -1;
 
 /// Ends a task whose result is no longer wanted.
 struct Abandoned : std::exception {};
-
-/// Those that this process may use, which under a batch system are not all of the machine's.
-unsigned cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                             : std::thread::hardware_concurrency();
-}
 
 }  // namespace
 
@@ -66,7 +58,7 @@ void run_in_threads(std::int64_t count, unsigned threads, const std::function<vo
     work();
   };
 
-  const std::int64_t wanted = std::min<std::int64_t>(threads == 0 ? cores() : threads, count);
+  const std::int64_t wanted = std::min<std::int64_t>(threads == 0 ? os::usable_cores() : threads, count);
   std::vector<std::future<void>> helpers;
   while (std::ssize(helpers) + 1 < wanted) {
     try {

@@ -1,3 +1,4 @@
+// The threads of run_rows.
 #pragma once
 
 #include <cstdint>

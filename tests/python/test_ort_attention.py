@@ -47,7 +47,11 @@ def test_masks_caps_and_caches(seed):
         rng.choice([0, 1.5, -np.inf], (HEADS, queries, keys)).astype("f4"),
     ][seed % 4]
     used = rng.integers(0, keys + 1, B) if past == 0 and rng.random() < 0.4 else None
-    attributes = {"softcap": rng.choice([0, 0.7]), "is_causal": rng.integers(2), "qk_matmul_output_mode": rng.integers(4)}
+    attributes = {
+        "softcap": rng.choice([0, 0.7]),
+        "is_causal": rng.integers(2),
+        "qk_matmul_output_mode": rng.integers(4),
+    }
     attributes |= {"scale": 0.25} if seed % 5 == 0 else {}
     y, scores = specified(q, k, v, mask, used, past, **attributes)
 
@@ -56,7 +60,9 @@ def test_masks_caps_and_caches(seed):
     feeds = {"q": layout(q), "k": layout(k[:, :, past:]), "v": layout(v[:, :, past:]), "mask": mask}
     feeds |= {"past_k": k[:, :, :past] if past else None, "past_v": v[:, :, :past] if past else None, "used": used}
     expected = {"y": layout(y), "all_k": k, "all_v": v, "scores": scores}
-    node = onnx.helper.make_node("Attention", ["" if x is None else n for n, x in feeds.items()], expected, **attributes)
+    node = onnx.helper.make_node(
+        "Attention", ["" if x is None else n for n, x in feeds.items()], expected, **attributes
+    )
     feeds = {name: x for name, x in feeds.items() if x is not None}
     declare = onnx.helper.make_tensor_value_info
     inputs = [declare(name, onnx.helper.np_dtype_to_tensor_dtype(x.dtype), x.shape) for name, x in feeds.items()]

@@ -117,7 +117,9 @@ def test_what_would_end_the_process_is_refused(body, empty_axes):
 @pytest.mark.parametrize("declared", ["float[?, 2]", "float[4, 2]"])
 def test_what_no_guard_knows_of_still_holds_no_earlier_event(declared):
     # ONNX Runtime accepts an empty operand of the wrong width, and leaves its rows of the result unwritten.
-    graph = f"(float[2, 2] a, float[2, n] b) => ({declared} y, float[?, 2] z) {{ y = Concat<axis = 0>(a, b) z = Neg(y) }}"
+    graph = (
+        f"(float[2, 2] a, float[2, n] b) => ({declared} y, float[?, 2] z) {{ y = Concat<axis = 0>(a, b) z = Neg(y) }}"
+    )
     model = small.load(graph, "ort")
     for _ in range(2):
         model.run({"a": np.ones((2, 2)), "b": np.full((2, 2), 7)})

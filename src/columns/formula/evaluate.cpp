@@ -15,16 +15,16 @@ using Kind = Node::Kind;
 /// The length of a choice whose chosen value is no collection, and so suits any.
 constexpr std::int64_t any_length = -1;
 
-void check_present(const Node& node, int levels, const Place& place) {
-  const ColumnView& column = place.columns[node.column];
+void check_present(const Node& node, int levels, const Coordinate& coordinate) {
+  const ColumnView& column = coordinate.columns[node.column];
   for (int level = 0; level < levels; ++level) {
-    if (column.missing[level] && column.missing[level][position_in(column, level, place)]) {
+    if (column.missing[level] && column.missing[level][position_in(column, level, coordinate)]) {
       fail("a value of ", quote(node.text), " that is needed is missing; fill it in first");
     }
   }
 }
 
-std::int64_t agreed_length(const Lengths& lengths, int level, const Place& place);
+std::int64_t agreed_length(const Lengths& lengths, int level, const Coordinate& coordinate);
 
 std::int64_t checked_index(const Node& node, Integer position, std::int64_t length) {
   if (position < 0 || position >= length) {
@@ -34,19 +34,20 @@ std::int64_t checked_index(const Node& node, Integer position, std::int64_t leng
   return static_cast<std::int64_t>(position);
 }
 
-[[gnu::noinline]] std::int64_t computed_length(const Node& source, int level, const Place& place) {
+[[gnu::noinline]] std::int64_t computed_length(const Node& source, int level, const Coordinate& coordinate) {
   const auto& [first, second, third] = source.operands;
   if (source.kind == Kind::choice) {
-    return agreed_length((value_at<double>(*first, place) != 0 ? second : third)->lengths[level - 1], level, place);
+    return agreed_length((value_at<double>(*first, coordinate) != 0 ? second : third)->lengths[level - 1], level,
+                         coordinate);
   }
   if (source.kind == Kind::index) {
     const std::int64_t object =
-        checked_index(source, value_at<Integer>(*second, place), length_at(first->lengths[0], 1, place));
-    return length_at(first->lengths[1], 2, {place.columns, place.event, object});
+        checked_index(source, value_at<Integer>(*second, coordinate), length_at(first->lengths[0], 1, coordinate));
+    return length_at(first->lengths[1], 2, {coordinate.columns, coordinate.event, object});
   }
   // Far more than any event has, and few enough that a wrong column is an error before it fills the memory.
   constexpr double max_count = 1 << 24;
-  const auto count = value_at<double>(*first, place);
+  const auto count = value_at<double>(*first, coordinate);
   if (!(count >= 0 && count <= max_count) || count != std::trunc(count)) {
     fail("the count ", quote(source.text), " must be a whole number from 0 to ", to_text(max_count), ", not ",
          to_text(count));
@@ -54,23 +55,23 @@ std::int64_t checked_index(const Node& node, Integer position, std::int64_t leng
   return static_cast<std::int64_t>(count);
 }
 
-std::int64_t own_length(const Node& source, int level, const Place& place) {
-  if (source.kind != Kind::column) return computed_length(source, level, place);
-  const ColumnView& column = place.columns[source.column];
-  if (column.missing[0] || column.missing[1]) check_present(source, level, place);
-  const std::int64_t* const start = column.offsets[level - 1] + position_in(column, level - 1, place);
+std::int64_t own_length(const Node& source, int level, const Coordinate& coordinate) {
+  if (source.kind != Kind::column) return computed_length(source, level, coordinate);
+  const ColumnView& column = coordinate.columns[source.column];
+  if (column.missing[0] || column.missing[1]) check_present(source, level, coordinate);
+  const std::int64_t* const start = column.offsets[level - 1] + position_in(column, level - 1, coordinate);
   return start[1] - start[0];
 }
 
-std::int64_t agreed_length(const Lengths& lengths, int level, const Place& place) {
+std::int64_t agreed_length(const Lengths& lengths, int level, const Coordinate& coordinate) {
   std::int64_t agreed = any_length;
   const Node* first = nullptr;
   for (const Node* source : lengths) {
-    const std::int64_t length = own_length(*source, level, place);
+    const std::int64_t length = own_length(*source, level, coordinate);
     if (length == agreed || length == any_length) continue;
     if (first) {
       fail("the collections ", quote(first->text), " and ", quote(source->text), " must have one length",
-           level == 2 ? text(" for object ", place.object) : "", ", but have ", agreed, " and ", length);
+           level == 2 ? text(" for object ", coordinate.object) : "", ", but have ", agreed, " and ", length);
     }
     first = source;
     agreed = length;
@@ -91,12 +92,12 @@ T load(const void* values, std::int64_t position) {
 }
 
 template <class T>
-[[gnu::noinline]] void read(const Node& node, const Places& places, T* values) {
-  const ColumnView& column = places.columns[node.column];
-  const std::size_t count = places.count;
-  for (std::size_t i = 0; has_missing(column) && i < count; ++i) check_present(node, node.depth + 1, places[i]);
-  const std::int64_t* const events = places.at[0];
-  const std::int64_t* const objects = places.at[1];
+[[gnu::noinline]] void read(const Node& node, const Coordinates& coordinates, T* values) {
+  const ColumnView& column = coordinates.columns[node.column];
+  const std::size_t count = coordinates.count;
+  for (std::size_t i = 0; has_missing(column) && i < count; ++i) check_present(node, node.depth + 1, coordinates[i]);
+  const std::int64_t* const events = coordinates.at[0];
+  const std::int64_t* const objects = coordinates.at[1];
   const std::int64_t* const starts = column.offsets[0];
   const void* const stored = column.values;
   with_numeric_type(node.element, [&]<class Stored>(Stored) {
@@ -107,23 +108,23 @@ template <class T>
     } else {
       for (std::size_t i = 0; i < count; ++i) {
         const std::int64_t list = starts[events[i]] + objects[i];
-        values[i] = column.lists ? load<T, Stored>(column.lists[list], places.at[2][i])
-                                 : load<T, Stored>(stored, column.offsets[1][list] + places.at[2][i]);
+        values[i] = column.lists ? load<T, Stored>(column.lists[list], coordinates.at[2][i])
+                                 : load<T, Stored>(stored, column.offsets[1][list] + coordinates.at[2][i]);
       }
     }
   });
 }
 
 template <class T>
-[[gnu::noinline]] void call(const Node& node, const Places& places, T* values) {
+[[gnu::noinline]] void call(const Node& node, const Coordinates& coordinates, T* values) {
   Block<T> second;
-  evaluate(*node.operands[0], places, values);
-  if (node.operands[1]) evaluate(*node.operands[1], places, second.data());
+  evaluate(*node.operands[0], coordinates, values);
+  if (node.operands[1]) evaluate(*node.operands[1], coordinates, second.data());
   if constexpr (std::is_same_v<T, double>) {
-    node.function->reals(values, second.data(), places.count);
+    node.function->reals(values, second.data(), coordinates.count);
   } else {
     try {
-      node.function->integers(values, second.data(), places.count);
+      node.function->integers(values, second.data(), coordinates.count);
     } catch (const Error& error) {
       fail(error.what(), node.text.empty() ? "" : " in " + quote(node.text));
     }
@@ -131,10 +132,10 @@ template <class T>
 }
 
 /// A function that takes reals and gives integers.
-[[gnu::noinline]] void call_on_reals(const Node& node, const Places& places, Integer* values) {
+[[gnu::noinline]] void call_on_reals(const Node& node, const Coordinates& coordinates, Integer* values) {
   Block<double> reals;
-  call(node, places, reals.data());
-  for (std::size_t i = 0; i < places.count; ++i) {
+  call(node, coordinates, reals.data());
+  for (std::size_t i = 0; i < coordinates.count; ++i) {
     if (!(reals[i] >= -0x1p63 && reals[i] < 0x1p63)) {
       fail(to_text(reals[i]), " cannot be an integer", node.text.empty() ? "" : " in " + quote(node.text));
     }
@@ -144,49 +145,50 @@ template <class T>
 
 /// Each branch is evaluated only where it is chosen.
 template <class T>
-[[gnu::noinline]] void choose(const Node& node, const Places& places, T* values) {
+[[gnu::noinline]] void choose(const Node& node, const Coordinates& coordinates, T* values) {
   Block<double> conditions;
-  evaluate(*node.operands[0], places, conditions.data());
+  evaluate(*node.operands[0], coordinates, conditions.data());
   for (const bool branch : {true, false}) {
     std::array<Block<std::int64_t>, max_depth + 1> at;
     Block<std::uint8_t> chosen;
     std::size_t count = 0;
-    for (std::size_t i = 0; i < places.count; ++i) {
-      for (int level = 0; level <= max_depth; ++level) at[level][count] = places.at[level][i];
+    for (std::size_t i = 0; i < coordinates.count; ++i) {
+      for (int level = 0; level <= max_depth; ++level) at[level][count] = coordinates.at[level][i];
       chosen[count] = static_cast<std::uint8_t>(i);
       count += (conditions[i] != 0) == branch ? 1 : 0;
     }
     if (count == 0) continue;
     Block<T> part;
-    evaluate(*node.operands[branch ? 1 : 2], {places.columns, {at[0].data(), at[1].data(), at[2].data()}, count},
+    evaluate(*node.operands[branch ? 1 : 2], {coordinates.columns, {at[0].data(), at[1].data(), at[2].data()}, count},
              part.data());
     for (std::size_t i = 0; i < count; ++i) values[chosen[i]] = part[i];
   }
 }
 
-[[gnu::noinline]] void find_indices(const Node& node, const Places& places, std::int64_t* objects) {
+[[gnu::noinline]] void find_indices(const Node& node, const Coordinates& coordinates, std::int64_t* objects) {
   Block<Integer> positions;
-  evaluate(*node.operands[1], places, positions.data());
+  evaluate(*node.operands[1], coordinates, positions.data());
   std::int64_t length = 0;
-  for (std::size_t i = 0; i < places.count; ++i) {
-    if (i == 0 || places.at[0][i] != places.at[0][i - 1])
-      length = length_at(node.operands[0]->lengths[0], 1, places[i]);
+  for (std::size_t i = 0; i < coordinates.count; ++i) {
+    if (i == 0 || coordinates.at[0][i] != coordinates.at[0][i - 1])
+      length = length_at(node.operands[0]->lengths[0], 1, coordinates[i]);
     objects[i] = checked_index(node, positions[i], length);
   }
 }
 
 template <class T>
-[[gnu::noinline]] void take(const Node& node, const Places& places, T* values) {
+[[gnu::noinline]] void take(const Node& node, const Coordinates& coordinates, T* values) {
   Block<std::int64_t> objects;
-  find_indices(node, places, objects.data());
-  evaluate(*node.operands[0], {places.columns, {places.at[0], objects.data(), places.at[node.depth]}, places.count},
+  find_indices(node, coordinates, objects.data());
+  evaluate(*node.operands[0],
+           {coordinates.columns, {coordinates.at[0], objects.data(), coordinates.at[node.depth]}, coordinates.count},
            values);
 }
 
-[[gnu::noinline]] void convert(const Node& node, const Places& places, double* values) {
+[[gnu::noinline]] void convert(const Node& node, const Coordinates& coordinates, double* values) {
   Block<Integer> integers;
-  evaluate(node, places, integers.data());
-  for (std::size_t i = 0; i < places.count; ++i) {
+  evaluate(node, coordinates, integers.data());
+  for (std::size_t i = 0; i < coordinates.count; ++i) {
     values[i] = integers[i] <= INT64_MAX ? static_cast<double>(static_cast<std::int64_t>(integers[i]))
                                          : static_cast<double>(static_cast<std::uint64_t>(integers[i]));
   }
@@ -194,45 +196,46 @@ template <class T>
 
 }  // namespace
 
-void evaluate(const Node& node, const Places& places, double* values) {
-  if (node.kind == Kind::column) return read(node, places, values);
-  if (node.kind == Kind::index) return take(node, places, values);
-  if (node.kind == Kind::choice) return choose(node, places, values);
+void evaluate(const Node& node, const Coordinates& coordinates, double* values) {
+  if (node.kind == Kind::column) return read(node, coordinates, values);
+  if (node.kind == Kind::index) return take(node, coordinates, values);
+  if (node.kind == Kind::choice) return choose(node, coordinates, values);
   if (node.kind == Kind::constant) {
-    std::fill_n(values, places.count, node.real);
+    std::fill_n(values, coordinates.count, node.real);
   } else if (node.is_real || (node.is_truth && node.operands[0]->is_real)) {
-    call(node, places, values);
+    call(node, coordinates, values);
   } else {
-    convert(node, places, values);
+    convert(node, coordinates, values);
   }
 }
 
-void evaluate(const Node& node, const Places& places, Integer* values) {
-  if (node.kind == Kind::column) return read(node, places, values);
-  if (node.kind == Kind::index) return take(node, places, values);
-  if (node.kind == Kind::choice) return choose(node, places, values);
+void evaluate(const Node& node, const Coordinates& coordinates, Integer* values) {
+  if (node.kind == Kind::column) return read(node, coordinates, values);
+  if (node.kind == Kind::index) return take(node, coordinates, values);
+  if (node.kind == Kind::choice) return choose(node, coordinates, values);
   const auto& [first, second, third] = node.operands;
   if (node.kind == Kind::constant) {
-    std::fill_n(values, places.count, node.integer);
+    std::fill_n(values, coordinates.count, node.integer);
   } else if (node.kind == Kind::size) {
     const int level = first->depth;
-    for (std::size_t i = 0; i < places.count; ++i) values[i] = length_at(first->lengths[level - 1], level, places[i]);
+    for (std::size_t i = 0; i < coordinates.count; ++i)
+      values[i] = length_at(first->lengths[level - 1], level, coordinates[i]);
   } else if (!node.function->integers || first->is_real || (second && second->is_real)) {
-    call_on_reals(node, places, values);
+    call_on_reals(node, coordinates, values);
   } else {
-    call(node, places, values);
+    call(node, coordinates, values);
   }
 }
 
-std::int64_t length_at(const Lengths& lengths, int level, const Place& place) {
-  return std::max<std::int64_t>(agreed_length(lengths, level, place), 0);
+std::int64_t length_at(const Lengths& lengths, int level, const Coordinate& coordinate) {
+  return std::max<std::int64_t>(agreed_length(lengths, level, coordinate), 0);
 }
 
-std::int64_t lenient_length_at(const Lengths& lengths, int level, const Place& place) {
+std::int64_t lenient_length_at(const Lengths& lengths, int level, const Coordinate& coordinate) {
   try {
     const Node& source = *lengths.front();
-    if (level == 2 && place.object >= length_at(source.lengths[0], 1, place)) return 0;
-    return std::max<std::int64_t>(own_length(source, level, place), 0);
+    if (level == 2 && coordinate.object >= length_at(source.lengths[0], 1, coordinate)) return 0;
+    return std::max<std::int64_t>(own_length(source, level, coordinate), 0);
   } catch (const Error&) {
     return 0;
   }

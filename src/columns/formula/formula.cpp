@@ -1,3 +1,4 @@
+// Building the typed tree of a formula.
 #include "columns/formula/formula.hpp"
 
 #include <algorithm>

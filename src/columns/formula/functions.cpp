@@ -1,3 +1,4 @@
+// The operators and functions of formulas.
 #include "columns/formula/functions.hpp"
 
 #include <algorithm>

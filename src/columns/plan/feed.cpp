@@ -1,3 +1,4 @@
+// How columns fill one of the model's inputs.
 #include "columns/plan/feed.hpp"
 
 #include "core/text.hpp"

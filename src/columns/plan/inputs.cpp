@@ -1,3 +1,4 @@
+// Which of the user's columns go to which of the model's inputs.
 #include "columns/plan/inputs.hpp"
 
 #include <algorithm>

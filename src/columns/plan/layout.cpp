@@ -1,3 +1,4 @@
+// Reading from an input's shape how its columns are laid out.
 #include "columns/plan/layout.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// What planning needs to know of the models themselves.
 #include "columns/plan/models.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// How one of the model's outputs fills a new column.
 #include "columns/plan/pick.hpp"
 
 #include <algorithm>

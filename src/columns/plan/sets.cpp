@@ -1,3 +1,4 @@
+// Deciding which inputs take a set, and which take one row of a batch.
 #include "columns/plan/sets.hpp"
 
 #include <algorithm>

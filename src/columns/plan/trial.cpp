@@ -1,3 +1,4 @@
+// What a model's file does not tell, from runs on made-up values when booking.
 #include "columns/plan/trial.hpp"
 
 #include <algorithm>

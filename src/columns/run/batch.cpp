@@ -1,3 +1,4 @@
+// Scoring a batch of events: its rows go to the model in runs that have one fold and one shape.
 #include "columns/run/batch.hpp"
 
 #include <cmath>
@@ -49,7 +50,8 @@ Batch::Batch(const Plan& plan)
 
 void Batch::score(const ColumnView* columns, std::int64_t first_event, std::int64_t events, ColumnView* results) {
   rows_.find(columns, first_event, events);
-  for (Scores& scores : scores_) scores.begin(static_cast<std::int64_t>(rows_.level(plan_.row_depth).places.size()));
+  for (Scores& scores : scores_)
+    scores.begin(static_cast<std::int64_t>(rows_.level(plan_.row_depth).coordinates.size()));
   if (has_sets_) count_members();
   order_by_fold();
   std::size_t first = 0;
@@ -61,12 +63,12 @@ void Batch::score(const ColumnView* columns, std::int64_t first_event, std::int6
 
 void Batch::count_members() {
   members_.find();
-  const Places places = rows_.places(plan_.row_depth);
+  const Coordinates coordinates = rows_.coordinates(plan_.row_depth);
   const std::size_t feeds = plan_.feeds.size();
-  counts_.resize(places.count * feeds);
+  counts_.resize(coordinates.count * feeds);
   for (const std::int64_t row : rows_.level(plan_.row_depth).active) {
     for (std::size_t i = 0; i < feeds; ++i) {
-      if (plan_.feeds[i].is_set) counts_[(row * feeds) + i] = members_.count(plan_.feeds[i], places[row]);
+      if (plan_.feeds[i].is_set) counts_[(row * feeds) + i] = members_.count(plan_.feeds[i], coordinates[row]);
     }
   }
 }
@@ -83,10 +85,10 @@ void Batch::order_by_fold() {
   const auto note = [&](std::size_t i, auto value) {
     ++fold_ends_[folds_[i] = static_cast<std::uint32_t>(fold_position(plan_, value))];
   };
-  if (const Places places = rows_.select(plan_.row_depth, active); plan_.fold->is_real) {
-    for_each_value<double>(*plan_.fold, places, note);
+  if (const Coordinates coordinates = rows_.select(plan_.row_depth, active); plan_.fold->is_real) {
+    for_each_value<double>(*plan_.fold, coordinates, note);
   } else {
-    for_each_value<Integer>(*plan_.fold, places, note);
+    for_each_value<Integer>(*plan_.fold, coordinates, note);
   }
   std::size_t start = 0;
   for (std::size_t& end : fold_ends_) start += std::exchange(end, start);
@@ -145,15 +147,15 @@ void Batch::score_fold(const Fold& fold, std::span<std::int64_t> rows) {
 void Batch::fill(std::size_t index, Run rows, std::byte* to) {
   const Feed& feed = plan_.feeds[index];
   if (!feed.is_set) return fill_rows(feed, rows_.select(plan_.row_depth, rows), plan_.row_depth, to);
-  const Places places = rows_.places(plan_.row_depth);
+  const Coordinates coordinates = rows_.coordinates(plan_.row_depth);
   const std::size_t row_bytes = shapes_[index].count() * feed.element_bytes;
   for (std::size_t i = 0; i < rows.size(); ++i, to += row_bytes) {
-    const Place place = places[rows[i]];
+    const Coordinate coordinate = coordinates[rows[i]];
     const std::int64_t count = counts_[(rows[i] * shapes_.size()) + index];
-    if (i > 0 && feed.members.level == 1 && place.event == places.at[0][rows[i - 1]]) {
+    if (i > 0 && feed.members.level == 1 && coordinate.event == coordinates.at[0][rows[i - 1]]) {
       copy_bytes(to, to - row_bytes, row_bytes);
     } else {
-      fill_set(feed, members_.places(feed, place, count), feed.padded(count), to);
+      fill_set(feed, members_.coordinates(feed, coordinate, count), feed.padded(count), to);
     }
   }
 }

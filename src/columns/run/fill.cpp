@@ -1,3 +1,4 @@
+// Writing features straight into a model's input.
 #include "columns/run/fill.hpp"
 
 #include <cmath>
@@ -8,15 +9,15 @@
 namespace inloop::detail::columns {
 namespace {
 
-/// The values at ascending places of a column's own depth, if they lie side by side and none can be missing.
-const std::byte* find_run(const Feature& feature, const Places& places) {
-  const ColumnView& column = places.columns[feature.node->column];
+/// The values at ascending coordinates of a column's own depth, if they lie side by side and none can be missing.
+const std::byte* find_run(const Feature& feature, const Coordinates& coordinates) {
+  const ColumnView& column = coordinates.columns[feature.node->column];
   const int depth = feature.node->depth;
   if (has_missing(column)) return nullptr;
-  const Place first = places[0];
+  const Coordinate first = coordinates[0];
   const std::int64_t start = position_in(column, depth, first);
-  const Place last = places[places.count - 1];
-  if (position_in(column, depth, last) - start + 1 != static_cast<std::int64_t>(places.count)) return nullptr;
+  const Coordinate last = coordinates[coordinates.count - 1];
+  if (position_in(column, depth, last) - start + 1 != static_cast<std::int64_t>(coordinates.count)) return nullptr;
   if (!column.lists) return static_cast<const std::byte*>(column.values) + (start * feature.column_bytes);
   const std::int64_t list = position_in(column, 1, first);
   if (position_in(column, 1, last) != list) return nullptr;
@@ -24,13 +25,13 @@ const std::byte* find_run(const Feature& feature, const Places& places) {
 }
 
 /// For a float32 column of scalars or of flat collections, and a float32 input.
-void gather_floats(const Node& node, const Places& places, std::byte* to, std::int64_t step) {
-  const ColumnView& column = places.columns[node.column];
+void gather_floats(const Node& node, const Coordinates& coordinates, std::byte* to, std::int64_t step) {
+  const ColumnView& column = coordinates.columns[node.column];
   const auto* const from = static_cast<const std::byte*>(column.values);
-  const std::int64_t* const events = places.at[0];
-  const std::int64_t* const objects = places.at[1];
+  const std::int64_t* const events = coordinates.at[0];
+  const std::int64_t* const objects = coordinates.at[1];
   const std::int64_t* const starts = node.depth == 0 ? nullptr : column.offsets[0];
-  for (std::size_t i = 0, count = places.count; i < count; ++i) {
+  for (std::size_t i = 0, count = coordinates.count; i < count; ++i) {
     const std::int64_t position = starts ? starts[events[i]] + objects[i] : events[i];
     std::memcpy(to + (i * step), from + (position * sizeof(float)), sizeof(float));
   }
@@ -44,31 +45,34 @@ void scale(const Scaling& scaling, double* values, std::size_t count) {
   }
 }
 
-void write_reals(const Feed& feed, const Feature& feature, const Places& places, std::byte* to, std::int64_t step) {
+void write_reals(const Feed& feed, const Feature& feature, const Coordinates& coordinates, std::byte* to,
+                 std::int64_t step) {
   Block<double> values;
-  evaluate(*feature.node, places, values.data());
-  if (feature.scaling) scale(*feature.scaling, values.data(), places.count);
+  evaluate(*feature.node, coordinates, values.data());
+  if (feature.scaling) scale(*feature.scaling, values.data(), coordinates.count);
   feed.from_reals(reinterpret_cast<std::byte*>(values.data()), sizeof(double), to, step,
-                  static_cast<std::int64_t>(places.count));
+                  static_cast<std::int64_t>(coordinates.count));
 }
 
 [[noreturn]] void refuse_value(const Feature& feature, const Error& error) {
   fail(feature.node->kind == Node::Kind::column ? "column " : "", quote(feature.text), ": ", error.what());
 }
 
-void write_integers(const Feed& feed, const Feature& feature, const Places& places, std::byte* to, std::int64_t step) {
+void write_integers(const Feed& feed, const Feature& feature, const Coordinates& coordinates, std::byte* to,
+                    std::int64_t step) {
   Block<Integer> values;
-  evaluate(*feature.node, places, values.data());
+  evaluate(*feature.node, coordinates, values.data());
   Block<std::uint64_t> bits;
   bool are_signed = true;
-  for (std::size_t i = 0; i < places.count; ++i) {
+  for (std::size_t i = 0; i < coordinates.count; ++i) {
     bits[i] = static_cast<std::uint64_t>(values[i]);
     are_signed = are_signed && values[i] <= INT64_MAX;
   }
   const auto* const from = reinterpret_cast<const std::byte*>(bits.data());
   try {
-    if (are_signed) return feed.from_signed(from, sizeof bits[0], to, step, static_cast<std::int64_t>(places.count));
-    for (std::size_t i = 0; i < places.count; ++i) {
+    if (are_signed)
+      return feed.from_signed(from, sizeof bits[0], to, step, static_cast<std::int64_t>(coordinates.count));
+    for (std::size_t i = 0; i < coordinates.count; ++i) {
       (values[i] < 0 ? feed.from_signed : feed.from_unsigned)(from + (i * sizeof bits[0]), 0, to + (i * step), 0, 1);
     }
   } catch (const Error& error) {
@@ -76,24 +80,24 @@ void write_integers(const Feed& feed, const Feature& feature, const Places& plac
   }
 }
 
-/// `ascending` is the level at which the places ascend, or -1.
-void write(const Feed& feed, const Feature& feature, const Places& places, int ascending, std::byte* to,
+/// `ascending` is the level at which the coordinates ascend, or -1.
+void write(const Feed& feed, const Feature& feature, const Coordinates& coordinates, int ascending, std::byte* to,
            std::int64_t step) {
-  if (places.count == 0) return;
+  if (coordinates.count == 0) return;
   if (const std::byte* const run =
-          feature.copy && feature.node->depth == ascending ? find_run(feature, places) : nullptr) {
+          feature.copy && feature.node->depth == ascending ? find_run(feature, coordinates) : nullptr) {
     try {
-      return feature.copy(run, feature.column_bytes, to, step, static_cast<std::int64_t>(places.count));
+      return feature.copy(run, feature.column_bytes, to, step, static_cast<std::int64_t>(coordinates.count));
     } catch (const Error& error) {
       refuse_value(feature, error);
     }
   }
   const Node& node = *feature.node;
-  if (feed.copies_floats && node.depth < 2 && !has_missing(places.columns[node.column])) {
-    return gather_floats(node, places, to, step);
+  if (feed.copies_floats && node.depth < 2 && !has_missing(coordinates.columns[node.column])) {
+    return gather_floats(node, coordinates, to, step);
   }
-  for (std::size_t first = 0; first < places.count; first += block_size) {
-    const Places block = places.slice(first, std::min(block_size, places.count - first));
+  for (std::size_t first = 0; first < coordinates.count; first += block_size) {
+    const Coordinates block = coordinates.slice(first, std::min(block_size, coordinates.count - first));
     (feature.node->is_real || feature.scaling ? write_reals : write_integers)(feed, feature, block, to + (first * step),
                                                                               step);
   }
@@ -101,7 +105,7 @@ void write(const Feed& feed, const Feature& feature, const Places& places, int a
 
 }  // namespace
 
-void fill_rows(const Feed& feed, const Places& rows, int depth, std::byte* to) {
+void fill_rows(const Feed& feed, const Coordinates& rows, int depth, std::byte* to) {
   const std::int64_t row_bytes = std::ssize(feed.features) * feed.element_bytes;
   for (const Feature& feature : feed.features) {
     write(feed, feature, rows, depth, to, row_bytes);
@@ -109,7 +113,7 @@ void fill_rows(const Feed& feed, const Places& rows, int depth, std::byte* to) {
   }
 }
 
-void fill_set(const Feed& feed, const Places& members, std::int64_t length, std::byte* to) {
+void fill_set(const Feed& feed, const Coordinates& members, std::int64_t length, std::byte* to) {
   const std::int64_t step = feed.inner * feed.element_bytes;
   const auto count = static_cast<std::int64_t>(members.count);
   std::int64_t inner = 0;

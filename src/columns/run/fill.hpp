@@ -6,9 +6,9 @@
 namespace inloop::detail::columns {
 
 /// For a feed that is not a set. The rows are at the level `depth`, and in ascending order.
-void fill_rows(const Feed& feed, const Places& rows, int depth, std::byte* to);
+void fill_rows(const Feed& feed, const Coordinates& rows, int depth, std::byte* to);
 
 /// One row's set, padded to `length`.
-void fill_set(const Feed& feed, const Places& members, std::int64_t length, std::byte* to);
+void fill_set(const Feed& feed, const Coordinates& members, std::int64_t length, std::byte* to);
 
 }  // namespace inloop::detail::columns

@@ -1,3 +1,4 @@
+// The members of each row's sets.
 #include "columns/run/members.hpp"
 
 #include <cmath>
@@ -15,9 +16,9 @@ void SetMembers::find() {
   for (std::size_t g = 0; g < groups_.size(); ++g) {
     const Group& group = plan_.groups[g];
     Shares& shares = groups_[g];
-    shares.starts.resize(objects.places.size() + 1);
+    shares.starts.resize(objects.coordinates.size() + 1);
     shares.members.clear();
-    for (std::size_t event = 0; event < events.places.size(); ++event) {
+    for (std::size_t event = 0; event < events.coordinates.size(); ++event) {
       const std::int64_t first = events.offsets[event];
       const std::int64_t count = events.offsets[event + 1] - first;
       std::fill_n(shares.starts.begin() + first, count + 1, std::ssize(shares.members));
@@ -26,18 +27,18 @@ void SetMembers::find() {
                              (count == 0 && std::ranges::binary_search(events.active, event));
       if (!is_needed && !sizes_skipped_sets) continue;
       try {
-        share_out(group, rows_.places(0)[event], first, count, shares);
+        share_out(group, rows_.coordinates(0)[event], first, count, shares);
       } catch (const Error&) {
         if (is_needed) throw;
       }
     }
     if (!group.sort_by) continue;
-    for (const std::int64_t object : objects.active) sort(group, rows_.places(1)[object], shares);
+    for (const std::int64_t object : objects.active) sort(group, rows_.coordinates(1)[object], shares);
   }
 }
 
 /// Changes `shares` only if it succeeds.
-void SetMembers::share_out(const Group& group, const Place& event, std::int64_t first, std::int64_t objects,
+void SetMembers::share_out(const Group& group, const Coordinate& event, std::int64_t first, std::int64_t objects,
                            Shares& shares) {
   const std::int64_t length = length_at(group.lengths, 1, event);
   places_.resize(length);
@@ -61,7 +62,7 @@ void SetMembers::share_out(const Group& group, const Place& event, std::int64_t 
   }
 }
 
-void SetMembers::sort(const Group& group, const Place& object, Shares& shares) {
+void SetMembers::sort(const Group& group, const Coordinate& object, Shares& shares) {
   const std::int64_t* const start = &shares.starts[rows_.object_position(object)];
   const std::span members(shares.members.data() + start[0], start[1] - start[0]);
   places_.resize(members.size());
@@ -75,19 +76,19 @@ void SetMembers::sort(const Group& group, const Place& object, Shares& shares) {
   for (std::size_t k = 0; k < members.size(); ++k) members[k] = keys_[k].second;
 }
 
-std::int64_t SetMembers::count(const Feed& feed, const Place& row) const {
+std::int64_t SetMembers::count(const Feed& feed, const Coordinate& row) const {
   const Members& members = feed.members;
   if (!members.group) return std::min(length_at(members.lengths, members.level, row), feed.max_length);
   const std::int64_t* const start = &groups_[*members.group].starts[rows_.object_position(row)];
   return std::min(start[1] - start[0], feed.max_length);
 }
 
-std::int64_t SetMembers::lenient_count(const Feed& feed, const Place& row) const {
+std::int64_t SetMembers::lenient_count(const Feed& feed, const Coordinate& row) const {
   if (feed.members.group) return count(feed, row);
   return std::min(lenient_length_at(feed.members.lengths, feed.members.level, row), feed.max_length);
 }
 
-Places SetMembers::places(const Feed& feed, const Place& row, std::int64_t count) {
+Coordinates SetMembers::coordinates(const Feed& feed, const Coordinate& row, std::int64_t count) {
   places_.resize(count);
   if (feed.members.group) {
     const Shares& shares = groups_[*feed.members.group];

@@ -16,11 +16,11 @@ class SetMembers {
   void find();
 
   /// After truncation, and before padding.
-  std::int64_t count(const Feed& feed, const Place& row) const;
+  std::int64_t count(const Feed& feed, const Coordinate& row) const;
   /// The same for a row that is skipped, and so has no faults.
-  std::int64_t lenient_count(const Feed& feed, const Place& row) const;
+  std::int64_t lenient_count(const Feed& feed, const Coordinate& row) const;
   /// The first `count` members. They last until the next call.
-  Places places(const Feed& feed, const Place& row, std::int64_t count);
+  Coordinates coordinates(const Feed& feed, const Coordinate& row, std::int64_t count);
 
  private:
   struct Shares {
@@ -28,8 +28,8 @@ class SetMembers {
     std::vector<std::int64_t> members;  ///< Positions in the event's flat collections.
   };
 
-  void share_out(const Group& group, const Place& event, std::int64_t first, std::int64_t objects, Shares& shares);
-  void sort(const Group& group, const Place& object, Shares& shares);
+  void share_out(const Group& group, const Coordinate& event, std::int64_t first, std::int64_t objects, Shares& shares);
+  void sort(const Group& group, const Coordinate& object, Shares& shares);
 
   const Plan& plan_;
   const Rows& rows_;

@@ -1,3 +1,4 @@
+// The scores of the rows that an event has had so far, so that a variation runs only the rows that it changes.
 #include "columns/run/memo.hpp"
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Scoring an event whose rows need a single call.
 #include "columns/run/one_call.hpp"
 
 #include <algorithm>
@@ -69,7 +70,7 @@ std::int64_t OneCall::count_rows(const ColumnView* columns) const {
 }
 
 const ColumnView* OneCall::score(const ColumnView* columns) {
-  const Place event{columns};
+  const Coordinate event{columns};
   if (plan_.where && value_at<double>(*plan_.where, event) == 0) return nullptr;
   const std::int64_t rows = offsets_[1] = plan_.row_depth == 0 ? 1 : count_rows(columns);
   if (rows == 0) return results_.data();

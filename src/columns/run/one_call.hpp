@@ -30,7 +30,7 @@ class OneCall {
 
   const Plan& plan_;
   std::vector<std::unique_ptr<Bound>> bound_;  ///< By fold and number of rows; each is made when first needed.
-  std::vector<Buffer> values_;
+  std::vector<ElementStorage> values_;
   std::vector<ColumnView> results_;
   std::array<std::int64_t, 2> offsets_ = {};
 };

@@ -11,7 +11,7 @@
 
 namespace inloop::detail::columns {
 
-/// Places with memory of their own, which only grows.
+/// Coordinates with memory of their own, which only grows.
 class PlaceList {
  public:
   std::size_t size() const { return size_; }
@@ -25,14 +25,14 @@ class PlaceList {
     at_[1][i] = object;
     at_[2][i] = constituent;
   }
-  /// Becomes the places of `all` at these positions, as far as the level `depth`.
-  void select(const Places& all, int depth, std::span<const std::int64_t> positions) {
+  /// Becomes the coordinates of `all` at these positions, as far as the level `depth`.
+  void select(const Coordinates& all, int depth, std::span<const std::int64_t> positions) {
     resize(positions.size());
     for (int level = 0; level <= depth; ++level) {
       std::ranges::transform(positions, at_[level].begin(), [from = all.at[level]](auto i) { return from[i]; });
     }
   }
-  Places view(const ColumnView* columns) const {
+  Coordinates view(const ColumnView* columns) const {
     return {columns, {at_[0].data(), at_[1].data(), at_[2].data()}, size_};
   }
 
@@ -41,20 +41,20 @@ class PlaceList {
   std::size_t size_ = 0;
 };
 
-/// Calls `use(i, value)` with the value of a node at each of any number of places.
+/// Calls `use(i, value)` with the value of a node at each of any number of coordinates.
 template <class T, class Use>
-void for_each_value(const Node& node, const Places& places, const Use& use) {
+void for_each_value(const Node& node, const Coordinates& coordinates, const Use& use) {
   Block<T> values;
-  for (std::size_t first = 0; first < places.count; first += block_size) {
-    const std::size_t count = std::min(block_size, places.count - first);
-    evaluate(node, places.slice(first, count), values.data());
+  for (std::size_t first = 0; first < coordinates.count; first += block_size) {
+    const std::size_t count = std::min(block_size, coordinates.count - first);
+    evaluate(node, coordinates.slice(first, count), values.data());
     for (std::size_t i = 0; i < count; ++i) use(first + i, values[i]);
   }
 }
 
 /// The events of a batch, or their objects, or those objects' constituents.
 struct Level {
-  PlaceList places;
+  PlaceList coordinates;
   std::vector<std::int64_t> active;   ///< The positions of those that are neither skipped nor missing, in order.
   std::vector<std::int64_t> offsets;  ///< Where the children of each start in the next level, and then their number.
   std::vector<std::uint8_t> missing;  ///< Empty if nothing can be.
@@ -68,12 +68,12 @@ class Rows {
   void find(const ColumnView* columns, std::int64_t first_event, std::int64_t events);
 
   const Level& level(int depth) const { return levels_[depth]; }
-  Places places(int depth) const { return levels_[depth].places.view(columns_); }
-  /// The places at some ascending positions of a level. They last until the next call.
-  Places select(int depth, std::span<const std::int64_t> positions);
-  /// The position of a place's object in the level 1.
-  std::int64_t object_position(const Place& place) const {
-    return levels_[0].offsets[place.event - first_event_] + place.object;
+  Coordinates coordinates(int depth) const { return levels_[depth].coordinates.view(columns_); }
+  /// The coordinates at some ascending positions of a level. They last until the next call.
+  Coordinates select(int depth, std::span<const std::int64_t> positions);
+  /// The position of a coordinate's object in the level 1.
+  std::int64_t object_position(const Coordinate& coordinate) const {
+    return levels_[0].offsets[coordinate.event - first_event_] + coordinate.object;
   }
 
  private:

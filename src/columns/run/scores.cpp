@@ -1,3 +1,4 @@
+// One new column's values in a batch, whose rows are scored in any order.
 #include "columns/run/scores.hpp"
 
 #include <cstring>
@@ -83,7 +84,7 @@ void Scores::fill_skipped(const Rows& rows, const SetMembers& members) {
     std::int64_t items = pick_.column.ragged ? 0 : 1;
     if (pick_.follows) {
       const Feed& feed = plan_.feeds[*pick_.follows];
-      items = feed.padded(members.lenient_count(feed, rows.places(plan_.row_depth)[row])) / feed.unit;
+      items = feed.padded(members.lenient_count(feed, rows.coordinates(plan_.row_depth)[row])) / feed.unit;
     }
     const std::int64_t count =
         items * static_cast<std::int64_t>(pick_.column.outer.count() * pick_.column.shape.count());

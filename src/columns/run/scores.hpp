@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "columns/run/members.hpp"
-#include "core/buffer.hpp"
+#include "core/element_storage.hpp"
 
 namespace inloop::detail::columns {
 
@@ -51,12 +51,12 @@ class Scores {
   const Plan& plan_;
   const Pick& pick_;
   std::int64_t rows_ = 0;
-  Buffer values_;  ///< By row if each has one value, and else in the order of scoring.
+  ElementStorage values_;  ///< By row if each has one value, and else in the order of scoring.
   std::byte* data_ = nullptr;
   std::int64_t size_ = 0;
   std::int64_t capacity_ = -1;
   std::vector<Piece> pieces_;
-  Buffer ordered_;
+  ElementStorage ordered_;
   std::vector<std::int64_t> starts_;
   std::vector<std::int64_t> offsets_;
 };

@@ -1,3 +1,4 @@
+// A model as a list of primitive steps.
 #include "native/ir/graph.hpp"
 
 #include <algorithm>

@@ -20,7 +20,7 @@ struct Frame {
   /// The first element of a view. Of an empty view, it may lie outside the buffer.
   std::byte* operator()(const Tensor& tensor) const {
     const Buffer& buffer = *tensor.buffer;
-    std::byte* const start = buffer.constant.data() ? buffer.constant.data() : addresses[buffer.place];
+    std::byte* const start = buffer.constant.data() ? buffer.constant.data() : addresses[buffer.block];
     return start + (*this)(tensor.offset) * buffer.element_bytes;
   }
 

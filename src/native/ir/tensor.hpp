@@ -33,8 +33,8 @@ struct Buffer {
   bool scratch = false;
   /// How it was computed, for the rewrites that look back while the graph is built.
   std::shared_ptr<Origin> origin;
-  /// Which of a context's addresses it has, unless it is a constant.
-  std::size_t place = 0;
+  /// Which of a context's blocks of memory holds it, unless it is a constant.
+  std::size_t block = 0;
   /// The latest layouts of a constant, for other steps to share.
   std::vector<std::shared_ptr<const PackedMatrix>> packed;
 };

@@ -1,3 +1,4 @@
+// The contents of tensors that are known at load, or that follow from shapes.
 #include "native/ir/values.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Other ways to see a tensor.
 #include "native/ir/views.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Strided copies of two axes.
 #include "native/kernels/copy.hpp"
 
 #include <algorithm>

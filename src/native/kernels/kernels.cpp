@@ -37,8 +37,8 @@ InstructionSet narrow_instruction_set(InstructionSet set) {
 }
 
 const Kernels& kernels_for(InstructionSet set) {
-  struct Tables {
-    Tables() {
+  struct KernelsBySet {
+    KernelsBySet() {
       for (const InstructionSet each : instruction_sets()) {
         for (const auto add : {add_elementwise_kernels, add_tile_kernels, add_row_kernels, add_reduction_kernels,
                                add_normalization_kernels, add_cell_kernels}) {
@@ -53,7 +53,7 @@ const Kernels& kernels_for(InstructionSet set) {
 
     std::array<Kernels, 4> all = {};
   };
-  static Tables tables;
+  static KernelsBySet tables;
   return tables.of(set);
 }
 

@@ -1,3 +1,4 @@
+// Scoring many rows of a forest at once, one row to a byte lane.
 #include "native/kernels/tree_rows.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Finding the leaves of many small trees at once, one tree to a byte lane.
 #include "native/kernels/trees.hpp"
 
 #include "native/kernels/kernels.hpp"

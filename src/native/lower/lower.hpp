@@ -1,3 +1,4 @@
+// From ONNX nodes to primitive steps.
 #pragma once
 
 #include "core/engine.hpp"

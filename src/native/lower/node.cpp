@@ -1,3 +1,4 @@
+// What an operator's source file needs: its node, the primitives, and a way into the table.
 #include "native/lower/node.hpp"
 
 #include <algorithm>

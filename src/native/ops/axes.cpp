@@ -1,3 +1,4 @@
+// Lists of axes that may be known only in a call.
 #include "native/ops/axes.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// From the raw scores of forests and linear models, which are [rows, targets], to their outputs.
 #include "native/ops/ml_scores.hpp"
 
 #include <algorithm>

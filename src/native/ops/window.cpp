@@ -1,3 +1,4 @@
+// The sliding window of convolutions and pools.
 #include "native/ops/window.hpp"
 
 #include "native/limits.hpp"

@@ -1,3 +1,4 @@
+// Recognising functions by their algebra, however an exporter has spelled them.
 #include "native/passes/idioms.hpp"
 
 #include <array>

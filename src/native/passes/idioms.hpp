@@ -1,3 +1,4 @@
+// Rewrites that look back while the graph is built.
 #pragma once
 
 #include <optional>

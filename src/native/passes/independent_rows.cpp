@@ -1,3 +1,4 @@
+// The proof that rows do not mix, step by step.
 #include "native/passes/independent_rows.hpp"
 
 #include <algorithm>

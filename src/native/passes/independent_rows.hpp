@@ -1,3 +1,4 @@
+// Whether many events can share one call.
 #pragma once
 
 #include "native/ir/graph.hpp"

@@ -38,7 +38,7 @@ void pack_steps(Graph& graph) {
   }
 }
 
-std::size_t place_buffers(Graph& graph) {
+std::size_t assign_blocks(Graph& graph) {
   const std::size_t end = graph.steps.size();
   std::vector<std::size_t> last_use(graph.buffers.size());
   for (std::size_t i = 0; i < end; ++i) {
@@ -49,16 +49,16 @@ std::size_t place_buffers(Graph& graph) {
     }
   }
   std::vector<double> bytes(graph.inputs.size());
-  for (std::size_t i = 0; i < graph.inputs.size(); ++i) graph.inputs[i].buffer->place = i;
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i) graph.inputs[i].buffer->block = i;
 
   std::multimap<double, std::size_t> free;
   std::vector<std::vector<std::size_t>> freed_after(end + 1);
-  std::vector<bool> placed(graph.buffers.size());
+  std::vector<bool> assigned(graph.buffers.size());
   for (std::size_t i = 0; i < end; ++i) {
     for (const Tensor& output : graph.steps[i].outputs) {
       Buffer& buffer = *output.buffer;
-      if (placed[buffer.id]) continue;
-      placed[buffer.id] = true;
+      if (assigned[buffer.id]) continue;
+      assigned[buffer.id] = true;
       const double wanted = buffer.size.hint() * static_cast<double>(buffer.element_bytes);
       if (free.empty()) {
         free.emplace(0, bytes.size());
@@ -67,12 +67,12 @@ std::size_t place_buffers(Graph& graph) {
       // The smallest that is likely to fit, or else the largest.
       auto fitting = free.lower_bound(wanted);
       if (fitting == free.end()) --fitting;
-      buffer.place = fitting->second;
+      buffer.block = fitting->second;
       free.erase(fitting);
-      bytes[buffer.place] = std::max(bytes[buffer.place], wanted);
-      freed_after[last_use[buffer.id]].push_back(buffer.place);
+      bytes[buffer.block] = std::max(bytes[buffer.block], wanted);
+      freed_after[last_use[buffer.id]].push_back(buffer.block);
     }
-    for (const std::size_t place : freed_after[i]) free.emplace(bytes[place], place);
+    for (const std::size_t block : freed_after[i]) free.emplace(bytes[block], block);
   }
   return bytes.size();
 }

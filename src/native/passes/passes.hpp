@@ -31,8 +31,8 @@ void fuse_maps(Graph& graph);
 void pad_rows(Graph& graph);
 /// Lets each primitive lay out its weights, and frees the constants that no step reads any more.
 void pack_steps(Graph& graph);
-/// Shares memory between buffers whose lifetimes do not overlap. Returns the number of places; the inputs have the
+/// Shares memory between buffers whose lifetimes do not overlap. Returns the number of blocks; the inputs have the
 /// first.
-std::size_t place_buffers(Graph& graph);
+std::size_t assign_blocks(Graph& graph);
 
 }  // namespace inloop::native

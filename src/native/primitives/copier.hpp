@@ -1,3 +1,4 @@
+// Copying between two strided views.
 #pragma once
 
 #include "native/kernels/copy.hpp"

@@ -1,3 +1,4 @@
+// The loops of gathers and scatters.
 #include "native/primitives/indexed.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Primitives that are a plain function of the operands' last axes.
 #include "native/primitives/lines.hpp"
 
 #include "native/ir/views.hpp"

@@ -1,3 +1,4 @@
+// Walking several strided operands together.
 #include "native/primitives/loops.hpp"
 
 namespace inloop::native {

@@ -1,3 +1,4 @@
+// A chain of elementwise operations, run a block at a time while the block is in the cache.
 #include "native/primitives/map.hpp"
 
 #include <algorithm>

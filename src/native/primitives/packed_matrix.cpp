@@ -1,3 +1,4 @@
+// Constant weights, laid out for the kernels that read them.
 #include "native/primitives/packed_matrix.hpp"
 
 #include <algorithm>

@@ -17,8 +17,8 @@ class alignas(64) PlanExecutor final : public Executor {
       : plan_(plan),
         steps_(plan.graph->steps),
         registers_(plan.graph->dims.registers()),
-        addresses_(plan.places),
-        workspace_(plan.places, plan.max_workspace_bytes),
+        addresses_(plan.blocks),
+        workspace_(plan.blocks, plan.max_workspace_bytes),
         stages_(plan.stages.size()),
         bound_(steps_.size()),
         frame_{registers_.data(), addresses_.data(), &ports} {
@@ -127,11 +127,11 @@ class alignas(64) PlanExecutor final : public Executor {
     for (const Check* check : stage.checks) {
       if (frame_(check->holds) == 0) reject(*check);
     }
-    for (const Plan::Need& need : stage.needs) {
-      if (need.roots == no_root && !(stale & no_root)) break;
-      if (guarded && frame_(need.guard) == 0) {
-        anticipate(need);
-      } else if (!workspace_.holds(need.place, bytes_of(need))) [[unlikely]] {
+    for (const Plan::MemoryDemand& demand : stage.demands) {
+      if (demand.roots == no_root && !(stale & no_root)) break;
+      if (guarded && frame_(demand.guard) == 0) {
+        anticipate(demand);
+      } else if (!workspace_.holds(demand.block, bytes_of(demand))) [[unlikely]] {
         make_room(index);
       }
     }
@@ -152,28 +152,29 @@ class alignas(64) PlanExecutor final : public Executor {
     state.stale = 0;
   }
 
-  std::size_t bytes_of(const Plan::Need& need) const {
+  std::size_t bytes_of(const Plan::MemoryDemand& demand) const {
     std::size_t bytes = 0;
-    return __builtin_mul_overflow(frame_(need.elements), need.element_bytes, &bytes) ? SIZE_MAX : bytes;
+    return __builtin_mul_overflow(frame_(demand.elements), demand.element_bytes, &bytes) ? SIZE_MAX : bytes;
   }
 
   /// Makes room for a branch that is not taken, if that is little, so that a smaller event which takes it need not.
-  void anticipate(const Plan::Need& need) {
+  void anticipate(const Plan::MemoryDemand& demand) {
     const double elements =
-        static_cast<double>(need.elements.factor) * static_cast<double>(registers_[need.elements.reg]);
-    const double bytes = std::max(elements, 0.0) * static_cast<double>(need.element_bytes);
+        static_cast<double>(demand.elements.factor) * static_cast<double>(registers_[demand.elements.reg]);
+    const double bytes = std::max(elements, 0.0) * static_cast<double>(demand.element_bytes);
     if (static_cast<double>(workspace_.bytes()) + bytes > static_cast<double>(plan_.max_workspace_bytes) / 16) return;
-    if (workspace_.holds(need.place, static_cast<std::size_t>(bytes))) return;
-    workspace_.grow(need.place, static_cast<std::size_t>(bytes));
+    if (workspace_.holds(demand.block, static_cast<std::size_t>(bytes))) return;
+    workspace_.grow(demand.block, static_cast<std::size_t>(bytes));
     take_addresses();
   }
 
   /// For all that this call writes, up to the end of a stage.
   [[gnu::noinline]] void make_room(std::size_t last_stage) {
-    std::vector<std::optional<std::size_t>> wanted(plan_.places);
+    std::vector<std::optional<std::size_t>> wanted(plan_.blocks);
     for (std::size_t stage = 0; stage <= last_stage; ++stage) {
-      for (const Plan::Need& need : plan_.stages[stage].needs) {
-        if (frame_(need.guard) != 0) wanted[need.place] = std::max(wanted[need.place].value_or(0), bytes_of(need));
+      for (const Plan::MemoryDemand& demand : plan_.stages[stage].demands) {
+        if (frame_(demand.guard) != 0)
+          wanted[demand.block] = std::max(wanted[demand.block].value_or(0), bytes_of(demand));
       }
     }
     workspace_.fit(wanted);
@@ -181,8 +182,8 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   void take_addresses() {
-    for (std::size_t place = plan_.graph->inputs.size(); place < plan_.places; ++place) {
-      addresses_[place] = workspace_.data(place);
+    for (std::size_t block = plan_.graph->inputs.size(); block < plan_.blocks; ++block) {
+      addresses_[block] = workspace_.data(block);
     }
     ++frame_.moves;
     mark_stale(everything);

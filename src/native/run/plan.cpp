@@ -1,3 +1,4 @@
+// A compiled model.
 #include "native/run/plan.hpp"
 
 #include <algorithm>
@@ -11,17 +12,18 @@ namespace inloop::native {
 
 namespace {
 
-/// Keeps the largest of the needs of one place that are multiples of one term.
-void merge_needs(std::vector<Plan::Need>& needs) {
-  const auto kind = [](const Plan::Need& need) {
-    return std::tuple(need.roots == no_root, need.place, need.elements.reg, need.guard.reg, need.guard.factor,
-                      need.elements.factor < 0);
+/// Keeps the largest of the demands of one block that are multiples of one term.
+void merge_demands(std::vector<Plan::MemoryDemand>& demands) {
+  const auto kind = [](const Plan::MemoryDemand& demand) {
+    return std::tuple(demand.roots == no_root, demand.block, demand.elements.reg, demand.guard.reg, demand.guard.factor,
+                      demand.elements.factor < 0);
   };
-  const auto bytes = [](const Plan::Need& need) {
-    return std::abs(static_cast<double>(need.elements.factor)) * static_cast<double>(need.element_bytes);
+  const auto bytes = [](const Plan::MemoryDemand& demand) {
+    return std::abs(static_cast<double>(demand.elements.factor)) * static_cast<double>(demand.element_bytes);
   };
-  std::ranges::sort(needs, {}, [&](const Plan::Need& need) { return std::pair(kind(need), -bytes(need)); });
-  needs.erase(std::ranges::unique(needs, {}, kind).begin(), needs.end());
+  std::ranges::sort(demands, {},
+                    [&](const Plan::MemoryDemand& demand) { return std::pair(kind(demand), -bytes(demand)); });
+  demands.erase(std::ranges::unique(demands, {}, kind).begin(), demands.end());
 }
 
 }  // namespace
@@ -32,7 +34,7 @@ Plan::Plan(std::unique_ptr<Graph> lowered, std::size_t max_bytes)
        {remove_dead_steps, absorb_affine_inputs, absorb_elementwise, fuse_maps, pad_rows, pack_steps}) {
     pass(*graph);
   }
-  places = place_buffers(*graph);
+  blocks = assign_blocks(*graph);
   std::vector<bool> has_source(graph->dims.registers());
   for (std::size_t input = 0; input < graph->inputs.size(); ++input) {
     const Dims& shape = graph->inputs[input].shape;
@@ -61,13 +63,13 @@ void Plan::divide_into_stages() {
       const Buffer& buffer = *output.buffer;
       if (std::exchange(last, &buffer) == &buffer) continue;
       use(buffer.size);
-      stages.back().needs.push_back({buffer.size, step.guard, no_root | buffer.size.roots() | step.guard.roots(),
-                                     static_cast<std::size_t>(buffer.element_bytes), buffer.place});
+      stages.back().demands.push_back({buffer.size, step.guard, no_root | buffer.size.roots() | step.guard.roots(),
+                                       static_cast<std::size_t>(buffer.element_bytes), buffer.block});
     }
     stages.back().end_step = step_roots.size();
     if (!step.defines.empty()) stages.push_back({.first_step = step_roots.size(), .end_step = step_roots.size()});
   }
-  for (Stage& stage : stages) merge_needs(stage.needs);
+  for (Stage& stage : stages) merge_demands(stage.demands);
   for (const Check& check : graph->checks) {
     use(check.holds);
     for (const Dims& shown : check.shown) std::ranges::for_each(shown, use);

@@ -23,23 +23,23 @@ class Plan final : public Program {
     Dim root;
   };
   /// Memory that a step writes.
-  struct Need {
+  struct MemoryDemand {
     Dim elements, guard;
     std::uint64_t roots;
-    std::size_t element_bytes, place;
+    std::size_t element_bytes, block;
   };
   /// Steps that can be bound together. Each stage but the last ends by reading lengths from data.
   struct Stage {
     std::vector<const Term*> terms;
     std::vector<const Check*> checks;
     /// Those whose size or guard varies come first.
-    std::vector<Need> needs;
+    std::vector<MemoryDemand> demands;
     std::size_t first_step = 0, end_step = 0;
   };
 
   std::unique_ptr<Graph> graph;
   std::size_t max_workspace_bytes;
-  std::size_t places;
+  std::size_t blocks;
   std::vector<Source> sources;
   std::vector<Stage> stages;
   /// For each step: the roots that its binding depends on, and `no_root`.

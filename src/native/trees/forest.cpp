@@ -1,3 +1,4 @@
+// An ensemble made ready to score rows.
 #include "native/trees/forest.hpp"
 
 #include <algorithm>

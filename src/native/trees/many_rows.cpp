@@ -1,3 +1,4 @@
+// Laying a forest out for tables.
 #include "native/trees/many_rows.hpp"
 
 #include <algorithm>

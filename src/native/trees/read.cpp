@@ -1,3 +1,4 @@
+// The attributes of the tree operators.
 #include "native/trees/read.hpp"
 
 #include <algorithm>
@@ -17,9 +18,9 @@ constexpr std::array<std::string_view, 6> mode_names = {"BRANCH_LEQ", "BRANCH_LT
                                                         "BRANCH_GT",  "BRANCH_EQ", "BRANCH_NEQ"};
 
 /// Reads lists that have one length: that of the first.
-class Table {
+class ParallelLists {
  public:
-  Table(Node& node, const std::string& first) : node_(node), size_(any_integers(first).size()) {}
+  ParallelLists(Node& node, const std::string& first) : node_(node), size_(any_integers(first).size()) {}
 
   std::size_t size() const { return size_; }
   Integers integers(const std::string& name) const { return checked(any_integers(name), name); }
@@ -118,7 +119,7 @@ std::vector<double> read_numbers(Node& node, const std::string& name) {
 
 Ensemble read_node_lists(Node& node, const std::string& prefix) {
   node.ignore({"nodes_hitrates", "nodes_hitrates_as_tensor"});
-  const Table nodes(node, "nodes_treeids");
+  const ParallelLists nodes(node, "nodes_treeids");
   const Integers trees = nodes.integers("nodes_treeids");
   const Integers features = nodes.integers("nodes_featureids");
   const Integers if_true = nodes.integers("nodes_truenodeids");
@@ -146,7 +147,7 @@ Ensemble read_node_lists(Node& node, const std::string& prefix) {
                                  !missing.empty() && missing[i] == 1});
   }
 
-  const Table weights(node, prefix + "_treeids");
+  const ParallelLists weights(node, prefix + "_treeids");
   const Integers weight_trees = weights.integers(prefix + "_treeids");
   const Integers weight_nodes = weights.integers(prefix + "_nodeids");
   const Integers targets = weights.integers(prefix + "_ids");
@@ -163,13 +164,13 @@ Ensemble read_node_lists(Node& node, const std::string& prefix) {
 Ensemble read_branch_lists(Node& node) {
   node.ignore({"nodes_hitrates"});
   Ensemble ensemble;
-  const Table leaves(node, "leaf_targetids");
+  const ParallelLists leaves(node, "leaf_targetids");
   const Integers targets = leaves.integers("leaf_targetids");
   const std::vector<double> values = leaves.checked(tensor_values(node, "leaf_weights"), "leaf_weights");
   ensemble.leaves = leaves.size();
   for (std::size_t i = 0; i < leaves.size(); ++i) ensemble.weights.push_back({i, targets[i], values[i]});
 
-  const Table nodes(node, "nodes_featureids");
+  const ParallelLists nodes(node, "nodes_featureids");
   const auto link = [&](std::int64_t position, bool leaf) {
     if (position < 0 || static_cast<std::size_t>(position) >= (leaf ? leaves : nodes).size()) {
       fail("there is no ", leaf ? "leaf " : "branch ", position);

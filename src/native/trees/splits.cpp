@@ -1,3 +1,4 @@
+// Every kind of branch, reduced to one comparison of integers.
 #include "native/trees/splits.hpp"
 
 #include <algorithm>

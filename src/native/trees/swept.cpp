@@ -38,7 +38,7 @@ class SweptLayout final : public Layout<Real> {
   explicit SweptLayout(const Trees<Real>& trees)
       : order_(this->reorder(trees.trees, &Tree::splits)),
         blocks_(block_lengths(order_)),
-        places_(trees.splits.size()) {
+        positions_(trees.splits.size()) {
     for (std::span<const std::uint32_t> rest = trees.sorted; !rest.empty() && fits();) {
       const std::span<const std::uint32_t> sorted = take_feature(trees, rest);
       for (std::size_t column = 0; column < columns_per_feature; ++column) add_column(trees, sorted, column);
@@ -57,7 +57,7 @@ class SweptLayout final : public Layout<Real> {
       add_subtree(trees, order_[tree].root, tree, block);
       if (tree % lanes == lanes - 1) block += blocks_[tree / lanes];
     }
-    places_ = std::vector<Place>();
+    positions_ = std::vector<LanePosition>();
     order_ = std::vector<Tree>();
     sweep_ = {scales_, columns_.data(), blocks_, branches_.data(), offsets_.data()};
     kernel_ = sweep_kernel<Key<Real>>(set, scales_.size());
@@ -67,7 +67,7 @@ class SweptLayout final : public Layout<Real> {
   void find_slots(const Key<Real>* keys, std::uint32_t* slots) const override { kernel_(sweep_, keys, slots); }
 
  private:
-  struct Place {
+  struct LanePosition {
     std::int8_t scale;
     std::int8_t rank;
   };
@@ -87,7 +87,7 @@ class SweptLayout final : public Layout<Real> {
         scales_.back().rows[rank / Scale::side][rank % Scale::side] = split.threshold;
         if (rank % Scale::side == Scale::side - 1) scales_.back().last_of_row[rank / Scale::side] = split.threshold;
       }
-      places_[position] = {static_cast<std::int8_t>(scales_.size() - 1), static_cast<std::int8_t>(rank - 128)};
+      positions_[position] = {static_cast<std::int8_t>(scales_.size() - 1), static_cast<std::int8_t>(rank - 128)};
       last = &split;
     }
   }
@@ -107,8 +107,8 @@ class SweptLayout final : public Layout<Real> {
     }
     const std::size_t lane = tree % lanes;
     const auto next_leaf = [&] { return static_cast<std::uint8_t>(this->leaves.size() - offsets_[tree]); };
-    branch->scale[lane] = places_[link].scale;
-    branch->rank[lane] = places_[link].rank;
+    branch->scale[lane] = positions_[link].scale;
+    branch->rank[lane] = positions_[link].rank;
     branch->first_leaf[lane] = next_leaf();
     BranchLanes* const right = add_subtree(trees, trees.splits[link].next[0], tree, branch + 1);
     branch->right_leaf[lane] = next_leaf();
@@ -125,7 +125,7 @@ class SweptLayout final : public Layout<Real> {
   std::vector<BranchLanes> branches_;
   std::vector<std::uint32_t> offsets_;
   /// Of each split, until the trees are added.
-  std::vector<Place> places_;
+  std::vector<LanePosition> positions_;
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Memory for a tensor whose type is known only at run time.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +11,7 @@
 namespace inloop {
 
 /// Room for elements of any type, strings included.
-class Buffer {
+class ElementStorage {
  public:
   /// Never null. `count` elements must not overflow a size in bytes.
   void* reserve(ElementType type, std::size_t count) {

@@ -9,9 +9,9 @@
 
 namespace inloop::detail {
 
-struct Table {
+struct RowView {
   /// Leaves the lengths and strides unset: clearing them is a tenth of the call for an event's few rows.
-  explicit Table(std::size_t position) : index(position) {}
+  explicit RowView(std::size_t position) : index(position) {}
 
   /// Rows `first` to `first + count`.
   TensorRef slice(std::int64_t first, std::int64_t count) const {
@@ -33,12 +33,12 @@ struct Table {
 std::optional<std::int64_t> count_rows(const TensorRef& given, const ValueInfo& info);
 
 /// Throws unless `given` is `rows` rows that each suit the input.
-void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table);
+void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, RowView& table);
 
 /// The same, for an input that has a default. If `given` is no such table but suits the input, it serves every row.
-void view_override(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table);
+void view_override(const ModelState& model, const TensorRef& given, std::int64_t rows, RowView& table);
 
 /// Resizes `given` if it can be, and throws unless it then holds `result`, whose first axis is the rows.
-void view_output(const ModelState& model, TensorRef& given, const Shape& result, Table& table);
+void view_output(const ModelState& model, TensorRef& given, const Shape& result, RowView& table);
 
 }  // namespace inloop::detail

@@ -1,4 +1,5 @@
-#include "rows/table.hpp"
+// A caller's tensors, seen as tables of rows.
+#include "rows/row_view.hpp"
 
 #include <algorithm>
 
@@ -25,7 +26,7 @@ std::optional<std::int64_t> row_size(const ValueInfo& info) {
 }
 
 /// Gives flat values, or a column of single values, the axes of a table. Returns false if there are none that fit.
-bool add_axes(const ValueInfo& info, std::int64_t rows, Table& table) {
+bool add_axes(const ValueInfo& info, std::int64_t rows, RowView& table) {
   TensorRef& tensor = table.tensor;
   const std::int64_t count = tensor.shape[0];
   if (rows == 0 ? count != 0 : count % rows != 0) return false;
@@ -42,7 +43,7 @@ bool add_axes(const ValueInfo& info, std::int64_t rows, Table& table) {
   return true;
 }
 
-bool row_fits(const Table& table, const ValueInfo& info) {
+bool row_fits(const RowView& table, const ValueInfo& info) {
   Shape row;
   if (!table.axis_added) row.push_back(1);
   for (std::size_t axis = 1; axis < table.tensor.shape.size(); ++axis) row.push_back(table.tensor.shape[axis]);
@@ -54,7 +55,7 @@ void drop_first_axis(TensorRef& tensor) {
   tensor.shape = Shape(tensor.shape.begin() + 1, tensor.shape.end());
 }
 
-void set_row_step(Table& table) {
+void set_row_step(RowView& table) {
   const TensorRef& tensor = table.tensor;
   std::int64_t elements = 1;
   for (std::size_t axis = 1; axis < tensor.shape.size(); ++axis) elements *= tensor.shape[axis];
@@ -63,7 +64,7 @@ void set_row_step(Table& table) {
 }
 
 /// Returns false unless `given` is `rows` rows that each suit the input.
-bool view_table(const ValueInfo& info, const TensorRef& given, std::int64_t rows, Table& table) {
+bool view_table(const ValueInfo& info, const TensorRef& given, std::int64_t rows, RowView& table) {
   table.tensor = given;
   table.tensor.vector = false;
   if (given.shape.empty() || !convertible(given.type, info.type)) return false;
@@ -96,7 +97,7 @@ void set_strides(const TensorRef& given, TensorRef& view, std::size_t first) {
 
 }  // namespace
 
-TensorRef Table::row(std::int64_t number) const {
+TensorRef RowView::row(std::int64_t number) const {
   TensorRef part = slice(number, 1);
   if (axis_added) drop_first_axis(part);
   return part;
@@ -110,7 +111,7 @@ std::optional<std::int64_t> count_rows(const TensorRef& given, const ValueInfo& 
   return given.shape[0] / size;
 }
 
-void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table) {
+void view_input(const ModelState& model, const TensorRef& given, std::int64_t rows, RowView& table) {
   const ValueInfo& info = model.signature.inputs[table.index];
   if (!view_table(info, given, rows, table)) {
     model.fail("input ", quote(info.name), " expects a table of ", rows, rows == 1 ? " row" : " rows", " of ", info,
@@ -119,7 +120,7 @@ void view_input(const ModelState& model, const TensorRef& given, std::int64_t ro
   set_row_step(table);
 }
 
-void view_override(const ModelState& model, const TensorRef& given, std::int64_t rows, Table& table) {
+void view_override(const ModelState& model, const TensorRef& given, std::int64_t rows, RowView& table) {
   const ValueInfo& info = model.signature.inputs[table.index];
   const std::optional<Shape> shape = shape_for(given, info);
   // Without a shape of the model's to go by, a table's first axis could not be told from the value's own.
@@ -132,7 +133,7 @@ void view_override(const ModelState& model, const TensorRef& given, std::int64_t
   view_input(model, repeated, rows, table);
 }
 
-void view_output(const ModelState& model, TensorRef& given, const Shape& result, Table& table) {
+void view_output(const ModelState& model, TensorRef& given, const Shape& result, RowView& table) {
   const ValueInfo& info = model.signature.outputs[table.index];
   const bool suits = convertible(info.type, given.type);
   if (suits && given.resize && (given.flat || given.shape != result)) given.resize(given, result);
