@@ -90,6 +90,7 @@ class Workload {
 };
 
 struct Contender {
+  std::string name;
   Model model;
   double load_seconds;
   Context context = model.context();
@@ -99,12 +100,14 @@ struct Contender {
   double median() const { return rounds[rounds.size() / 2]; }
 };
 
-Contender load(const Arguments& arguments, Engine engine) {
+Contender load(const Arguments& arguments, Engine engine, Precision precision) {
   Options options = arguments.options;
   options.engine = engine;
+  options.precision = precision;
   std::optional<Model> model;
   const double seconds = seconds_of([&] { model.emplace(arguments.model, options); });
-  return {.model = *model, .load_seconds = seconds};
+  const bool is_fast = model->engine() == Engine::native && precision == Precision::fast;
+  return {.name = is_fast ? "fast" : to_string(model->engine()), .model = *model, .load_seconds = seconds};
 }
 
 /// The engines take turns, so that a busy machine slows them alike.
@@ -156,14 +159,17 @@ std::string profile(Contender& native, const Workload& workload, Json& steps) {
 
 Status bench(const Arguments& arguments) {
   std::vector<Contender> contenders;
-  contenders.push_back(load(arguments, arguments.options.engine));
+  contenders.push_back(load(arguments, arguments.options.engine, arguments.options.precision));
   const bool has_native = contenders[0].model.engine() == Engine::native;
   if (!has_native) note("timing ort alone: " + contenders[0].model.engine_reason());
   const Workload workload(contenders[0].model, arguments);
+  const bool has_fast = has_native && arguments.options.precision == Precision::fast;
+  if (has_fast) contenders.push_back(load(arguments, Engine::native, Precision::exact));
+  const std::size_t exact = contenders.size() - 1;
   if (has_native && arguments.options.engine == Engine::automatic) {
     workload.run_all(contenders[0].context);
     try {
-      Contender on_ort = load(arguments, Engine::ort);
+      Contender on_ort = load(arguments, Engine::ort, Precision::exact);
       workload.run_all(on_ort.context);
       contenders.push_back(std::move(on_ort));
     } catch (const Error& error) {
@@ -176,7 +182,7 @@ Status bench(const Arguments& arguments) {
   Json json{{"events", workload.size()}, {"inputs", shapes}};
   Rows rows{{"engine", "best", "median", "calls/s", "loading"}};
   for (const Contender& contender : contenders) {
-    const std::string engine = to_string(contender.model.engine());
+    const std::string& engine = contender.name;
     json["engines"][engine] = {{"best_seconds", contender.rounds[0]},
                                {"median_seconds", contender.median()},
                                {"load_seconds", contender.load_seconds}};
@@ -185,8 +191,13 @@ Status bench(const Arguments& arguments) {
                     show_seconds(contender.load_seconds)});
   }
   std::string words = text("one thread, one call on ", joined(shapes), "\n\n", table(rows));
-  if (contenders.size() == 2) {
-    const double speedup = contenders[1].median() / contenders[0].median();
+  if (has_fast) {
+    const double gain = contenders[exact].median() / contenders[0].median();
+    json["fast_speedup"] = gain;
+    words += text("\nfast precision is ", std::setprecision(3), gain, " times as fast as exact\n");
+  }
+  if (exact + 1 < contenders.size()) {
+    const double speedup = contenders.back().median() / contenders[exact].median();
     json["speedup"] = speedup;
     words += text("\nnative is ", std::setprecision(3), speedup, " times as fast as ort\n");
   }

@@ -92,6 +92,8 @@ class CommandLine {
       add_choice(command, "--engine", options.engine, {Engine::automatic, Engine::native, Engine::ort},
                  "Use this engine (default: auto)");
     }
+    add_choice(command, "--precision", options.precision, {Precision::exact, Precision::fast},
+               "With fast, large native layers compute in 16-bit integers (default: exact)");
     add_choice(command, "--max-instruction-set", options.max_instruction_set, {portable, neon, avx2, avx512},
                "Use no wider native kernels");
     command.add_option("--max-workspace", options.max_workspace_bytes, "Limit of one call's memory (default: 1GiB)")

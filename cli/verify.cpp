@@ -20,15 +20,22 @@ Status verify(const Arguments& arguments) {
     result = model.verify(RefList(inputs));
   }
 
+  const auto number = [](double value) { return std::isfinite(value) ? Json(value) : "inf"; };
+  const bool is_fast = options.precision == Precision::fast;
   Json outputs = Json::array();
+  Rows fast_rows{{"output", "median event", "worst event"}};
   Rows rows{{"output", "worst difference", "tolerance", "events that differ"}};
   for (const Difference& output : result.outputs) {
     outputs.push_back({{"name", output.output},
-                       {"worst", std::isfinite(output.worst) ? Json(output.worst) : "inf"},
+                       {"worst", number(output.worst)},
                        {"tolerance", output.tolerance},
                        {"disagreements", output.disagreements},
                        {"native_off", output.native_off},
                        {"ort_off", output.ort_off}});
+    if (is_fast)
+      outputs.back().update({{"fast_median", number(output.fast_median)}, {"fast_worst", number(output.fast_worst)}});
+    fast_rows.push_back({shown(output.output), text(std::setprecision(3), output.fast_median),
+                         text(std::setprecision(3), output.fast_worst)});
     rows.push_back({shown(output.output), text(std::setprecision(3), output.worst),
                     text(std::setprecision(3), output.tolerance), text(output.disagreements)});
   }
@@ -44,6 +51,11 @@ Status verify(const Arguments& arguments) {
     words += text(shown(output.output), ": where they differ, float64 shows native to be off in ", output.native_off,
                   output.native_off == 1 ? " event" : " events", " and ort in ", output.ort_off,
                   output.disagreements == 0 ? ", by rounding\n" : "\n");
+  }
+  if (is_fast) {
+    words +=
+        text("\nThat is for exact precision. Fast differs from it by this share of the output's largest value:\n\n",
+             table(fast_rows));
   }
   report(arguments,
          {{"agrees", result.agrees()}, {"events", result.events}, {"unstable", result.unstable}, {"outputs", outputs}},

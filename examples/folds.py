@@ -9,5 +9,7 @@ jets = ["log(Jet_pt)", "abs(Jet_eta)", "Jet_mass / Jet_pt", "MET_pt"]
 df = inloop.rdf.define(
     toys.events(), "Jet_b", models, jets, index=2, fold="event % 3", where="Jet_pt > 30", otherwise=-1
 )
-print("jets scored:", df.Define("n", "Sum(Jet_b >= 0)").Sum("n").GetValue())
-print("jets above 30 GeV:", df.Define("n", "Sum(Jet_pt > 30)").Sum("n").GetValue())
+scored = df.Define("n", "Sum(Jet_b >= 0)").Sum("n")
+selected = df.Define("n", "Sum(Jet_pt > 30)").Sum("n")
+print("jets scored:", scored.GetValue())
+print("jets above 30 GeV:", selected.GetValue())

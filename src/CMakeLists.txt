@@ -16,7 +16,7 @@ target_compile_options(inloop_objects PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Interleaves the long chains of independent vectors, which makes the activations a tenth faster.
-  set_source_files_properties(native/kernels/elementwise.cpp PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(native/kernels/elementwise.cpp native/kernels/cells.cpp PROPERTIES COMPILE_OPTIONS
     "-fschedule-insns;-fsched-pressure;--param=sched-pressure-algorithm=2;-fno-tree-ter")
 endif()
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -131,8 +131,8 @@ class INLOOP_API Model {
  private:
   friend class detail::ModelState;
   explicit Model(std::shared_ptr<const detail::ModelState> state);
-  /// This model, compiled again for the other engine if need be.
-  Model on(Engine wanted) const;
+  /// This model, compiled again for another engine or precision if need be.
+  Model on(Engine wanted, Precision precision) const;
 
   std::shared_ptr<const detail::ModelState> state_;
 };

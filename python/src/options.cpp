@@ -52,6 +52,7 @@ constexpr auto known_keywords = std::to_array<Keyword>({
        o.max_instruction_set = choose<InstructionSet>("max_instruction_set", v, {"portable", "neon", "avx2", "avx512"});
      }},
     {"max_workspace_bytes", [](Options& o, nb::handle v) { assign(o.max_workspace_bytes, v); }},
+    {"precision", [](Options& o, nb::handle v) { o.precision = choose<Precision>("precision", v, {"exact", "fast"}); }},
     {"rounds",
      [](Options& o, nb::handle v) {
        o.rounds = choose<int>("rounds", v, {"all", "best"}) == 0 ? Rounds::all : Rounds::best;

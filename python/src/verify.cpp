@@ -43,9 +43,14 @@ void bind_verify(nb::module_& module, nb::class_<PyModel>& model) {
       .def_ro("disagreements", &Difference::disagreements)
       .def_ro("native_off", &Difference::native_off)
       .def_ro("ort_off", &Difference::ort_off)
+      .def_ro("fast_median", &Difference::fast_median)
+      .def_ro("fast_worst", &Difference::fast_worst)
       .def("__repr__", [](const Difference& self) {
-        return nb::str("<worst {:.3g}, tolerance {:.3g}, {} disagreements; off from float64: native {}, ort {}>")
-            .format(self.worst, self.tolerance, self.disagreements, self.native_off, self.ort_off);
+        const nb::str fast =
+            nb::str(self.fast_worst == 0 ? "" : "; fast precision costs {:.3g} at the median, {:.3g} at worst")
+                .format(self.fast_median, self.fast_worst);
+        return nb::str("<worst {:.3g}, tolerance {:.3g}, {} disagreements; off from float64: native {}, ort {}{}>")
+            .format(self.worst, self.tolerance, self.disagreements, self.native_off, self.ort_off, fast);
       });
 
   const auto outputs = [](const Verification& self) {

@@ -30,12 +30,6 @@ void* nudged(const AnyTensor& tensor, std::deque<std::vector<T>>& memory, std::m
   return values.data();
 }
 
-std::vector<OutputValues> run(const Model& model, Context& context, const Event& event) {
-  event.set_on(context);
-  context.run();
-  return results_of(model, context);
-}
-
 /// Keeps the event that is furthest past its tolerance, or else nearest to it.
 void keep_worst(Difference& total, double gap, double tolerance) {
   const auto share = [](double worst, double allowed) { return std::pair(worst == 0 ? 0 : worst / allowed, worst); };
@@ -89,7 +83,7 @@ Comparison::Comparison(const Model& native, const Model& on_ort, std::function<M
 std::vector<OutputValues> Comparison::exact_results(const Event& event) {
   try {
     if (!exact_) exact_ = in_float64_().context();
-    return run(model_, *exact_, event);
+    return results_of(model_, *exact_, event);
   } catch (const Error&) {
     return {};
   }
@@ -97,8 +91,8 @@ std::vector<OutputValues> Comparison::exact_results(const Event& event) {
 
 void Comparison::add(const Event& event) {
   // The native engine always runs first: it reports an integer division by zero, of which ONNX Runtime would die.
-  const std::vector<OutputValues> native = run(model_, native_, event);
-  const std::vector<OutputValues> reference = run(model_, ort_, event);
+  const std::vector<OutputValues> native = results_of(model_, native_, event);
+  const std::vector<OutputValues> reference = results_of(model_, ort_, event);
   std::vector<Difference> found(native.size());
   std::vector<Suspect> suspects;
   for (std::size_t output = 0; output < native.size(); ++output) {
@@ -162,8 +156,8 @@ void Comparison::nudge(const Event& event, const std::vector<OutputValues>& refe
     }
     std::vector<OutputValues> results;
     try {
-      run(model_, native_, moved);
-      results = run(model_, ort_, moved);
+      results_of(model_, native_, moved);
+      results = results_of(model_, ort_, moved);
     } catch (const Error&) {
       continue;  // A value that had to be exact has moved.
     }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "core/any_values.hpp"
 
@@ -14,6 +15,10 @@ OutputValues::OutputValues(const AnyTensor& tensor)
   const auto take = [&](const auto& values) { numbers.assign(values.begin(), values.end()); };
   if (is_floating) {
     take(values_as<double>(tensor));
+  } else if (tensor.type == ElementType::string) {
+    for (const std::string& each : std::span(static_cast<const std::string*>(tensor.data), shape.count())) {
+      numbers.push_back(std::hash<std::string>()(each));
+    }
   } else {
     take(values_as<std::int64_t>(tensor));
   }
@@ -28,7 +33,9 @@ double OutputValues::gap(const OutputValues& other, std::size_t i) const {
   return std::isfinite(a) && std::isfinite(b) ? static_cast<double>(std::abs(a - b)) : infinity;
 }
 
-std::vector<OutputValues> results_of(const Model& model, const Context& context) {
+std::vector<OutputValues> results_of(const Model& model, Context& context, const Event& event) {
+  event.set_on(context);
+  context.run();
   std::vector<OutputValues> results;
   results.reserve(model.outputs().size());
   for (std::size_t i = 0; i < model.outputs().size(); ++i) results.emplace_back(context.any_output(i));

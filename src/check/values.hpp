@@ -16,11 +16,12 @@ struct OutputValues {
 
   Shape shape;
   bool is_floating;
-  /// Wide enough for any int64.
+  /// Wide enough for any int64. A string is its hash.
   std::vector<long double> numbers;
 };
 
-std::vector<OutputValues> results_of(const Model& model, const Context& context);
+/// Runs an event on a context of the model, or of a variant of it.
+std::vector<OutputValues> results_of(const Model& model, Context& context, const Event& event);
 
 /// For each element, how far another result may be from it: nothing for integers, and otherwise 1e-5 + 1e-4 times the
 /// largest value of its column. A column runs along the dynamic axes, such as the batch or the jets, but never along

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "check/comparison.hpp"
+#include "check/fast_error.hpp"
 #include "check/generate.hpp"
 #include "core/element.hpp"
 #include "core/float_traps.hpp"
@@ -42,12 +43,37 @@ Event event_of(const Model& model, TensorRefs given) {
   return event;
 }
 
+/// Exact precision against ONNX Runtime, and fast precision against exact if the model was asked for that.
+class Checks {
+ public:
+  Checks(const Model& exact, const Model& on_ort, const Model& as_asked, std::function<Model()> in_float64)
+      : engines_(exact, on_ort, std::move(in_float64)) {
+    if (as_asked.options().precision == Precision::fast) fast_.emplace(as_asked, exact);
+  }
+
+  void add(const Event& event) {
+    engines_.add(event);
+    if (fast_) fast_->add(event);
+  }
+
+  Verification report() {
+    Verification result = engines_.report();
+    if (fast_) fast_->report(result.outputs);
+    return result;
+  }
+
+ private:
+  detail::Comparison engines_;
+  std::optional<detail::FastError> fast_;
+};
+
 }  // namespace
 
-Model Model::on(Engine wanted) const {
-  if (engine() == wanted) return *this;
+Model Model::on(Engine wanted, Precision precision) const {
+  if (engine() == wanted && options().precision == precision) return *this;
   Options changed = options();
   changed.engine = wanted;
+  changed.precision = precision;
   if (wanted == Engine::native) changed.ort = {};
   return Model(std::make_shared<detail::ModelState>(state_->source, changed));
 }
@@ -55,11 +81,12 @@ Model Model::on(Engine wanted) const {
 Verification Model::verify(const Sampling& sampling) const {
   if (sampling.events == 0) state_->fail("verify needs at least one event");
   const HoldFloatTraps held;
-  const Model native = on(Engine::native);
+  const Model native = on(Engine::native, Precision::exact);
   detail::Generator generator(native, sampling);
-  detail::Comparison comparison(native, on(Engine::ort), [&] { return Model(in_float64(*native.state_)); });
-  for (std::size_t i = 0; i < sampling.events; ++i) comparison.add(generator.next());
-  return comparison.report();
+  const Model asked = options().precision == Precision::exact ? native : on(Engine::native, options().precision);
+  Checks checks(native, on(Engine::ort, options().precision), asked, [&] { return Model(in_float64(*native.state_)); });
+  for (std::size_t i = 0; i < sampling.events; ++i) checks.add(generator.next());
+  return checks.report();
 }
 
 Verification Model::verify(TensorRefs given) const {
@@ -72,16 +99,18 @@ Verification Model::verify(TensorRefs given) const {
     }
   }
   // A variant in which those are ordinary inputs reads the file of the model that it is made from.
-  const Model wholes[] = {on(Engine::native), on(Engine::ort)};
+  const Model wholes[] = {on(Engine::native, Precision::exact), on(Engine::ort, options().precision),
+                          on(Engine::native, options().precision)};
   const auto with_overrides = [&](const Model& whole) {
     return overridden.empty() ? whole : Model(std::make_shared<detail::ModelState>(*whole.state_, overridden));
   };
   const Model native = with_overrides(wholes[0]);
   if (native.engine() != Engine::native)
     state_->fail("the native engine cannot run this call: ", native.engine_reason());
-  detail::Comparison comparison(native, with_overrides(wholes[1]), [&] { return Model(in_float64(*native.state_)); });
-  comparison.add(event_of(native, given));
-  return comparison.report();
+  Checks checks(native, with_overrides(wholes[1]), with_overrides(wholes[2]),
+                [&] { return Model(in_float64(*native.state_)); });
+  checks.add(event_of(native, given));
+  return checks.report();
 }
 
 }  // namespace inloop

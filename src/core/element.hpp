@@ -9,9 +9,10 @@
 
 namespace inloop {
 
+inline bool is_half(ElementType type) { return type == ElementType::float16 || type == ElementType::bfloat16; }
+
 inline bool is_floating(ElementType type) {
-  using enum ElementType;
-  return type == float32 || type == float64 || type == float16 || type == bfloat16;
+  return type == ElementType::float32 || type == ElementType::float64 || is_half(type);
 }
 
 /// False for the types of ONNX that ElementType does not name: the complex, the 8-bit floating and the 4-bit ones.

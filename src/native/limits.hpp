@@ -10,8 +10,14 @@ namespace inloop::native::limits {
 inline constexpr std::size_t nodes = 1'000'000;
 /// Subgraphs and function calls inside one another.
 inline constexpr int nesting = 32;
-/// If nodes whose branches differ in rank, on a condition known only in the call. Each doubles what follows it.
-inline constexpr int forks = 4;
+/// Times that an If's branches differ in rank, on a condition known only in the call. Each doubles what follows it.
+inline constexpr int forks = 64;
+/// Iterations of one Loop or Scan.
+inline constexpr std::int64_t iterations = std::int64_t{1} << 24;
+/// Tensors in a sequence that is built one by one.
+inline constexpr std::int64_t sequence_length = 4096;
+/// Bytes of one output of strings, with each as long as the model's longest.
+inline constexpr std::size_t string_bytes = std::size_t{1} << 30;
 /// Axes of an intermediate value.
 inline constexpr std::size_t rank = 24;
 /// Elements of one tensor, with an empty axis counted as 1.

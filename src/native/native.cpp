@@ -30,6 +30,7 @@ void add_inputs(Graph& graph, const Signature& signature, std::optional<RowAxis>
   std::map<std::string, Dim> named;
   for (const ValueInfo& info : signature.inputs) {
     check_value("input", info);
+    if (info.type == ElementType::string) fail("input ", quote(info.name), " is ", info);
     if (!info.has_shape) fail("input ", quote(info.name), " has no declared rank");
     Dims shape = rows == RowAxis::added ? Dims{row_count} : Dims{};
     for (const Dimension& axis : info.shape) {
@@ -55,6 +56,7 @@ std::unique_ptr<Plan> make_plan(const onnx::Model& model, const Signature& signa
                                 std::optional<RowAxis> rows, bool in_float64 = false) {
   auto graph = std::make_unique<Graph>(widest_instruction_set(options.max_instruction_set));
   graph->in_float64 = in_float64;
+  graph->precision = options.precision;
   add_inputs(*graph, signature, rows);
   for (const ValueInfo& info : signature.outputs) check_value("output", info);
   lower(model, signature, *graph);
@@ -64,9 +66,9 @@ std::unique_ptr<Plan> make_plan(const onnx::Model& model, const Signature& signa
 /// Whether a new first axis leaves the meaning of every node as it is.
 bool takes_a_new_axis(const onnx::Model& model) {
   static const std::set<std::string_view> indifferent = {
-      "Abs",   "Add",      "Cast",      "Clip",    "Constant", "Div",  "Dropout", "Elu", "Erf", "Exp",
-      "Gelu",  "Identity", "LeakyRelu", "Log",     "MatMul",   "Max",  "Min",     "Mul", "Neg", "Pow",
-      "PRelu", "Relu",     "Selu",      "Sigmoid", "Softplus", "Sqrt", "Sub",     "Tanh"};
+      "Abs",  "Add",      "Cast",      "Clip", "Constant", "Div",      "Dropout", "Elu",  "Erf", "Exp",
+      "Gelu", "Identity", "LeakyRelu", "Log",  "MatMul",   "Max",      "Min",     "Mish", "Mul", "Neg",
+      "Pow",  "PRelu",    "Relu",      "Selu", "Sigmoid",  "Softplus", "Sqrt",    "Sub",  "Tanh"};
   static const std::set<std::string_view> along_an_axis = {"LayerNormalization", "LogSoftmax", "Softmax"};
   return std::ranges::all_of(model.graph.nodes, [&](const onnx::Node& node) {
     const auto from_the_end = [](const onnx::Attribute& given) {
@@ -79,10 +81,10 @@ bool takes_a_new_axis(const onnx::Model& model) {
 }
 
 /// Plans of one model round alike if they have the same arithmetic steps.
-std::multiset<std::string> arithmetic_of(const Plan& plan) {
-  std::multiset<std::string> steps;
+auto arithmetic_of(const Plan& plan) {
+  std::multiset<std::pair<Action, std::vector<std::int64_t>>> steps;
   for (const Step& step : plan.graph->steps) {
-    if (!step.primitive->only_moves()) steps.insert(step.primitive->describe());
+    if (step.primitive->action() != Action::move) steps.emplace(step.primitive->action(), step.primitive->settings());
   }
   return steps;
 }

@@ -56,8 +56,8 @@ std::vector<std::string> candidates() {
   for (const fs::path& folder : {fs::path(python_folder()), packages / "onnxruntime" / "capi"}) {
     if (!folder.is_absolute()) continue;
     std::error_code absent;
-    for (const fs::path file : fs::directory_iterator(folder, absent)) {
-      if (os::is_library_file(file.filename().string(), "onnxruntime")) paths.push_back(file);
+    for (const fs::directory_entry& file : fs::directory_iterator(folder, absent)) {
+      if (os::is_library_file(file.path().filename().string(), "onnxruntime")) paths.push_back(file.path());
     }
   }
   // The bare names serve an installation that has been moved.

@@ -9,6 +9,8 @@ target_include_directories(inloop_fuzz_onnx PRIVATE "${PROJECT_SOURCE_DIR}/src")
 # The same target, from files of the other formats, which are changed byte by byte.
 add_executable(inloop_fuzz_formats onnx_target.cpp)
 
+add_executable(inloop_fuzz_formula formula_target.cpp)
+
 file(GLOB numpy_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cli/numpy/*.cpp")
 add_executable(inloop_fuzz_numpy numpy_target.cpp ${numpy_sources} "${PROJECT_SOURCE_DIR}/cli/text.cpp")
 target_include_directories(inloop_fuzz_numpy PRIVATE "${PROJECT_SOURCE_DIR}/cli")
@@ -18,7 +20,7 @@ set(seeds "${CMAKE_CURRENT_BINARY_DIR}/seeds")
 add_test(NAME fuzz_seeds COMMAND Python::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/seeds.py" "${seeds}")
 set_tests_properties(fuzz_seeds PROPERTIES FIXTURES_SETUP fuzz_seeds)
 
-foreach(kind IN ITEMS onnx formats numpy)
+foreach(kind IN ITEMS onnx formats formula numpy)
   target_link_libraries(inloop_fuzz_${kind} PRIVATE inloop::inloop)
   target_compile_options(inloop_fuzz_${kind} PRIVATE -O1)
   if(INLOOP_LIBFUZZER)

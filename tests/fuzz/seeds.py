@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -206,3 +207,4 @@ if __name__ == "__main__":
     write_models(Path(sys.argv[1], "onnx"), int(sys.argv[2]) if len(sys.argv) > 2 else 60)
     write_formats(Path(sys.argv[1], "formats"))
     write_arrays(Path(sys.argv[1], "numpy"))
+    shutil.copytree(Path(__file__).with_name("formulas"), Path(sys.argv[1], "formula"), dirs_exist_ok=True)

@@ -64,7 +64,7 @@ def by_apply(root, file, models, columns, options, output):
     if "output" in options:
         options["output_name"] = options.pop("output")
     try:
-        inloop.apply(models, [file], output, columns, force=True, threads=1, **options)
+        inloop.apply(models, [file], output, columns, tree="Events", force=True, threads=1, **options)
     except inloop.Error as error:
         raise Refused(str(error), None) from None
     with root.TFile.Open(str(output)) as written:

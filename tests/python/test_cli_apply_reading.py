@@ -164,6 +164,8 @@ def test_every_type_in_every_layout(files, copied, name):
     if name == "layouts.root":  # Without offsets, uproot cannot be the reference.
         with uproot.open(files / name) as file:
             plain = [column for column in expected if column.split("_")[0] in ("one", "many", "by", "vector")]
+            # uproot overlooks the range and the bits of a packed leaf that has a counter.
+            plain = [column for column in plain if column not in ("many_frange", "many_dbits")]
             assert [column for column in plain if not same(found[column], file["Events"][column].array())] == []
 
 

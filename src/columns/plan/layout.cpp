@@ -135,7 +135,6 @@ void limit_length(Feed& feed, const InputSpec& spec) {
   }
   if (spec.pad_to != unset) feed.min_length = static_cast<std::int64_t>(spec.pad_to);
   if (spec.truncate_to != unset) feed.max_length = static_cast<std::int64_t>(spec.truncate_to);
-  if (feed.min_length > feed.max_length) refuse(feed, ", and its pad_to is more than its truncate_to");
   for (std::size_t i = 0; values != 0 && spec.pad_to != unset && i < feed.features.size(); ++i) {
     feed.features[i].padding = element_of(feed, spec.pad_values[values == 1 ? 0 : i]);
   }

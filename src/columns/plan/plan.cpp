@@ -62,6 +62,9 @@ class Planner {
     feed.from_signed = row_copier(ElementType::int64, type);
     feed.from_unsigned = row_copier(ElementType::uint64, type);
     feed.mask_of = spec.mask_of;
+    if (spec.pad_to != unset && spec.truncate_to != unset && spec.pad_to > spec.truncate_to) {
+      fail("input ", quote(spec.name), " expects ", *feed.info, ", and its pad_to is more than its truncate_to");
+    }
     if (!spec.mask_of.empty()) {
       feed.features.push_back({plan_.formulas.constant(Integer{spec.invert ? 0 : 1}), spec.invert ? "0" : "1"});
       return;

@@ -109,8 +109,9 @@ class SetChooser {
   bool is_open(const Feed& feed) const { return !feed.is_set && feed.depth > 0 && feed.depth == deepest_; }
 
   void infer(bool has_set) {
-    // Beside whole rows, a lone collection for a lone value is a whole row too.
-    const bool are_whole_rows = has_set && std::ranges::none_of(feeds_, [&](const Feed& feed) {
+    // Beside whole rows, a lone collection for a lone value is a whole row too. A set that is padded is no such row.
+    const bool is_padded = std::ranges::any_of(specs_, limits_length);
+    const bool are_whole_rows = has_set && !is_padded && std::ranges::none_of(feeds_, [&](const Feed& feed) {
                                   return is_open(feed) && feed.features.size() > 1;
                                 });
     const auto doubtful = std::ranges::find_if(feeds_, [&](const Feed& f) { return is_open(f) && may_hold_rows(f); });

@@ -2,6 +2,7 @@
 #include "native/ir/graph.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/element.hpp"
@@ -16,7 +17,8 @@ void check_rank(const Dims& shape) {
 
 bool is_native(ElementType type) {
   using enum ElementType;
-  return type == float32 || type == float64 || type == int32 || type == int64 || type == boolean;
+  return type == float32 || type == float64 || type == int32 || type == int64 || type == boolean || type == int8 ||
+         type == uint8 || type == string || is_half(type);
 }
 
 bool Tensor::has_known_layout() const {
@@ -53,8 +55,8 @@ Tensor Graph::allocate(ElementType type, const Dims& shape, const Axes& order) {
     tensor.strides[axis] = size;
     size = size * shape[axis];
   }
-  tensor.buffer =
-      &buffers.emplace_back(this, buffers.size(), type, static_cast<std::int64_t>(element_size(type)), size);
+  const std::size_t bytes = element_size(type == ElementType::string ? ElementType::int32 : type);
+  tensor.buffer = &buffers.emplace_back(this, buffers.size(), type, static_cast<std::int64_t>(bytes), size);
   return tensor;
 }
 
@@ -66,7 +68,7 @@ Tensor Graph::scratch(ElementType type, const Dim& size) {
 
 Tensor Graph::constant(ElementType type, const Dims& shape, const void* bytes) {
   Tensor tensor = allocate(type, require_shape(shape));
-  const auto size = static_cast<std::size_t>(tensor.buffer->size.factor) * element_size(type);
+  const auto size = static_cast<std::size_t>(tensor.buffer->size.factor * tensor.buffer->element_bytes);
   tensor.buffer->constant.reserve(size);
   std::byte* const data = tensor.buffer->constant.data();
   if (size != 0) std::memcpy(data, bytes, size);
@@ -88,6 +90,18 @@ Tensor Graph::scalar(ElementType type, double value) {
     const T element = cast_element<T>(value);
     return constant(held_as(type), {}, &element);
   });
+}
+
+Tensor Graph::constant(const std::vector<std::string_view>& values) {
+  std::vector<std::int32_t> positions(values.size());
+  std::iota(positions.begin(), positions.end(), strings.size());
+  strings.insert(strings.end(), values.begin(), values.end());
+  return constant(ElementType::string, {std::ssize(values)}, positions.data());
+}
+
+Tensor Graph::sequence(Sequence contents) {
+  sequences.emplace(buffers.size(), std::move(contents));
+  return {&buffers.emplace_back(this, buffers.size(), ElementType::undefined)};
 }
 
 Tensor Graph::add(Step step) {

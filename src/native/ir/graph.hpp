@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <deque>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -44,7 +45,7 @@ std::string format(const Check& check, const Show& show) {
 
 /// What a tensor was computed from.
 struct Origin {
-  enum class Kind : std::uint8_t { elementwise, mean_of_rows, concat, gather };
+  enum class Kind : std::uint8_t { elementwise, mean_of_rows, concat, gather, copy, quantization };
 
   Kind kind;
   Tensor result;
@@ -58,6 +59,13 @@ struct Origin {
 /// The origin of exactly this view, if it has one of that kind.
 Origin* origin_of(const Tensor& tensor, Origin::Kind kind);
 void set_origin(Origin origin);
+
+/// One of ONNX's sequences of tensors, which exists only while a model is lowered.
+struct Sequence {
+  Dim count;
+  /// Takes a position from 0 up to the count.
+  std::function<Tensor(const Dim&)> at;
+};
 
 class Graph {
  public:
@@ -76,6 +84,10 @@ class Graph {
     return constant(element_type_of<T>, {static_cast<std::int64_t>(values.size())}, values.data());
   }
   Tensor scalar(ElementType type, double value);
+  /// A constant list of strings.
+  Tensor constant(const std::vector<std::string_view>& values);
+  /// A value that stands for a sequence, and that no step can read. Its type is undefined.
+  Tensor sequence(Sequence contents);
 
   /// Appends a step, or runs it at once if all that it reads is constant. Returns its first output.
   Tensor add(Step step);
@@ -94,6 +106,7 @@ class Graph {
 
   /// Whether float64 stands in for float32 throughout, which shows what the model gives with next to no rounding.
   bool in_float64 = false;
+  Precision precision = Precision::exact;
   const InstructionSet instruction_set;
   const Kernels& kernels;
   DimTable dims;
@@ -107,6 +120,10 @@ class Graph {
   std::vector<std::string> labels;
   /// The constants of the file that have been read, by their address: a function has the same ones in every call.
   std::unordered_map<const void*, Tensor> loaded;
+  /// What the results of sequence() stand for, by the buffer's id.
+  std::unordered_map<std::size_t, Sequence> sequences;
+  /// A tensor of strings holds positions in this list, as int32.
+  std::vector<std::string> strings;
 
   // Where new steps and checks go.
   std::size_t node = 0;
@@ -122,7 +139,7 @@ class Graph {
   double spare_packed_bytes_;
 };
 
-/// Whether the native engine has this element type.
+/// Whether the native engine can hold this element type. It only moves strings, and only moves and casts 16-bit floats.
 bool is_native(ElementType type);
 
 /// Throws if a tensor of this shape has too many axes.

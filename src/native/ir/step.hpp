@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "native/ir/tensor.hpp"
@@ -23,6 +25,10 @@ struct Frame {
     std::byte* const start = buffer.constant.data() ? buffer.constant.data() : addresses[buffer.block];
     return start + (*this)(tensor.offset) * buffer.element_bytes;
   }
+  /// Gives a root its value, for the stages that follow.
+  void define(const Dim& root, std::int64_t value) {
+    if (std::exchange(registers[root.reg], value) != value) changed |= root.roots();
+  }
 
   std::int64_t* registers;
   std::byte** addresses;
@@ -31,6 +37,8 @@ struct Frame {
   std::uint64_t changed = 0;
   /// Counts up whenever an address changes.
   std::uint64_t moves = 1;
+  /// The stage that runs after this one. The last step of a loop sets it back.
+  std::size_t next_stage = 0;
 };
 
 /// One entry of a context's run list. Without a function, there is nothing to do.
@@ -58,12 +66,23 @@ class alignas(64) Task {
   }
 };
 
+struct Layer;
 struct Step;
 
-/// What a rewrite may do to a result.
-enum class Rounding : std::uint8_t {
-  same,       ///< Nothing: it keeps its bits.
-  regrouped,  ///< It may be rounded in another order.
+/// What a step does to its values.
+enum class Action : std::uint8_t {
+  move,      ///< Only copies them.
+  in_order,  ///< A plain loop, which has one way to round: a search, a scan, a scatter or a forest.
+  map,
+  reduction,
+  softmax,
+  log_softmax,
+  normalization,
+  dense,
+  sparse_product,
+  batched_product,
+  attention,
+  recurrence,
 };
 
 /// A kind of step, with its settings and packed weights.
@@ -71,30 +90,27 @@ class Primitive {
  public:
   virtual ~Primitive() = default;
 
-  /// "dense 16x32 + bias + relu". Two steps that round differently must be described differently.
+  /// For people: "dense 16x32 + bias + relu".
   virtual std::string describe() const = 0;
+  virtual Action action() const = 0;
+  /// Whatever else decides how its results are rounded. Two steps with one action and equal settings round alike.
+  virtual std::vector<std::int64_t> settings() const { return {}; }
   /// The step and this primitive outlive the task.
   virtual std::unique_ptr<Task> task(const Step& step) const = 0;
 
-  /// Tries to take over an elementwise operation on the result, which is the first operand. `other` has the result's
-  /// shape, or is omitted for a unary operation.
-  virtual bool absorb(Step& /*step*/, Op /*op*/, const Tensor& /*other*/, Rounding /*allowed*/) { return false; }
-  /// Tries to take over an addition, subtraction, product or division of its first input by a constant row, which
-  /// regroups the arithmetic. It is called for the nearest such operation first, and before any absorb().
-  virtual bool absorb_before(Op /*op*/, const Tensor& /*row*/) { return false; }
-  /// Whether its results are sums of rounded terms, whatever its inputs are.
-  virtual bool always_rounds() const { return false; }
-  /// Whether about half of its results are zero, and a note to the step that reads those.
-  virtual bool makes_zeros() const { return false; }
-  virtual void expect_zeros() {}
+  /// Of a dense step: its description, which the passes edit until it is packed.
+  virtual Layer* layer() { return nullptr; }
+  /// Of any other: tries to take over an elementwise operation on the result, which is the first operand, with the same
+  /// bits. `other` has the result's shape, or is omitted for a unary operation.
+  virtual bool absorb(Op /*op*/, const Tensor& /*other*/) { return false; }
+  /// Lets it compute in integers, if it has weights for which that pays.
+  virtual void allow_integers() {}
   /// Called once, after fusion.
   virtual void pack(Step& /*step*/) {}
   /// The result's last axis must be padded to a multiple of this many elements.
   virtual std::int64_t row_multiple() const { return 1; }
   /// Operations for each element of the largest operand.
   virtual double work_per_element(const Step& /*step*/) const { return 1; }
-  /// Whether it only moves values, so that it cannot affect how a result is rounded.
-  virtual bool only_moves() const { return false; }
 };
 
 struct Step {
@@ -109,6 +125,8 @@ struct Step {
 
   /// The roots that the step gives a value. It is the last of its stage.
   Dims defines;
+  /// For the last step of a loop: the stage that it goes back to. It also writes to some of its inputs.
+  std::optional<std::size_t> repeats_from;
   /// Whether it hands its input to the caller.
   bool publishes = false;
   /// The step runs only if this is not 0.

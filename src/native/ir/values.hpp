@@ -18,13 +18,12 @@ std::optional<double> uniform_value(const Tensor& x);
 /// The one row of x, if it is a constant that repeats along every axis but the last.
 std::optional<Tensor> constant_row(const Tensor& x);
 
+/// Multiplying by one rounds nothing.
+bool is_power_of_two(double value);
+/// An extreme factor could overflow or flush a value that it is folded into, where it would not the result.
+bool is_moderate(double factor);
+
 /// The elements of a small integer or bool tensor, if no step has to run to know them.
 std::optional<Dims> known_dims(const Tensor& x);
-/// The elements of an integer or bool tensor of known size. If they depend on data, later steps are bound in the call,
-/// once they are known.
-Dims dims_of(const Tensor& x);
-/// The reverse. `shape` is known and holds all the values.
-Tensor tensor_of(Graph& graph, const Dims& values, const Dims& shape, ElementType type = ElementType::int64);
-inline Tensor tensor_of(Graph& graph, const Dim& value) { return tensor_of(graph, {value}, {}); }
 
 }  // namespace inloop::native

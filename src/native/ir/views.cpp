@@ -57,6 +57,19 @@ Tensor slice(Tensor x, std::size_t axis, const Dim& start, const Dim& length, co
   return x;
 }
 
+Tensors split_into(const Tensor& x, std::size_t axis, const Dims& sizes) {
+  const Dim& length = x.shape[axis];
+  Tensors pieces;
+  Dim start = 0;
+  for (const Dim& size : sizes) {
+    x.graph().require(at_most(0, size), "cannot split a length of {} into a part of {}", {{length}, {size}});
+    pieces.push_back(slice(x, axis, start, max(size, 0)));
+    start = start + size;
+  }
+  x.graph().require(equal(start, length), "cannot split a length of {} into [{}]", {{length}, sizes});
+  return pieces;
+}
+
 Tensor insert_axis(Tensor x, std::size_t axis, const Dim& length) {
   x.shape.insert(x.shape.begin() + static_cast<std::ptrdiff_t>(axis), length);
   x.strides.insert(x.strides.begin() + static_cast<std::ptrdiff_t>(axis), 0);

@@ -19,8 +19,11 @@ Dims concatenated(Dims a, const Dims& b);
 /// Axis i of the result is axis `permutation[i]` of x.
 Tensor transpose(const Tensor& x, const Axes& permutation);
 Tensor move_axis(const Tensor& x, std::size_t from, std::size_t to);
+inline Tensor swap_last_two(const Tensor& x) { return move_axis(x, x.rank() - 1, x.rank() - 2); }
 /// The caller has made sure that the range lies within the axis.
 Tensor slice(Tensor x, std::size_t axis, const Dim& start, const Dim& length, const Dim& step = 1);
+/// Requires that the sizes add up to the axis's length.
+Tensors split_into(const Tensor& x, std::size_t axis, const Dims& sizes);
 /// A new axis, along which x repeats.
 Tensor insert_axis(Tensor x, std::size_t axis, const Dim& length = 1);
 /// One index of an axis, without that axis.

@@ -164,6 +164,7 @@ void fill(Kernels& kernels) {
   table[static_cast<int>(Op::silu)] = unary<float, math::silu>;
   table[static_cast<int>(Op::gelu)] = unary<float, math::gelu>;
   table[static_cast<int>(Op::gelu_tanh)] = unary<float, math::gelu_tanh>;
+  table[static_cast<int>(Op::mish)] = unary<float, math::mish>;
   table[static_cast<int>(Op::pow)] = power;
   table[static_cast<int>(Op::where)] = where;
 }

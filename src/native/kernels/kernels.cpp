@@ -41,7 +41,8 @@ const Kernels& kernels_for(InstructionSet set) {
     KernelsBySet() {
       for (const InstructionSet each : instruction_sets()) {
         for (const auto add : {add_elementwise_kernels, add_tile_kernels, add_row_kernels, add_reduction_kernels,
-                               add_normalization_kernels, add_cell_kernels}) {
+                               add_normalization_kernels, add_cell_kernels, add_integer_kernels, add_attention_kernels,
+                               add_sparse_kernels}) {
           add(of(each), each);
         }
         const Kernels& narrow = of(narrow_instruction_set(each));
@@ -69,7 +70,7 @@ ElementKernels Kernels::elementwise(Op op, ElementType type, ElementType result)
     if (typed.elementwise[index]) return {typed.elementwise[index], typed.narrow->elementwise[index]};
   }
   const ElementKernel kernel = plain_kernel(op, type, result);
-  if (!kernel) fail(name_of(op), " does not apply to ", type);
+  if (!kernel) fail(name_of(op), " on ", type, " is not supported");
   return {kernel, kernel};
 }
 

@@ -21,6 +21,12 @@ using ElementKernel = void (*)(void* out, const void* a, const void* b, const vo
 
 enum class Rectifier : std::uint8_t { none, relu, leaky, capped };
 
+constexpr std::int64_t round_up(std::int64_t count, std::int64_t multiple) {
+  return (count + multiple - 1) / multiple * multiple;
+}
+
+struct IntegerWeights;
+
 /// out = activation(rectifier(a x weights + bias + addend)). Steps are in elements. Each row of `out` is written up to
 /// a whole number of vectors.
 struct Product {
@@ -39,7 +45,7 @@ struct Product {
   std::int64_t a_step;
   std::int64_t out_step;
   std::int64_t addend_step;
-  /// The tile kernel alone repeats the rows in this many more groups, which follow one another in `out`.
+  /// `tiles` and `integer_tiles` alone repeat the rows in this many more groups, which follow one another in `out`.
   std::int64_t more_groups;
   std::int64_t a_group_step;
   std::int64_t addend_group_step;
@@ -50,6 +56,12 @@ struct Product {
   /// A leaky rectifier's slope, or a capped one's largest result.
   double parameter;
   Rectifier rectifier;
+  /// A kernel for one row may take the panels from the last to the first. A caller that turns this over between
+  /// products finds the first of them still in the cache.
+  bool backwards;
+  /// For `integer_tiles`, with the working memory of IntegerScratch.
+  const IntegerWeights* integers;
+  void* scratch;
 };
 
 /// Takes a Product.
@@ -83,21 +95,60 @@ struct Gate {
   Op op;
   float alpha = 0;
   float beta = 0;
+
+  bool operator==(const Gate&) const = default;
 };
 
-/// One time step of one row. The gates lie side by side, in ONNX's order. `hidden` and `state` are written past their
-/// end.
-struct Cell {
-  const float* input;      ///< The input's part of each gate, with the biases.
-  const float* recurrent;  ///< The hidden state's part.
-  const float* peepholes;  ///< May be null.
-  const float* candidate;  ///< For a GRU that resets before its product: the hidden state's part of the last gate.
-  const float* previous;   ///< The hidden state.
+/// One time step of some rows. In `inputs` and `recurrent`, a row's gates lie side by side, in ONNX's order. The other
+/// arrays are planes: their rows are `pitch` apart, and they are written up to `plane` elements.
+struct Cells {
+  const float* const* inputs;  ///< For each row: the input's part of each gate, with the biases.
+  const float* recurrent;      ///< The hidden state's part.
+  const float* peepholes;      ///< May be null.
   float* hidden;
-  float* state;
+  float* state;  ///< An LSTM's cell state. For a GRU that resets first, the hidden state once it is reset.
+  float* gates;  ///< Four planes of working memory, and a vector more.
+  std::int64_t rows;
   std::int64_t size;
+  std::int64_t pitch;
+  std::int64_t plane;  ///< A whole number of vectors.
+  std::int64_t recurrent_step;
   float clip;  ///< 0 for none.
-  Gate gates[3];
+  Gate activations[3];
+};
+
+/// Attention, for a block of queries that lie across the lanes of some vectors. Each array but `a` has rows of that
+/// many vectors.
+struct AttentionKernels {
+  static constexpr std::int64_t most_vectors = 3;
+  /// `product` reads and writes up to this many rows, less one, past the last.
+  static constexpr std::int64_t tile_rows = 8;
+
+  /// out[i] = the sum over k of a[i * row_step + k * depth_step] * b[k], which starts from out[i] if it `continues`.
+  void (*product)(float* out, const float* a, std::int64_t row_step, std::int64_t depth_step, const float* b,
+                  std::int64_t rows, std::int64_t depth, bool continues);
+  void (*raise_maxima)(float* maxima, const float* scores, std::int64_t rows);
+  /// Replaces each score by exp(score - maximum), and adds that to the sums.
+  void (*exponentiate)(float* sums, float* scores, const float* maxima, std::int64_t rows);
+  void (*divide)(float* values, const float* sums, std::int64_t rows);
+};
+
+/// Row j of `out` is the weighted sum of the rows of `in` that the terms from `starts[j]` to `starts[j + 1]` name. As
+/// in a dense product, a value that is not finite makes a NaN of the sums that give it no weight.
+struct SparseProduct {
+  struct Term {
+    std::int32_t row;
+    float weight;
+  };
+
+  const float* in;
+  float* out;  ///< Contiguous, and written past its end.
+  std::int64_t in_rows;
+  std::int64_t out_rows;
+  std::int64_t length;
+  std::int64_t in_step;
+  const std::int32_t* starts;
+  const Term* terms;
 };
 
 struct TypedKernels {
@@ -137,11 +188,17 @@ struct TypedKernels {
   void (*normalize)(const Rows&, const Normalization&);
 
   // For float32 alone.
-  void (*rnn)(const Cell&);
-  void (*lstm)(const Cell&);
-  void (*gru)(const Cell&);
-  /// Writes the reset gate times the previous state to `hidden`.
-  void (*gru_reset)(const Cell&);
+  /// As `tiles`, in 16-bit integers. A row that those cannot hold is left to `tiles`, so both kinds of weights are set.
+  ProductKernel integer_tiles;
+  void (*sparse_product)(const SparseProduct&);
+  /// For blocks of one vector, of two, and so on.
+  AttentionKernels attention[AttentionKernels::most_vectors];
+  void (*rnn)(const Cells&);
+  void (*lstm)(const Cells&);
+  void (*gru)(const Cells&);
+  /// The two halves of a GRU that resets first. Between them, `recurrent` becomes the product of the reset state.
+  void (*gru_reset)(const Cells&);
+  void (*gru_update)(const Cells&);
 };
 
 /// One elementwise operation. A few elements take the narrow kernel, as one row of a product does, since a load that is
@@ -178,7 +235,7 @@ const Kernels& kernels_for(InstructionSet set);
 /// A plain loop, for any instruction set; null if the operation does not apply to the type.
 ElementKernel plain_kernel(Op op, ElementType type, ElementType result);
 
-/// Returns `use(T{})` for the C++ type of an element type of the native engine.
+/// Returns `use(T{})` for the C++ type of an element type that the native engine computes with.
 template <class Use>
 auto with_native_type(ElementType type, const Use& use) {
   switch (type) {
@@ -190,17 +247,24 @@ auto with_native_type(ElementType type, const Use& use) {
       return use(std::int32_t{});
     case ElementType::int64:
       return use(std::int64_t{});
+    case ElementType::int8:
+      return use(std::int8_t{});
+    case ElementType::uint8:
+      return use(std::uint8_t{});
     case ElementType::boolean:
       return use(bool{});
     default:
-      fail("the element type ", type, " is not supported");
+      fail("computing with the element type ", type, " is not supported");
   }
 }
 
-/// A cast that is defined for every value: one that an integer cannot hold becomes its lowest, as on x86.
+/// A cast that is defined for every value, as on x86: one that an int32 or an int64 cannot hold becomes its lowest, and
+/// a byte is the low part of an int32.
 template <class To, class From>
 To cast_element(From value) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+  if constexpr (std::is_floating_point_v<From> && sizeof(To) == 1 && !std::is_same_v<To, bool>) {
+    return static_cast<To>(cast_element<std::int32_t>(value));
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
     constexpr To lowest = std::numeric_limits<To>::min();
     if (!(value >= static_cast<From>(lowest) && value < -static_cast<From>(lowest))) return lowest;
   }

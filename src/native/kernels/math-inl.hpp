@@ -147,6 +147,14 @@ HWY_INLINE V elu(V x) {
   return hn::IfThenElse(hn::Lt(x, set(0)), hn::MulAdd(e.fraction, e.scale(), hn::Sub(e.scale(), set(1))), x);
 }
 
+/// x tanh(softplus(x)), which is x n / (n + 2) for n = e (e + 2) and e = exp(x). Relative error 6e-7 above -87.
+HWY_INLINE V mish(V x) {
+  const Exponential power(clamp(x, -88, 20));
+  const V e = hn::MulAdd(power.fraction, power.scale(), power.scale());
+  const V n = hn::Mul(e, hn::Add(e, set(2)));
+  return hn::Mul(at_least(x, set(-100)), hn::Div(n, hn::Add(n, set(2))));
+}
+
 /// Relative error 5e-7.
 HWY_INLINE V softplus(V x) {
   const V e = exp_of_negative(hn::Neg(hn::Abs(x)));

@@ -10,8 +10,8 @@ namespace inloop::native {
 // clang-format off
 #define INLOOP_UNARY_OPS(X) \
   X(cast) X(neg) X(abs) X(sign) X(floor) X(ceil) X(round) X(sqrt) X(exp) X(log) X(erf) X(relu) X(elu) X(sigmoid) \
-  X(tanh) X(softplus) X(silu) X(gelu) X(gelu_tanh) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) \
-  X(asinh) X(acosh) X(atanh)
+  X(tanh) X(softplus) X(silu) X(gelu) X(gelu_tanh) X(mish) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
+  X(sinh) X(cosh) X(asinh) X(acosh) X(atanh)
 #define INLOOP_OTHER_OPS(X) \
   X(add) X(sub) X(mul) X(div) X(min) X(max) X(pow) X(mod) X(fmod) X(prelu) X(bit_and) X(bit_or) X(bit_xor) \
   X(wrap_index) X(equal) X(less) X(less_equal) X(where)

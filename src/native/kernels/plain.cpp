@@ -1,7 +1,9 @@
 // The elementwise operations that have no vector kernel: integers, bools, casts, and the rarer functions.
 #include <cmath>
 #include <numbers>
+#include <utility>
 
+#include "core/element.hpp"
 #include "native/kernels/kernels.hpp"
 
 namespace inloop::native {
@@ -36,6 +38,7 @@ ElementKernel in_double(Function /*stateless*/) {
 }
 
 double sigmoid(double x) { return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)); }
+double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 /// x times its gate, with the limit 0 at minus infinity.
 double gated(double x, double gate) { return gate == 0 ? -0.0 : x * gate; }
 
@@ -55,7 +58,9 @@ ElementKernel floating_kernel(Op op) {
     case Op::tanh:
       return in_double<T>([](double x) { return std::tanh(x); });
     case Op::softplus:
-      return in_double<T>([](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); });
+      return in_double<T>([](double x) { return softplus(x); });
+    case Op::mish:
+      return in_double<T>([](double x) { return gated(x, std::tanh(softplus(x))); });
     case Op::silu:
       return in_double<T>([](double x) { return gated(x, sigmoid(x)); });
     case Op::gelu:
@@ -106,23 +111,34 @@ T divisor(T value) {
   return value;
 }
 
+/// The lowest integer over -1 would overflow, and trap.
 template <class T>
-T remainder(T a, T b) {
-  return divisor(b) == -1 ? 0 : a % b;
+bool is_minus_one(T value) {
+  return std::cmp_equal(divisor(value), -1);
 }
 
-/// Overflow wraps around.
+template <class T>
+bool is_negative(T value) {
+  return std::cmp_less(value, 0);
+}
+
+template <class T>
+T remainder(T a, T b) {
+  return is_minus_one(b) ? T{0} : T(a % b);
+}
+
+/// Overflow wraps around. Each result is cast to T, since arithmetic on bytes gives an int.
 template <class T, class U = std::make_unsigned_t<T>>
 ElementKernel integer_kernel(Op op) {
   switch (op) {
     case Op::neg:
       return loop<T>([](T x) { return T(0 - U(x)); });
     case Op::abs:
-      return loop<T>([](T x) { return x < 0 ? T(0 - U(x)) : x; });
+      return loop<T>([](T x) { return is_negative(x) ? T(0 - U(x)) : x; });
     case Op::sign:
-      return loop<T>([](T x) { return T(x > 0) - T(x < 0); });
+      return loop<T>([](T x) { return T(T(x > 0) - T(is_negative(x))); });
     case Op::relu:
-      return loop<T>([](T x) { return x < 0 ? 0 : x; });
+      return loop<T>([](T x) { return std::max(x, T{0}); });
     case Op::add:
       return loop<T>([](T a, T b) { return T(U(a) + U(b)); });
     case Op::sub:
@@ -130,15 +146,15 @@ ElementKernel integer_kernel(Op op) {
     case Op::mul:
       return loop<T>([](T a, T b) { return T(U(a) * U(b)); });
     case Op::prelu:
-      return loop<T>([](T a, T b) { return a < 0 ? T(U(a) * U(b)) : a; });
+      return loop<T>([](T a, T b) { return is_negative(a) ? T(U(a) * U(b)) : a; });
     case Op::div:
-      return loop<T>([](T a, T b) { return divisor(b) == -1 ? T(0 - U(a)) : a / b; });
+      return loop<T>([](T a, T b) { return is_minus_one(b) ? T(0 - U(a)) : T(a / b); });
     case Op::fmod:
       return loop<T>([](T a, T b) { return remainder(a, b); });
     case Op::mod:
       return loop<T>([](T a, T b) {
         const T rest = remainder(a, b);
-        return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+        return rest != 0 && is_negative(rest) != is_negative(b) ? T(rest + b) : rest;
       });
     case Op::wrap_index:
       return loop<T>([](T index, T length) { return T(wrap_index(index, length)); });
@@ -191,9 +207,23 @@ ElementKernel kernel_for(Op op, ElementType result) {
   }
 }
 
+/// A cast between the floating type T and a 16-bit one.
+template <class T>
+ElementKernel half_cast(ElementType from, ElementType to) {
+  if (from == ElementType::float16) return loop<Float16>([](Float16 x) { return static_cast<T>(to_double(x)); });
+  if (from == ElementType::bfloat16) return loop<BFloat16>([](BFloat16 x) { return static_cast<T>(to_double(x)); });
+  if (to == ElementType::float16) return loop<T>([](T x) { return to_float16(x); });
+  return loop<T>([](T x) { return to_bfloat16(x); });
+}
+
 }  // namespace
 
 ElementKernel plain_kernel(Op op, ElementType type, ElementType result) {
+  if (is_half(type) || is_half(result)) {
+    const ElementType other = is_half(type) ? result : type;
+    if (op != Op::cast || (other != ElementType::float32 && other != ElementType::float64)) return nullptr;
+    return other == ElementType::float32 ? half_cast<float>(type, result) : half_cast<double>(type, result);
+  }
   return with_native_type(type, [&]<class T>(T) { return kernel_for<T>(op, result); });
 }
 

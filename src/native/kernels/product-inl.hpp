@@ -6,11 +6,35 @@
 #define INLOOP_KERNELS_PRODUCT_INL
 #endif
 
+#include <algorithm>
+
 #include "native/kernels/kernels.hpp"
 #include "native/kernels/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace inloop::native::HWY_NAMESPACE {
+
+/// The most vectors of columns in a tile. Four need 29 registers, and save a fifth of the instructions.
+inline constexpr int widest_tile = lanes_of<float> == 16 ? 4 : 2;
+
+/// Some rows of a product, the same in each of some groups.
+struct RowBlock {
+  std::int64_t group, groups, row, rows;
+};
+
+/// Cuts a product's rows into blocks of about `usual`, and at most one and a half times that.
+template <class Use>
+HWY_INLINE void for_each_block(const Product& p, std::int64_t usual, const Use& use) {
+  const std::int64_t most = usual * 3 / 2;
+  const std::int64_t together = p.more_groups == 0 ? 1 : std::max<std::int64_t>(1, most / p.rows);
+  for (std::int64_t group = 0; group <= p.more_groups; group += together) {
+    for (std::int64_t row = 0; row < p.rows;) {
+      const std::int64_t rows = p.rows - row <= most ? p.rows - row : usual;
+      use(RowBlock{group, std::min(together, p.more_groups + 1 - group), row, rows});
+      row += rows;
+    }
+  }
+}
 
 /// Where a tile's results go, and what is added to them.
 template <class T>
@@ -20,12 +44,12 @@ struct Destination {
             group * p.addend_group_step + row * p.addend_step + column};
   }
   HWY_INLINE Destination below(const Product& p, std::int64_t rows) const {
-    return {out + rows * p.out_step, bias, addend + rows * p.addend_step};
+    return {out + rows * p.out_step, column, addend + rows * p.addend_step};
   }
 
   T* out;
-  /// Offsets, since the arrays may be missing.
-  std::int64_t bias;
+  std::int64_t column;
+  /// An offset, since there may be no addend.
   std::int64_t addend;
 };
 
@@ -36,7 +60,7 @@ HWY_INLINE void finish(const Product& p, const Destination<T>& to, hn::Vec<hn::S
   constexpr std::int64_t lanes = lanes_of<T>;
 #define INLOOP_EACH_SUM INLOOP_UNROLL for (int i = 0; i < Height; ++i) INLOOP_UNROLL for (int j = 0; j < Width; ++j)
   if (p.bias) {
-    const T* const bias = static_cast<const T*>(p.bias) + to.bias;
+    const T* const bias = static_cast<const T*>(p.bias) + to.column;
     INLOOP_EACH_SUM sums[i][j] = hn::Add(sums[i][j], hn::LoadU(tag, bias + j * lanes));
   }
   if (HWY_UNLIKELY(p.addend)) {

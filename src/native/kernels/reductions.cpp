@@ -1,5 +1,6 @@
 // Reductions, ranks and picks along rows and columns.
 #include <algorithm>
+#include <cmath>
 
 #include "native/kernels/kernels.hpp"
 #include "native/kernels/targets.hpp"
@@ -15,10 +16,45 @@ HWY_BEFORE_NAMESPACE();
 namespace inloop::native::HWY_NAMESPACE {
 namespace {
 
+/// From this length on, an extreme is taken by long_extreme().
+constexpr std::int64_t long_row = 128;
+
+/// The extreme of a long row, which has no order to keep: NaN wins, and -0 is below 0.
+template <class T, Reduction Kind>
+T long_extreme(const T* row, std::int64_t length) {
+  const hn::ScalableTag<T> tag;
+  using V = hn::Vec<decltype(tag)>;
+  constexpr std::int64_t lanes = lanes_of<T>;
+  const auto extreme = [](V a, V b) HWY_ATTR { return Kind == Reduction::max ? hn::Max(a, b) : hn::Min(a, b); };
+  const auto sign = [](V a, V b) HWY_ATTR { return Kind == Reduction::max ? hn::And(a, b) : hn::Or(a, b); };
+  V best = hn::LoadU(tag, row);
+  V signs = best;
+  auto has_nan = hn::IsNaN(best);
+  for (std::int64_t next = 0; next < length; next += 4 * lanes) {
+    V x[4];
+    INLOOP_UNROLL
+    for (int i = 0; i < 4; ++i) x[i] = hn::LoadU(tag, row + std::min(next, length - 4 * lanes) + i * lanes);
+    best = extreme(best, extreme(extreme(x[0], x[1]), extreme(x[2], x[3])));
+    signs = sign(signs, sign(sign(x[0], x[1]), sign(x[2], x[3])));
+    has_nan = hn::Or(has_nan, hn::Or(hn::IsEitherNaN(x[0], x[1]), hn::IsEitherNaN(x[2], x[3])));
+  }
+  if (!hn::AllFalse(tag, has_nan)) return std::numeric_limits<T>::quiet_NaN();
+  const T result = Kind == Reduction::max ? hn::ReduceMax(tag, best) : hn::ReduceMin(tag, best);
+  const hn::RebindToSigned<decltype(tag)> integers;
+  const auto negative = hn::Lt(hn::BitCast(integers, signs), hn::Zero(integers));
+  const bool is_negative = Kind == Reduction::max ? hn::AllTrue(integers, negative) : !hn::AllFalse(integers, negative);
+  return is_negative ? -std::abs(result) : std::abs(result);
+}
+
 template <class T, Reduction Kind>
 void reduce_rows(const Rows& given) {
   const Rows r = given;
   std::int64_t row = 0;
+  if constexpr (Kind != Reduction::sum) {
+    for (; row < r.rows && r.length >= long_row; ++row) {
+      static_cast<T*>(r.out)[row] = long_extreme<T, Kind>(static_cast<const T*>(r.in) + row * r.step, r.length);
+    }
+  }
   if constexpr (std::is_same_v<T, float>) {
     for (; row + 4 <= r.rows; row += 4) {
       reduce_together<4>(static_cast<float*>(r.out) + row, static_cast<const float*>(r.in) + row * r.step, r.step,

@@ -100,10 +100,12 @@ HWY_INLINE std::int64_t width_index(const Product& p, std::int64_t column) {
 template <class T, int Splits>
 void panels(const void* argument) {
   const Product& p = *static_cast<const Product*>(argument);
-  const T* weights = static_cast<const T*>(p.weights);
   const std::int64_t width = p.panel_vectors * lanes_of<T>;
-  for (std::int64_t column = 0; column < p.columns; column += width, weights += p.panel_step) {
-    ByWidth<T, Splits>::rows[width_index<T>(p, column)](p, column, weights);
+  const std::int64_t last = p.backwards ? (p.columns - 1) / width : 0;
+  for (std::int64_t i = 0; i * width < p.columns; ++i) {
+    const std::int64_t which = p.backwards ? last - i : i;
+    ByWidth<T, Splits>::rows[width_index<T>(p, which * width)](p, which * width,
+                                                               static_cast<const T*>(p.weights) + which * p.panel_step);
   }
   activate<T>(p, 0, p.rows);
 }

@@ -26,5 +26,8 @@ void add_row_kernels(Kernels& kernels, InstructionSet set);
 void add_reduction_kernels(Kernels& kernels, InstructionSet set);
 void add_normalization_kernels(Kernels& kernels, InstructionSet set);
 void add_cell_kernels(Kernels& kernels, InstructionSet set);
+void add_integer_kernels(Kernels& kernels, InstructionSet set);
+void add_attention_kernels(Kernels& kernels, InstructionSet set);
+void add_sparse_kernels(Kernels& kernels, InstructionSet set);
 
 }  // namespace inloop::native

@@ -15,9 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace inloop::native::HWY_NAMESPACE {
 namespace {
 
-/// The most vectors of columns in a tile. Four need 29 registers, and save a fifth of the instructions.
-constexpr int widest = lanes_of<float> == 16 ? 4 : 2;
-
 /// Some vectors of columns, in one group of rows.
 template <class T>
 struct Strip {
@@ -98,20 +95,62 @@ HWY_INLINE void cover_width(const Product& p, const Strip<T>& strip, std::uint32
   cover<T, Most>(p, strip, rows);
 }
 
-/// Takes a block of rows, the same in each of some groups, through all the weights.
-template <class T>
-HWY_INLINE void block(const Product& p, std::int64_t group, std::int64_t groups, std::int64_t row, std::uint32_t rows) {
+/// Tiles that span several panels of two vectors, from `column` on and as far as they fit. Returns where they end.
+template <class T, int Height, int Panels>
+HWY_NOINLINE std::int64_t low_tiles(const Product& p, const RowBlock& rows, std::int64_t column) {
+  const hn::ScalableTag<T> tag;
   constexpr std::int64_t lanes = lanes_of<T>;
-  const T* panel = static_cast<const T*>(p.weights);
+  const std::int64_t a_step = p.a_step;
+  const std::int64_t panel_step = p.panel_step;
+  for (; column + (2 * Panels - 1) * lanes < p.columns; column += 2 * Panels * lanes) {
+    for (std::int64_t g = rows.group; g < rows.group + rows.groups; ++g) {
+      hn::Vec<decltype(tag)> sums[Height][2 * Panels];
+      clear<T>(sums);
+      const T* w = static_cast<const T*>(p.weights) + column / (2 * lanes) * panel_step;
+      for (std::int64_t tap = 0; tap < p.tap_count; ++tap) {
+        const T* a = static_cast<const T*>(p.a) + g * p.a_group_step + rows.row * a_step + p.taps[tap];
+        for (const T* const end = a + p.depth; a != end; ++a, w += 2 * lanes) {
+          INLOOP_UNROLL
+          for (int j = 0; j < 2 * Panels; ++j) {
+            const auto weights = hn::LoadU(tag, w + j / 2 * panel_step + j % 2 * lanes);
+            INLOOP_UNROLL
+            for (int i = 0; i < Height; ++i) sums[i][j] = hn::MulAdd(hn::Set(tag, a[i * a_step]), weights, sums[i][j]);
+          }
+        }
+      }
+      finish(p, Destination<T>::at(p, rows.row, column, g), sums);
+    }
+  }
+  return column;
+}
+
+/// In one narrow panel, up to three rows have too few sums to hide their latency. Returns the columns that are done.
+template <class T>
+HWY_INLINE std::int64_t cover_few_rows(const Product& p, const RowBlock& rows) {
+  if constexpr (widest_tile == 2 && std::is_same_v<T, float>) {
+    if (rows.rows > 3 || p.panel_vectors != 2) return 0;
+    if (rows.rows == 1) return low_tiles<T, 1, 2>(p, rows, low_tiles<T, 1, 4>(p, rows, 0));
+    return rows.rows == 2 ? low_tiles<T, 2, 2>(p, rows, 0) : low_tiles<T, 3, 2>(p, rows, 0);
+  }
+  return 0;
+}
+
+/// Takes a block of rows through all the weights.
+template <class T>
+HWY_INLINE void block(const Product& p, const RowBlock& given) {
+  constexpr std::int64_t lanes = lanes_of<T>;
+  const auto [group, groups, row, rows] = given;
+  const std::int64_t done = cover_few_rows<T>(p, given);
+  const T* panel = static_cast<const T*>(p.weights) + done / (2 * lanes) * p.panel_step;
   std::int64_t vector = 0;
-  for (std::int64_t column = 0; column < p.columns;) {
+  for (std::int64_t column = done; column < p.columns;) {
     const std::int64_t left = std::min(p.panel_vectors - vector, (p.columns - column + lanes - 1) / lanes);
     // A tile of one vector is the slowest, so five are cut into three and two.
-    const std::int64_t width = left == 5 && widest == 4 ? 3 : std::min<std::int64_t>(left, widest);
+    const std::int64_t width = left == 5 && widest_tile == 4 ? 3 : std::min<std::int64_t>(left, widest_tile);
     for (std::int64_t g = group; g < group + groups; ++g) {
       const Strip<T> strip = {static_cast<const T*>(p.a) + g * p.a_group_step + row * p.a_step, panel + vector * lanes,
                               Destination<T>::at(p, row, column, g)};
-      cover_width<T, widest>(p, strip, rows, width);
+      cover_width<T, widest_tile>(p, strip, static_cast<std::uint32_t>(rows), width);
     }
     column += width * lanes;
     vector += width;
@@ -129,15 +168,7 @@ void tiles(const void* argument) {
   // A block of rows stays in the cache while the weights pass by, and until it has been activated.
   // A wide, shallow product mostly writes, and the prefetcher follows only a few rows at once.
   const std::int64_t usual = p.columns > 512 && p.depth * p.tap_count <= 16 ? 6 : 48;
-  const std::int64_t most = usual * 3 / 2;
-  const std::int64_t together = p.more_groups == 0 ? 1 : std::max<std::int64_t>(1, most / p.rows);
-  for (std::int64_t group = 0; group <= p.more_groups; group += together) {
-    for (std::int64_t row = 0; row < p.rows;) {
-      const auto rows = static_cast<std::uint32_t>(p.rows - row <= most ? p.rows - row : usual);
-      block<T>(p, group, std::min(together, p.more_groups + 1 - group), row, rows);
-      row += rows;
-    }
-  }
+  for_each_block(p, usual, [&](const RowBlock& rows) HWY_ATTR { block<T>(p, rows); });
 }
 
 template <class T, int Height>
@@ -170,7 +201,7 @@ void depthwise(const void* argument) {
 void fill(Kernels& kernels) {
   kernels.float32.tiles = tiles<float>;
   kernels.float64.tiles = tiles<double>;
-  kernels.float32.tile_vectors = kernels.float64.tile_vectors = widest;
+  kernels.float32.tile_vectors = kernels.float64.tile_vectors = widest_tile;
   kernels.float32.depthwise = depthwise<float>;
   kernels.float64.depthwise = depthwise<double>;
 }

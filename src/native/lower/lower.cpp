@@ -2,6 +2,7 @@
 #include "native/lower/lower.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <unordered_map>
 
@@ -48,38 +49,36 @@ class Lowering {
     Scope scope = {&model_.opsets};
     for (const onnx::Tensor& tensor : model_.graph.initializers) scope.initializers[tensor.name] = &tensor;
     for (std::size_t i = 0; i < graph_.inputs.size(); ++i) scope.values[signature_.inputs[i].name] = graph_.inputs[i];
-    finish(model_.graph.nodes, scope);
+    walk(model_.graph.nodes, scope, [&](const Scope& last) { publish_outputs(last); });
   }
 
  private:
-  /// The outputs of an If whose condition is known only in the call. A branch that cannot work has none.
-  struct Branches {
+  /// The values that a node or a body gives if a condition holds. Ranks are fixed at load, so there are several if an
+  /// If's branches differ in rank.
+  struct Outcome {
     Dim condition;
-    std::optional<Tensors> results[2];
-
-    Dim taken(int side) const { return side == 0 ? condition : negate(condition); }
-    bool differ_in_rank() const {
-      return results[0] && results[1] &&
-             !std::ranges::equal(*results[0], *results[1], {}, &Tensor::rank, &Tensor::rank);
-    }
+    Tensors values;
   };
+  using Outcomes = std::vector<Outcome>;
 
-  /// Lowers the rest of the main graph, and its outputs.
-  void finish(Nodes nodes, Scope& scope) {
+  /// Lowers nodes, and then calls `finish`. Each outcome of a node gets its own copy of all that follows it.
+  void walk(Nodes nodes, Scope& scope, const std::function<void(const Scope&)>& finish) {
     for (; !nodes.empty(); nodes = nodes.subspan(1)) {
-      const std::optional<Branches> fork = lower_node(nodes[0], scope);
-      if (!fork) continue;
-      // Ranks are fixed at load, so each branch gets its own copy of all that follows.
+      const Outcomes fork = lower_node(nodes[0], scope);
+      if (fork.empty()) continue;
       if (++forks_ > limits::forks) fail("too many If nodes have branches that differ in rank");
-      const std::size_t node = graph_.node;
-      for (const int side : {0, 1}) {
+      for (const Outcome& outcome : fork) {
         Scope rest = scope.inner();
-        define(nodes[0], *fork->results[side], rest);
-        graph_.node = node;
-        only_if(fork->taken(side), [&] { finish(nodes.subspan(1), rest); });
+        rest.depth = scope.depth;
+        define(nodes[0], outcome.values, rest);
+        only_if(outcome.condition, [&] { walk(nodes.subspan(1), rest, finish); });
       }
       return;
     }
+    finish(scope);
+  }
+
+  void publish_outputs(const Scope& scope) {
     graph_.node = 0;
     for (std::size_t i = 0; i < signature_.outputs.size(); ++i) {
       const ValueInfo& info = signature_.outputs[i];
@@ -98,7 +97,7 @@ class Lowering {
     const std::size_t node = graph_.node;
     graph_.guard = both(outer, condition);
     try {
-      body();
+      if (graph_.guard != 0) body();
     } catch (const ShapeError& error) {
       graph_.checks.push_back({negate(graph_.guard), node, text("the branch taken cannot run: ", error.what())});
     }
@@ -151,30 +150,44 @@ class Lowering {
     return found->second;
   }
 
-  /// Defines the node's outputs, unless it is an If whose branches differ in rank.
-  std::optional<Branches> lower_node(const onnx::Node& node, Scope& scope) {
+  void add_label(std::string label) {
     if (graph_.labels.size() > limits::nodes) fail("the model has more than ", limits::nodes, " nodes");
+    graph_.labels.push_back(std::move(label));
+  }
+
+  /// Defines the node's outputs, or else returns its outcomes if it has several.
+  Outcomes lower_node(const onnx::Node& node, Scope& scope) {
     const std::size_t label = graph_.labels.size();
-    graph_.labels.push_back(text(printable(node.op_type), " ",
-                                 quote(node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name)));
+    add_label(text(printable(node.op_type), " ",
+                   quote(node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name)));
     graph_.node = label;
     try {
       Tensors inputs;
       for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? Tensor{} : find(name, scope));
       const std::string name = node.domain.empty() ? node.op_type : node.domain + "." + node.op_type;
       const Operator* entry = node.op_type.find('.') == std::string::npos ? find_operator(name) : nullptr;
-      if (const auto function = functions_.find({node.domain, node.op_type, node.overload});
-          !entry && function != functions_.end()) {
-        define(node, call(*function->second, inputs, attributes_of(node, scope), scope.depth), scope);
-        return std::nullopt;
+      const auto function = entry ? functions_.end() : functions_.find({node.domain, node.op_type, node.overload});
+      Outcomes outcomes;
+      if (function != functions_.end()) {
+        outcomes = call(*function->second, inputs, attributes_of(node, scope), scope.depth);
+      } else {
+        if (!entry && name != "If") fail("the operator ", printable(name), " is not supported");
+        Node reader(
+            graph_, node, opset_of(node, scope), std::move(inputs), attributes_of(node, scope),
+            [this, &scope](const onnx::Graph& body, const Tensors& given) { return loop_body(body, given, scope); });
+        if (entry) {
+          define(node, entry->lower(reader).tensors, scope);
+        } else {
+          outcomes = branch(reader, scope);
+        }
+        reader.check_all_read();
+        if (entry) return {};
       }
-      if (!entry && name != "If") fail("the operator ", printable(name), " is not supported");
-      Node reader(graph_, node, opset_of(node, scope), std::move(inputs), attributes_of(node, scope));
-      std::optional<Branches> fork;
-      const Tensors results = entry ? entry->lower(reader).tensors : branch(reader, scope, fork);
-      reader.check_all_read();
-      if (!fork) define(node, results, scope);
-      return fork;
+      graph_.node = label;
+      outcomes = merged(outcomes);
+      if (outcomes.size() > 1) return outcomes;
+      define(node, outcomes[0].values, scope);
+      return {};
     } catch (const ShapeError& error) {
       throw ShapeError(text(graph_.labels[label], ": ", error.what()));
     } catch (const Error& error) {
@@ -182,18 +195,66 @@ class Lowering {
     }
   }
 
-  template <class Outputs, class NameOf>
-  Tensors lower_body(Nodes nodes, const Outputs& outputs, const NameOf& name_of, Scope& scope) {
-    if (scope.depth > limits::nesting) fail("subgraphs and functions are nested more than ", limits::nesting, " deep");
-    for (const onnx::Node& node : nodes) {
-      if (lower_node(node, scope)) fail("the branches of a nested If differ in rank");
+  /// Joins the outcomes that have the same ranks.
+  Outcomes merged(const Outcomes& all) {
+    if (all.empty()) throw ShapeError("no branch can run");
+    Outcomes groups;
+    for (const Outcome& next : all) {
+      const auto group = std::ranges::find_if(groups, [&](const Outcome& other) {
+        return std::ranges::equal(other.values, next.values, [](const Tensor& a, const Tensor& b) {
+          return a.rank() == b.rank() && static_cast<bool>(a) == static_cast<bool>(b);
+        });
+      });
+      if (group == groups.end()) {
+        groups.push_back(next);
+        continue;
+      }
+      group->condition = groups.size() == 1 && &next == &all.back() ? 1 : either(group->condition, next.condition);
+      only_if(group->condition, [&] {
+        for (std::size_t i = 0; i < next.values.size(); ++i) {
+          if (next.values[i] != group->values[i])
+            group->values[i] = choose(next.condition, next.values[i], group->values[i]);
+        }
+      });
     }
-    Tensors results;
-    for (const auto& output : outputs) results.push_back(find(std::invoke(name_of, output), scope));
-    return results;
+    return groups;
   }
 
-  Tensors call(const onnx::Function& function, const Tensors& inputs, Node::Attributes attributes, int depth) {
+  template <class Outputs, class NameOf>
+  Outcomes lower_body(Nodes nodes, const Outputs& outputs, const NameOf& name_of, Scope& scope) {
+    if (scope.depth > limits::nesting) fail("subgraphs and functions are nested more than ", limits::nesting, " deep");
+    Outcomes outcomes;
+    walk(nodes, scope, [&](const Scope& last) {
+      Tensors& values = outcomes.emplace_back(graph_.guard).values;
+      for (const auto& output : outputs) values.push_back(find(std::invoke(name_of, output), last));
+    });
+    return outcomes;
+  }
+
+  Outcomes subgraph(const onnx::Graph& body, const Tensors& inputs, Scope& scope) {
+    if (inputs.size() != body.inputs.size())
+      fail("a subgraph takes ", body.inputs.size(), " inputs, got ", inputs.size());
+    Scope inner = scope.inner();
+    for (const onnx::Tensor& tensor : body.initializers) inner.initializers[tensor.name] = &tensor;
+    for (std::size_t i = 0; i < inputs.size(); ++i) inner.values[body.inputs[i].name] = inputs[i];
+    Outcomes outcomes = lower_body(body.nodes, body.outputs, &ValueInfo::name, inner);
+    for (const Outcome& outcome : outcomes) {
+      if (std::ranges::count(outcome.values, Tensor{}) != 0) fail("a subgraph lacks an output");
+    }
+    return outcomes;
+  }
+
+  Tensors loop_body(const onnx::Graph& body, const Tensors& inputs, Scope& scope) {
+    const std::size_t node = graph_.node;
+    // Even a body with no node counts, or loops within loops could be unrolled without end.
+    add_label(graph_.labels[node]);
+    const Outcomes outcomes = merged(subgraph(body, inputs, scope));
+    if (outcomes.size() > 1) fail("the ranks of the body's results depend on an If");
+    graph_.node = node;
+    return outcomes[0].values;
+  }
+
+  Outcomes call(const onnx::Function& function, const Tensors& inputs, Node::Attributes attributes, int depth) {
     for (const onnx::Attribute& fallback : function.defaults) attributes.emplace_back(fallback.name, &fallback);
     if (inputs.size() > function.inputs.size()) {
       fail("the function takes ", function.inputs.size(), " inputs, got ", inputs.size());
@@ -205,35 +266,22 @@ class Lowering {
     return lower_body(function.nodes, function.outputs, std::identity(), scope);
   }
 
-  Tensors branch(Node& node, Scope& scope, std::optional<Branches>& fork) {
+  Outcomes branch(Node& node, Scope& scope) {
     const onnx::Attribute* const bodies[] = {node.attribute("then_branch", onnx::Attribute::Kind::graph),
                                              node.attribute("else_branch", onnx::Attribute::Kind::graph)};
-    const auto lower_side = [&](int side) {
-      if (!bodies[side] || !bodies[side]->graph) fail("a branch is missing");
-      const onnx::Graph& body = *bodies[side]->graph;
-      Scope inner = scope.inner();
-      for (const onnx::Tensor& tensor : body.initializers) inner.initializers[tensor.name] = &tensor;
-      Tensors results = lower_body(body.nodes, body.outputs, &ValueInfo::name, inner);
-      if (results.size() != node.output_count() || std::ranges::count(results, Tensor{}) != 0) {
-        fail("a branch has the wrong outputs");
-      }
-      return results;
+    const auto lower_side = [&](const onnx::Attribute* body) {
+      if (!body || !body->graph) fail("a branch is missing");
+      if (body->graph->outputs.size() != node.output_count()) fail("a branch has the wrong outputs");
+      return subgraph(*body->graph, {}, scope);
     };
-    Branches branches = {dims_of(reshape(cast(node[0], ElementType::boolean), {}))[0]};
-    if (branches.condition.known()) return lower_side(branches.condition != 0 ? 0 : 1);
-    for (const int side : {0, 1}) only_if(branches.taken(side), [&] { branches.results[side] = lower_side(side); });
-    if (branches.differ_in_rank()) {
-      fork = branches;
-      return {};
+    const Dim condition = dims_of(reshape(cast(node[0], ElementType::boolean), {}))[0];
+    if (condition.known()) return lower_side(bodies[condition != 0 ? 0 : 1]);
+    Outcomes all;
+    for (const int side : {0, 1}) {
+      only_if(side == 0 ? condition : negate(condition),
+              [&] { std::ranges::move(lower_side(bodies[side]), std::back_inserter(all)); });
     }
-    const auto& [then, otherwise] = branches.results;
-    if (!then && !otherwise) throw ShapeError("neither branch can run");
-    if (!then || !otherwise) return then ? *then : *otherwise;
-    Tensors results;
-    for (std::size_t i = 0; i < then->size(); ++i) {
-      results.push_back(choose(branches.condition, (*then)[i], (*otherwise)[i]));
-    }
-    return results;
+    return all;
   }
 
   const onnx::Model& model_;
@@ -248,6 +296,7 @@ class Lowering {
 void lower(const onnx::Model& model, const Signature& signature, Graph& graph) {
   Lowering(model, signature, graph).run();
   graph.loaded = {};
+  graph.sequences = {};
 }
 
 }  // namespace inloop::native

@@ -39,22 +39,38 @@ const Operator* find_operator(std::string_view name) {
 
 Tensor constant_of(Graph& graph, const onnx::Tensor& tensor) {
   Tensor& loaded = graph.loaded[&tensor];
-  if (!loaded) {
-    loaded = graph.constant(tensor.type, Dims(tensor.shape.begin(), tensor.shape.end()), tensor.bytes.data());
-  }
+  if (loaded) return loaded;
+  const Dims shape(tensor.shape.begin(), tensor.shape.end());
+  const std::vector<std::string_view> strings(tensor.strings.begin(), tensor.strings.end());
+  loaded = tensor.type == ElementType::string ? reshape(graph.constant(strings), shape)
+                                              : graph.constant(tensor.type, shape, tensor.bytes.data());
   return loaded;
 }
 
-Node::Node(Graph& graph, const onnx::Node& node, std::int64_t opset, Tensors inputs, Attributes attributes)
+Node::Node(Graph& graph, const onnx::Node& node, std::int64_t opset, Tensors inputs, Attributes attributes,
+           LowerBody lower_body)
     : graph_(graph),
       node_(node),
       opset_(opset),
       inputs_(std::move(inputs)),
       attributes_(std::move(attributes)),
+      lower_body_(std::move(lower_body)),
       inputs_read_(inputs_.size()),
       attributes_read_(attributes_.size()) {}
 
 const Tensor& Node::operator[](std::size_t index) {
+  const Tensor& input = any(index);
+  if (input.type() == ElementType::undefined) fail("input ", index, " is a sequence");
+  return input;
+}
+
+const Sequence& Node::sequence(std::size_t index) {
+  const auto found = graph_.sequences.find(any(index).buffer->id);
+  if (found == graph_.sequences.end()) fail("input ", index, " is not a sequence");
+  return found->second;
+}
+
+const Tensor& Node::any(std::size_t index) {
   if (index >= inputs_.size() || !inputs_[index]) fail("input ", index, " is missing");
   inputs_read_[index] = true;
   return inputs_[index];
@@ -114,6 +130,17 @@ std::vector<std::int64_t> Node::integers(std::string_view name) {
 std::vector<float> Node::reals(std::string_view name) {
   const onnx::Attribute* found = attribute(name, Kind::reals);
   return found ? found->reals : std::vector<float>();
+}
+
+std::vector<std::string_view> Node::strings(std::string_view name) {
+  const onnx::Attribute* found = attribute(name, Kind::strings);
+  return found ? found->strings : std::vector<std::string_view>();
+}
+
+Tensors Node::run_body(const Tensors& inputs) {
+  const onnx::Attribute* found = attribute("body", Kind::graph);
+  if (!found || !found->graph) fail("the body is missing");
+  return lower_body_(*found->graph, inputs);
 }
 
 Tensor Node::tensor(std::string_view name) {

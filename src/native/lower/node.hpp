@@ -19,7 +19,11 @@ class Node {
   /// A node's attributes, under the names that it gives them.
   using Attributes = std::vector<std::pair<std::string_view, const onnx::Attribute*>>;
 
-  Node(Graph& graph, const onnx::Node& node, std::int64_t opset, Tensors inputs, Attributes attributes);
+  /// Adds the steps of a subgraph for these inputs, and returns its outputs.
+  using LowerBody = std::function<Tensors(const onnx::Graph&, const Tensors&)>;
+
+  Node(Graph& graph, const onnx::Node& node, std::int64_t opset, Tensors inputs, Attributes attributes,
+       LowerBody lower_body);
 
   Graph& graph() const { return graph_; }
   /// The version of the operator's own domain.
@@ -29,6 +33,9 @@ class Node {
   const Tensor& operator[](std::size_t index);
   /// An input that may be omitted, which gives a Tensor that is false.
   Tensor optional(std::size_t index);
+  /// A required input that may be a tensor or stand for a sequence.
+  const Tensor& any(std::size_t index);
+  const Sequence& sequence(std::size_t index);
   /// All the inputs; there is at least one.
   Tensors all();
   /// A required input of a floating type.
@@ -36,6 +43,7 @@ class Node {
   /// A required input with at least so many axes.
   const Tensor& with_axes(std::size_t index, std::size_t at_least);
 
+  std::size_t input_count() const { return inputs_.size(); }
   std::size_t output_count() const { return node_.outputs.size(); }
   bool wants(std::size_t output) const { return output < output_count() && !node_.outputs[output].empty(); }
 
@@ -49,8 +57,11 @@ class Node {
   /// Empty if the node lacks it.
   std::vector<std::int64_t> integers(std::string_view name);
   std::vector<float> reals(std::string_view name);
+  std::vector<std::string_view> strings(std::string_view name);
   /// False if the node lacks it.
   Tensor tensor(std::string_view name);
+  /// Adds the steps of the attribute "body" for these inputs, and returns its outputs.
+  Tensors run_body(const Tensors& inputs);
   /// The attribute "axis", resolved against a rank.
   std::size_t axis(std::size_t rank, std::optional<std::int64_t> otherwise = {}) {
     return resolve_axis(integer("axis", otherwise), rank);
@@ -69,6 +80,7 @@ class Node {
   std::int64_t opset_;
   Tensors inputs_;
   Attributes attributes_;
+  LowerBody lower_body_;
   std::vector<bool> inputs_read_;
   std::vector<bool> attributes_read_;
 };

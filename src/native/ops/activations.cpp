@@ -78,7 +78,7 @@ const Operators operators = {
     {"Hardmax", [](Node& node) { return along_axis(node, hardmax); }},
     {"LeakyRelu", [](Node& node) -> Results { return apply(Op::prelu, node.floating(), node.real("alpha", 0.01F)); }},
     {"LogSoftmax", [](Node& node) { return along_axis(node, [](const Tensor& x) { return softmax(x, true); }); }},
-    {"Mish", [](Node& node) -> Results { return gated(node[0], apply(Op::tanh, apply(Op::softplus, node[0]))); }},
+    {"Mish", [](Node& node) -> Results { return apply(Op::mish, node[0]); }},
     {"PRelu", [](Node& node) -> Results { return apply(Op::prelu, node[0], node[1]); }},
     {"Relu", [](Node& node) -> Results { return apply(Op::relu, node[0]); }},
     {"Selu",

@@ -13,6 +13,8 @@ Results constant(Node& node) {
   if (node.attribute("value_floats", Kind::reals)) return graph.constant(node.reals("value_floats"));
   if (node.attribute("value_int", Kind::integer)) return tensor_of(graph, node.integer("value_int"));
   if (node.attribute("value_ints", Kind::integers)) return graph.constant(node.integers("value_ints"));
+  if (node.attribute("value_strings", Kind::strings)) return graph.constant(node.strings("value_strings"));
+  if (node.attribute("value_string", Kind::string)) return reshape(graph.constant({node.string("value_string")}), {});
   fail("this kind of constant is not supported");
 }
 

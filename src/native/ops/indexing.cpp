@@ -55,11 +55,19 @@ Flattened flatten_tuples(const Tensor& data, const Tensor& tuples, std::size_t f
                 ElementType::int64);
   };
   Tensor positions = count > 0 ? entry(0) : broadcast_to(tensor_of(data.graph(), 0), part(tuples.shape, 0, last));
+  // Terms that repeat along the same axes are added first, while they are small.
+  Tensors sums;
   for (std::size_t i = 0; count > 1 && i < count; ++i) {
-    const Tensor length = tensor_of(data.graph(), data.shape[first + i]);
-    const Tensor index = apply(Op::wrap_index, entry(i), length);
-    positions = i == 0 ? index : positions * length + index;
+    const Tensor index = apply(Op::wrap_index, entry(i), tensor_of(data.graph(), data.shape[first + i]));
+    const Dim stride = product(part(data.shape, first + i + 1, first + count));
+    const Tensor term = stride == 1 ? index : index * tensor_of(data.graph(), stride);
+    if (!sums.empty() && without_repeats(sums.back()).shape == without_repeats(term).shape) {
+      sums.back() = sums.back() + term;
+    } else {
+      sums.push_back(term);
+    }
   }
+  for (std::size_t i = 0; i < sums.size(); ++i) positions = i == 0 ? sums[i] : positions + sums[i];
   const Dims rest = part(data.shape, first + count);
   const Dims merged = concatenated(part(data.shape, 0, first), {product(part(data.shape, first, first + count))});
   return {reshape(data, concatenated(merged, rest)), positions, rest};

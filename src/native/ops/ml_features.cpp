@@ -98,18 +98,20 @@ Results label_encoder(Node& node) {
   const std::vector<float> real_keys = node.reals("keys_floats");
   if (std::ranges::any_of(real_keys, [](float key) { return std::isnan(key); })) fail("NaN is not supported as a key");
   const Tensor keys = real_keys.empty() ? graph.constant(node.integers("keys_int64s")) : graph.constant(real_keys);
-  const Tensor found = cast(matches(node[0], keys), ElementType::int32);
-  const bool gives_reals = node.attribute("values_floats", Kind::reals) != nullptr;
-  const Tensor values =
-      gives_reals ? graph.constant(node.reals("values_floats")) : graph.constant(node.integers("values_int64s"));
-  const Tensor otherwise = gives_reals ? graph.constant(std::vector{node.real("default_float", -0.0F)})
-                                       : graph.constant(std::vector{node.integer("default_int64", -1)});
+  if (keys.shape[0] == 0) fail("only numbers are supported as keys");
+  Tensors values;
+  if (node.attribute("values_floats", Kind::reals)) {
+    values = {graph.constant(node.reals("values_floats")),
+              graph.constant(std::vector{node.real("default_float", -0.0F)})};
+  } else if (node.attribute("values_strings", Kind::strings)) {
+    values = {graph.constant(node.strings("values_strings")),
+              graph.constant({node.string("default_string", "_Unused")})};
+  } else {
+    values = {graph.constant(node.integers("values_int64s")),
+              graph.constant(std::vector{node.integer("default_int64", -1)})};
+  }
   node.ignore({"default_float", "default_int64", "default_string"});
-  // The default stands last, under a key that always matches.
-  Dims after(found.rank(), 0);
-  after.back() = 1;
-  const Tensor position = arg_extreme(pad(found, Dims(found.rank(), 0), after, scalar_like(found, 1)), true, false);
-  return gather(concat({with_shape(values, keys.shape), otherwise}, 0), position, 0);
+  return gather(concat({with_shape(values[0], keys.shape), values[1]}, 0), positions_among(node[0], keys), 0);
 }
 
 const Operators operators = {

@@ -26,17 +26,16 @@ Results linear_regressor(Node& node) {
 
 Results linear_classifier(Node& node) {
   node.ignore({"multi_class"});
-  const std::vector<std::int64_t> labels = class_labels(node, "classlabels_ints");
+  const Tensor labels = class_labels(node, "classlabels_ints");
   const std::vector<float> intercepts = node.reals("intercepts");
-  const onnx::Classification rule = onnx::classify_linear(std::ssize(labels), std::ssize(intercepts));
+  const onnx::Classification rule = onnx::classify_linear(labels.size().factor, std::ssize(intercepts));
   return classified(linear_scores(node, rule.sums, intercepts), rule, post_transform_of(node), labels);
 }
 
 /// The maps stay a table; the model's description has their keys.
 Results zip_map(Node& node) {
-  const onnx::Attribute* const names = node.attribute("classlabels_strings", onnx::Attribute::Kind::strings);
   const std::int64_t classes =
-      std::ssize(node.integers("classlabels_int64s")) + (names != nullptr ? std::ssize(names->strings) : 0);
+      std::ssize(node.integers("classlabels_int64s")) + std::ssize(node.strings("classlabels_strings"));
   const Tensor scores = rows_of(node);
   return with_shape(scores, {scores.shape[0], classes});
 }

@@ -28,9 +28,11 @@ Tensor probit(const Tensor& p) {
   return apply(Op::sign, x) * apply(Op::sqrt, square) * std::numbers::sqrt2;
 }
 
-Tensor label_at(const Tensor& positions, const std::vector<std::int64_t>& labels) {
-  const bool are_positions = std::ranges::equal(labels, std::views::iota(std::int64_t{0}, std::ssize(labels)));
-  return are_positions ? positions : gather(positions.graph().constant(labels), positions, 0);
+Tensor label_at(const Tensor& positions, const Tensor& labels) {
+  const bool are_positions =
+      labels.type() == ElementType::int64 &&
+      std::ranges::equal(constant_values(labels), std::views::iota(std::int64_t{0}, labels.size().factor));
+  return are_positions ? positions : gather(labels, positions, 0);
 }
 
 Tensor columns_of(const Tensor& sums, onnx::Classification::Columns columns) {
@@ -70,14 +72,15 @@ Tensor rows_of(Node& node) {
   return x.rank() == 1 ? insert_axis(x, 0) : x;
 }
 
-std::vector<std::int64_t> class_labels(Node& node, std::string_view name) {
-  std::vector<std::int64_t> labels = node.integers(name);
-  if (labels.empty()) fail("only integer class labels are supported");
-  return labels;
+Tensor class_labels(Node& node, std::string_view name) {
+  const std::vector<std::int64_t> numbers = node.integers(name);
+  const std::vector<std::string_view> names = node.strings("classlabels_strings");
+  if (numbers.empty() == names.empty()) fail("it needs class labels, as either integers or strings");
+  return names.empty() ? node.graph().constant(numbers) : node.graph().constant(names);
 }
 
 Tensors classified(const Tensor& sums, const onnx::Classification& rule, PostTransform transform,
-                   const std::vector<std::int64_t>& labels) {
+                   const Tensor& labels) {
   const Tensor raw = plus_base(sums, rule.base);
   const Tensor columns = columns_of(raw, rule.columns);
   const Tensor scores = transformed(cast(columns, ElementType::float32), transform);

@@ -21,11 +21,10 @@ Tensor plus_base(const Tensor& scores, const std::vector<double>& base);
 /// The first input as [rows, features]; a vector is one row.
 Tensor rows_of(Node& node);
 
-/// The integer labels under `name`. Throws if the classes have strings for labels.
-std::vector<std::int64_t> class_labels(Node& node, std::string_view name);
+/// A constant: the integers under `name`, or else the attribute "classlabels_strings".
+Tensor class_labels(Node& node, std::string_view name);
 
 /// A classifier's two outputs: each row's label, and its float32 scores.
-Tensors classified(const Tensor& sums, const onnx::Classification& rule, PostTransform transform,
-                   const std::vector<std::int64_t>& labels);
+Tensors classified(const Tensor& sums, const onnx::Classification& rule, PostTransform transform, const Tensor& labels);
 
 }  // namespace inloop::native

@@ -70,9 +70,9 @@ Results tree_ensemble(Node& node) {
 }
 
 Results classifier(Node& node) {
-  const std::vector<std::int64_t> labels = class_labels(node, "classlabels_int64s");
+  const Tensor labels = class_labels(node, "classlabels_int64s");
   Ensemble ensemble = trees::read_node_lists(node, "class");
-  onnx::ForestFacts facts = {.classes = std::ssize(labels),
+  onnx::ForestFacts facts = {.classes = labels.size().factor,
                              .base = trees::read_numbers(node, "base_values"),
                              .transform = post_transform_of(node)};
   if (!ensemble.weights.empty()) {

@@ -62,16 +62,8 @@ Results split(Node& node) {
     sizes.assign(count, each);
     if (node.opset() >= 18) sizes.back() = length - each * (count - 1);
   }
-  Tensors pieces;
-  Dim start = 0;
-  for (const Dim& size : sizes) {
-    graph.require(at_most(0, size), "cannot split a length of {} into a part of {}", {{length}, {size}});
-    pieces.push_back(slice(x, axis, start, max(size, 0)));
-    start = start + size;
-  }
-  graph.require(std::ssize(sizes) == count ? equal(start, length) : 0, "cannot split a length of {} into [{}]",
-                {{length}, sizes});
-  return pieces;
+  graph.require(std::ssize(sizes) == count ? 1 : 0, "cannot split a length of {} into [{}]", {{length}, sizes});
+  return split_into(x, axis, sizes);
 }
 
 /// Pads with the tensor's own elements.

@@ -10,7 +10,7 @@ Results gemm(Node& node) {
     const Tensor& x = node[index];
     const bool any_rank = index == 0 && node.opset() >= 29 && x.rank() > 0;
     if (x.rank() != 2 && !any_rank) throw ShapeError(text("expected a matrix, got ", x));
-    return node.flag(transposed) && x.rank() > 1 ? move_axis(x, x.rank() - 1, x.rank() - 2) : x;
+    return node.flag(transposed) && x.rank() > 1 ? swap_last_two(x) : x;
   };
   const auto scaled = [](const Tensor& x, float factor) {
     if (factor != 1 && !is_floating(x.type())) fail("scaling integers is not supported");

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "native/lower/node.hpp"
+#include "native/primitives/recurrent.hpp"
 
 namespace inloop::native {
 namespace {
@@ -78,7 +79,7 @@ Results recurrent(Node& node, Kind kind, std::int64_t gate_count, const std::vec
   if (size == 0 || node.integer("hidden_size", size) != size) fail("hidden_size does not suit the weights");
   const std::vector<Gate> gates = activations_of(node, directions, defaults);
 
-  Tensors results[3];
+  std::vector<Recurrence> layers;
   for (std::int64_t i = 0; i < directions; ++i) {
     const auto initial = [&](const Tensor& given) {
       if (!given) return broadcast_to(scalar_like(x, 0), {batch, size});
@@ -94,13 +95,11 @@ Results recurrent(Node& node, Kind kind, std::int64_t gate_count, const std::vec
     if (node.optional(4)) layer.lengths = with_shape(cast(node[4], ElementType::int64), {batch});
     project(node, layer, x, i, directions, size, Dim(size) * gate_count);
     if (layer.peepholes) layer.peepholes = cast(layer.peepholes, x.type());
-    const Tensors outputs = x.type() == ElementType::float32 ? recur(layer) : recur_in_float64(layer);
-    for (std::size_t j = 0; j < 3; ++j) results[j].push_back(insert_axis(outputs[j], j == 0 ? 2 : 1));
+    layers.push_back(layer);
   }
-  const auto last = [&](std::size_t j) {
-    return batch_first ? concat(results[j], 1) : transpose(concat(results[j], 1), {1, 0, 2});
-  };
-  const Tensor all = concat(results[0], 2);
+  const Tensors results = recur(layers);
+  const auto last = [&](std::size_t j) { return batch_first ? results[j] : transpose(results[j], {1, 0, 2}); };
+  const Tensor& all = results[0];
   return Tensors{batch_first ? all : transpose(all, {1, 2, 0, 3}), last(1), kind == Kind::lstm ? last(2) : Tensor{}};
 }
 

@@ -135,7 +135,7 @@ const Operators operators = {
     {"Dropout", dropout},
     {"Expand", expand},
     {"Flatten", flatten},
-    {"Identity", [](Node& node) -> Results { return node[0]; }},
+    {"Identity", [](Node& node) -> Results { return node.any(0); }},
     {"Reshape", reshape_node},
     {"Shape", shape},
     {"Size", [](Node& node) -> Results { return tensor_of(node.graph(), node[0].size()); }},

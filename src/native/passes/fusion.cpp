@@ -1,58 +1,25 @@
 // Fusing elementwise steps, into the step before them and into one another.
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
-#include "core/element.hpp"
 #include "native/ir/values.hpp"
 #include "native/ir/views.hpp"
+#include "native/passes/folding.hpp"
 #include "native/passes/passes.hpp"
 #include "native/primitives/map.hpp"
 
 namespace inloop::native {
 namespace {
 
-Map* map_of(const Step& step) { return dynamic_cast<Map*>(step.primitive.get()); }
-
-/// The step whose one result is exactly this operand of `reader`, if it runs whenever `reader` does.
-Step* producer_of(Graph& graph, const Uses& uses, const Step& reader, const Tensor& operand) {
-  const std::size_t position = uses.writer[operand.buffer->id];
-  if (position == Uses::none) return nullptr;
-  Step& step = graph.steps[position];
-  return step.outputs.size() == 1 && step.guard == reader.guard && is_whole(operand) && is_whole(step.outputs[0])
-             ? &step
-             : nullptr;
-}
-
-/// Whether the last bit of an operand can move the result by a whole step.
-bool has_jumps(const Step& map_step) {
-  const Op op = map_of(map_step)->instructions[0].op;
-  return op == Op::floor || op == Op::ceil || op == Op::round || op == Op::sign || op == Op::mod || op == Op::fmod ||
-         !is_floating(map_step.outputs[0].type());
-}
-
-/// For each buffer, how it may be rounded: the same, if it reaches an operation with jumps before any layer that rounds
-/// it anew. It is called while each map is one operation.
-std::vector<Rounding> allowed_rounding(const Graph& graph) {
-  std::vector<Rounding> allowed(graph.buffers.size(), Rounding::regrouped);
-  const auto must_stay = [&](const Tensor& output) { return allowed[output.buffer->id] == Rounding::same; };
-  for (const Step& step : std::views::reverse(graph.steps)) {
-    const bool passes_on = std::ranges::any_of(step.outputs, must_stay) && !step.primitive->always_rounds();
-    if (!passes_on && !(map_of(step) && has_jumps(step))) continue;
-    for (const Tensor& input : step.inputs) {
-      if (is_floating(input.type())) allowed[input.buffer->id] = Rounding::same;
-    }
-  }
-  return allowed;
-}
-
 bool absorb(Graph& graph, const Uses& uses, Step& step, Op op, std::size_t side, Rounding allowed) {
   const Tensor& operand = step.inputs[side];
-  Step* producer = uses.reads[operand.buffer->id] == 1 ? producer_of(graph, uses, step, operand) : nullptr;
+  Step* producer = producer_of(graph, uses, step, operand);
   if (!producer || operand.type() != step.outputs[0].type()) return false;
   const std::optional<Tensor> other =
       arity(op) == 1 ? Tensor{} : view_as(step.inputs[1 - side], producer->outputs[0].shape);
-  if (!other || !producer->primitive->absorb(*producer, op, *other, allowed)) return false;
+  if (!other) return false;
+  Primitive& earlier = *producer->primitive;
+  if (!(earlier.layer() ? fold_after(*producer, op, *other, allowed) : earlier.absorb(op, *other))) return false;
   // The fused step takes the later position, where the other operand is ready.
   producer->outputs[0].buffer = step.outputs[0].buffer;
   producer->nodes.insert(producer->nodes.end(), step.nodes.begin(), step.nodes.end());
@@ -65,7 +32,7 @@ bool inline_input(Graph& graph, Uses& uses, Step& step, std::size_t input) {
   constexpr std::size_t max_instructions = 48;
   constexpr std::size_t max_inputs = 24;
   const Tensor operand = step.inputs[input];
-  Step* producer = uses.reads[operand.buffer->id] == 1 ? producer_of(graph, uses, step, operand) : nullptr;
+  Step* producer = producer_of(graph, uses, step, operand);
   const Map* earlier = producer ? map_of(*producer) : nullptr;
   Map& map = *map_of(step);
   if (!earlier || earlier->instructions.size() + map.instructions.size() > max_instructions ||
@@ -119,18 +86,18 @@ void merge_equal_inputs(Uses& uses, Step& step) {
   }
 }
 
-/// Moves the operation that computes the step's first input into the step, if that is by a constant row, and its
-/// operand has been rounded by `layer`.
-bool absorb_input(Graph& graph, const Uses& uses, Step& step, const Primitive& layer) {
+/// Moves the operation that computes the step's first input into its layer, if that is by a constant row, and its
+/// operand has been rounded by the `earlier` layer.
+bool absorb_input(Graph& graph, const Uses& uses, Step& step, Layer& earlier) {
   Tensor& operand = step.inputs[0];
-  Step* producer = uses.reads[operand.buffer->id] == 1 ? producer_of(graph, uses, step, operand) : nullptr;
+  Step* producer = producer_of(graph, uses, step, operand);
   const Map* map = producer ? map_of(*producer) : nullptr;
   if (!map || map->instructions[0].op < Op::add || map->instructions[0].op > Op::div) return false;
   const std::optional<Tensor> source = view_as(producer->inputs[0], operand.shape);
   const std::optional<Tensor> other = view_as(producer->inputs[1], operand.shape);
   const std::optional<Tensor> row = other && other->rank() > 0 ? constant_row(*other) : std::nullopt;
-  if (!source || !is_whole(*source) || !row || !layer.always_rounds() ||
-      !step.primitive->absorb_before(map->instructions[0].op, *row)) {
+  if (!source || !is_whole(*source) || !row || !earlier.always_rounds() ||
+      !fold_before(*step.primitive->layer(), map->instructions[0].op, *row)) {
     return false;
   }
   operand = *source;
@@ -144,9 +111,9 @@ bool absorb_input(Graph& graph, const Uses& uses, Step& step, const Primitive& l
 void absorb_affine_inputs(Graph& graph) {
   const Uses uses(graph);
   const std::vector<Rounding> allowed = allowed_rounding(graph);
-  // For each buffer: the layer whose result it is, through elementwise steps alone, and whether one was an activation.
+  // For each buffer: the step whose result it is, through elementwise steps alone, and whether one was an activation.
   struct Source {
-    const Primitive* layer = nullptr;
+    Primitive* step = nullptr;
     bool activated = false;
   };
   std::vector<Source> sources(graph.buffers.size());
@@ -157,13 +124,14 @@ void absorb_affine_inputs(Graph& graph) {
     if (const Map* map = map_of(step)) {
       const Op op = map->instructions[0].op;
       if (has_jumps(step)) continue;
-      sources[result] = before.layer ? before : sources[step.inputs.back().buffer->id];
+      sources[result] = before.step ? before : sources[step.inputs.back().buffer->id];
       sources[result].activated = sources[result].activated || op < Op::add || op > Op::div;
     } else {
-      const bool foldable = before.layer && before.activated && allowed[result] == Rounding::regrouped;
-      while (foldable && absorb_input(graph, uses, step, *before.layer)) {
+      const bool foldable = before.step && before.activated && allowed[result] == Rounding::regrouped &&
+                            step.primitive->layer() && before.step->layer();
+      while (foldable && absorb_input(graph, uses, step, *before.step->layer())) {
       }
-      if (!step.primitive->only_moves()) sources[result] = {step.primitive.get()};
+      if (step.primitive->action() != Action::move) sources[result] = {step.primitive.get()};
     }
   }
   remove_dead_steps(graph);

@@ -2,15 +2,62 @@
 #include <algorithm>
 #include <map>
 
+#include "native/ir/views.hpp"
 #include "native/passes/passes.hpp"
+#include "native/primitives/layer.hpp"
+#include "native/primitives/map.hpp"
 
 namespace inloop::native {
+namespace {
+
+bool makes_zeros(const Step& step) {
+  if (const Map* map = map_of(step)) return map->instructions.back().op == Op::relu;
+  const Layer* const layer = step.primitive->layer();
+  return layer && layer->makes_zeros();
+}
+
+/// For each buffer, the last step that needs it.
+std::vector<std::size_t> last_uses(const Graph& graph) {
+  const Uses uses(graph);
+  std::vector<std::size_t> last(graph.buffers.size());
+  std::vector<std::size_t> stage_starts = {0};
+  for (std::size_t i = 0; i < graph.steps.size(); ++i) {
+    const Step& step = graph.steps[i];
+    for (const Tensors* operands : {&step.inputs, &step.outputs}) {
+      for (const Tensor& tensor : *operands) {
+        last[tensor.buffer->id] = std::max(last[tensor.buffer->id], step.publishes ? graph.steps.size() : i);
+      }
+    }
+    if (!step.defines.empty()) stage_starts.push_back(i + 1);
+    if (!step.repeats_from) continue;
+    // What a loop reads from outside, it reads again in the next iteration.
+    const std::size_t first = stage_starts[*step.repeats_from];
+    for (std::size_t inner = first; inner < i; ++inner) {
+      for (const Tensor& input : graph.steps[inner].inputs) {
+        if (uses.writer[input.buffer->id] < first) last[input.buffer->id] = std::max(last[input.buffer->id], i);
+      }
+    }
+  }
+  return last;
+}
+
+}  // namespace
 
 Uses::Uses(const Graph& graph) : writer(graph.buffers.size(), none), reads(graph.buffers.size()) {
   for (std::size_t i = 0; i < graph.steps.size(); ++i) {
     for (const Tensor& input : graph.steps[i].inputs) ++reads[input.buffer->id];
     for (const Tensor& output : graph.steps[i].outputs) writer[output.buffer->id] = i;
   }
+}
+
+Step* producer_of(Graph& graph, const Uses& uses, const Step& reader, const Tensor& operand) {
+  const std::size_t position = uses.writer[operand.buffer->id];
+  if (position == Uses::none || uses.reads[operand.buffer->id] != 1) return nullptr;
+  Step& step = graph.steps[position];
+  const auto is_result = [](const Tensor& output) { return !output.buffer->scratch; };
+  const bool has_one_result = std::ranges::count_if(step.outputs, is_result) == 1;
+  return has_one_result && step.guard == reader.guard && is_whole(operand) && is_whole(step.outputs[0]) ? &step
+                                                                                                        : nullptr;
 }
 
 void remove_dead_steps(Graph& graph) {
@@ -28,7 +75,9 @@ void pack_steps(Graph& graph) {
   const Uses uses(graph);
   for (Step& step : graph.steps) {
     const std::size_t writer = step.inputs.empty() ? Uses::none : uses.writer[step.inputs[0].buffer->id];
-    if (writer != Uses::none && graph.steps[writer].primitive->makes_zeros()) step.primitive->expect_zeros();
+    if (Layer* const layer = step.primitive->layer()) {
+      layer->usage.many_zeros = writer != Uses::none && makes_zeros(graph.steps[writer]);
+    }
     step.primitive->pack(step);
   }
   for (Buffer& buffer : graph.buffers) {
@@ -40,14 +89,7 @@ void pack_steps(Graph& graph) {
 
 std::size_t assign_blocks(Graph& graph) {
   const std::size_t end = graph.steps.size();
-  std::vector<std::size_t> last_use(graph.buffers.size());
-  for (std::size_t i = 0; i < end; ++i) {
-    for (const Tensors* operands : {&graph.steps[i].inputs, &graph.steps[i].outputs}) {
-      for (const Tensor& tensor : *operands) {
-        last_use[tensor.buffer->id] = std::max(last_use[tensor.buffer->id], graph.steps[i].publishes ? end : i);
-      }
-    }
-  }
+  const std::vector<std::size_t> last_use = last_uses(graph);
   std::vector<double> bytes(graph.inputs.size());
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) graph.inputs[i].buffer->block = i;
 

@@ -14,7 +14,7 @@ class Assemble final : public Primitive {
  public:
   explicit Assemble(const char* name) : name_(name) {}
   std::string describe() const override { return name_; }
-  bool only_moves() const override { return true; }
+  Action action() const override { return Action::move; }
   std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(step); }
 
  private:
@@ -106,7 +106,9 @@ Tensor with_contiguous_rows(const Tensor& x) {
   Axes order = memory_order({once});
   std::erase(order, x.rank() - 1);
   order.push_back(x.rank() - 1);
-  return broadcast_to(copy(once, order), x.shape);
+  Tensor result = broadcast_to(copy(once, order), x.shape);
+  set_origin({.kind = Origin::Kind::copy, .result = result, .args = {x}});
+  return result;
 }
 
 Tensor reshape(const Tensor& x, const Dims& shape) {
@@ -196,6 +198,14 @@ Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill) 
     starts.push_back(min(max(before[axis], 0), shape.back()));
   }
   return shape == x.shape ? x : embed(x, shape, starts, fill, memory_order({x}));
+}
+
+Tensor overwrite(const Tensor& data, const Tensor& updates, const std::function<Tensor(const Tensor&)>& within) {
+  const Tensor result = data.graph().allocate(data.type(), data.shape);
+  return data.graph().add({std::make_shared<Assemble>("overwrite"),
+                           {data, updates},
+                           {result, within(result)},
+                           std::max(data.rank(), updates.rank())});
 }
 
 Tensor choose(const Dim& condition, const Tensor& then, const Tensor& otherwise) {

@@ -21,6 +21,8 @@ class BatchedProduct final : public Primitive {
   BatchedProduct(const TypedKernels& kernels, bool by_dots) : kernels_(kernels), by_dots_(by_dots) {}
 
   std::string describe() const override { return by_dots_ ? "matmul by dots" : "matmul"; }
+  Action action() const override { return Action::batched_product; }
+  std::vector<std::int64_t> settings() const override { return {by_dots_ ? 1 : 0}; }
   std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(*this, step); }
   std::int64_t row_multiple() const override { return by_dots_ ? 1 : kernels_.lanes; }
   double work_per_element(const Step& step) const override { return step.inputs[0].shape.back().hint(); }

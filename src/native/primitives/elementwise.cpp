@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/element.hpp"
-#include "native/passes/idioms.hpp"
+#include "native/primitives/idioms.hpp"
 #include "native/primitives/map.hpp"
 #include "native/primitives/primitives.hpp"
 
@@ -58,7 +58,9 @@ std::optional<Dim> on_dims(Graph& graph, Op op, const Dims& x, ElementType type,
 
 /// Arithmetic on lengths is done when a call is bound, and needs no step.
 std::optional<Tensor> on_lengths(Op op, const Tensors& operands, ElementType result) {
-  if (is_floating(result) ||
+  const bool holds_lengths =
+      result == ElementType::int64 || result == ElementType::int32 || result == ElementType::boolean;
+  if (!holds_lengths ||
       std::ranges::none_of(operands, [](const Tensor& x) { return x.buffer->symbolic.has_value(); })) {
     return std::nullopt;
   }
@@ -124,7 +126,11 @@ Tensor apply(Op op, Tensors operands) {
 
 Tensor cast(const Tensor& x, ElementType type) {
   const ElementType held = x.graph().held_as(type);
-  return x.type() == held ? x : elementwise(Op::cast, {x}, held);
+  if (x.type() == held) return x;
+  // 16-bit floats are converted only to and from the wider ones.
+  const auto is_wide = [](ElementType each) { return is_floating(each) && !is_half(each); };
+  const bool is_direct = is_wide(x.type()) || is_wide(held) || (!is_half(x.type()) && !is_half(held));
+  return elementwise(Op::cast, {is_direct ? x : cast(x, ElementType::float64)}, held);
 }
 
 }  // namespace inloop::native

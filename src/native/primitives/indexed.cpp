@@ -52,6 +52,16 @@ void for_each_indexed(const Indexed& given, const Move& move) {
   }
 }
 
+template <class T>
+void take(const Indexed& p) {
+  for_each_indexed<T>(p, [](T& value, const T& entry) { value = entry; });
+}
+
+template <class T>
+void put(const Indexed& p) {
+  for_each_indexed<T>(p, [](const T& value, T& entry) { entry = value; });
+}
+
 template <class T, Reduction Kind>
 void put_combined(const Indexed& p) {
   for_each_indexed<T>(p, [](const T& value, T& entry) { entry = combine(Kind, entry, value); });
@@ -59,11 +69,13 @@ void put_combined(const Indexed& p) {
 
 }  // namespace
 
-IndexedKernel indexed_kernel(ElementType type, std::optional<Update> update) {
+IndexedKernel indexed_kernel(ElementType type, std::int64_t element_bytes, std::optional<Update> update) {
+  if (!update || update == Update::replace) {
+    const auto of = [&]<class T>(T) { return update ? put<T> : take<T>; };
+    if (element_bytes <= 2) return element_bytes == 1 ? of(std::uint8_t{}) : of(std::uint16_t{});
+    return element_bytes == 4 ? of(std::uint32_t{}) : of(std::uint64_t{});
+  }
   return with_native_type(type, [&]<class T>(T) -> IndexedKernel {
-    if (!update) {
-      return [](const Indexed& p) { for_each_indexed<T>(p, [](T& value, const T& entry) { value = entry; }); };
-    }
     switch (*update) {
       case Update::add:
         return put_combined<T, Reduction::sum>;
@@ -71,10 +83,8 @@ IndexedKernel indexed_kernel(ElementType type, std::optional<Update> update) {
         return put_combined<T, Reduction::product>;
       case Update::min:
         return put_combined<T, Reduction::min>;
-      case Update::max:
-        return put_combined<T, Reduction::max>;
       default:
-        return [](const Indexed& p) { for_each_indexed<T>(p, [](const T& value, T& entry) { entry = value; }); };
+        return put_combined<T, Reduction::max>;
     }
   });
 }

@@ -21,7 +21,7 @@ struct Indexed {
 using IndexedKernel = void (*)(const Indexed&);
 
 /// Gathers, unless there is an update.
-IndexedKernel indexed_kernel(ElementType type, std::optional<Update> update);
+IndexedKernel indexed_kernel(ElementType type, std::int64_t element_bytes, std::optional<Update> update);
 
 /// Gathers the same few float32 columns from each row with one shuffle. Returns false unless they lie within a vector.
 bool pick_columns(const Kernels& kernels, const Indexed& p);

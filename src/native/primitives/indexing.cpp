@@ -5,6 +5,7 @@
 #include "native/primitives/copier.hpp"
 #include "native/primitives/indexed.hpp"
 #include "native/primitives/primitives.hpp"
+#include "native/primitives/progression.hpp"
 
 namespace inloop::native {
 namespace {
@@ -14,10 +15,11 @@ namespace {
 /// first output, and has a view of that as the table.
 class Indexing final : public Primitive {
  public:
-  Indexing(ElementType type, std::optional<Update> update) : kernel_(indexed_kernel(type, update)), scatters_(update) {}
+  Indexing(const Buffer& table, std::optional<Update> update)
+      : kernel_(indexed_kernel(table.type, table.element_bytes, update)), scatters_(update) {}
 
   std::string describe() const override { return scatters_ ? "scatter" : "gather"; }
-  bool only_moves() const override { return !scatters_; }
+  Action action() const override { return scatters_ ? Action::in_order : Action::move; }
   std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(*this, step); }
 
  private:
@@ -95,12 +97,17 @@ Tensor spanned(Tensor table, const Tensor& indices, std::size_t axis) {
 Tensor take(const Tensor& table, const Tensor& indices, Dims indexed, const Axes& order) {
   Graph& graph = table.graph();
   Tensor result = graph.allocate(table.type(), table.shape, order);
-  graph.add({std::make_shared<Indexing>(table.type(), std::nullopt),
+  graph.add({std::make_shared<Indexing>(*table.buffer, std::nullopt),
              {transpose(indices, order), transpose(table, order)},
              {transpose(result, order)},
              table.rank(),
              std::move(indexed)});
   return result;
+}
+
+/// The shape of a gather's result.
+Dims gathered_shape(const Tensor& data, const Tensor& indices, std::size_t axis) {
+  return concatenated(concatenated(part(data.shape, 0, axis), indices.shape), part(data.shape, axis + 1));
 }
 
 /// A gather at one index, or at evenly spaced ones, is a view.
@@ -119,8 +126,27 @@ std::optional<Tensor> gather_as_view(const Tensor& data, const Tensor& indices, 
                          "index {} is out of range for an axis of length {}", {{(*known)[i]}, {length}});
   }
   const Tensor view = slice(data, axis, positions[0], std::ssize(positions), step);
-  return reshape(view,
-                 concatenated(concatenated(part(data.shape, 0, axis), indices.shape), part(data.shape, axis + 1)));
+  return reshape(view, gathered_shape(data, indices, axis));
+}
+
+/// So is one at constant indices that are evenly spaced along each of their axes, as those of sliding windows are.
+std::optional<Tensor> gather_as_windows(const Tensor& data, const Tensor& indices, std::size_t axis) {
+  const std::optional<Progression> found = progression_of(indices, data.shape[axis]);
+  return found ? view_as(found->along(data, axis), gathered_shape(data, indices, axis)) : std::nullopt;
+}
+
+/// A scatter at such indices, if none repeats, is a copy. That is how exporters write the assignment to a slice.
+std::optional<Tensor> put_as_copy(const Tensor& data, const Tensor& indices, const Tensor& updates, std::size_t axis) {
+  const Tensor list = without_repeats(indices);
+  if (list.size() != indices.shape[axis] || list.shape[axis] != indices.shape[axis]) return std::nullopt;
+  const std::optional<Progression> found = progression_of(list, data.shape[axis]);
+  if (!found || found->may_repeat()) return std::nullopt;
+  const Dims shape = found->along(updates, axis).shape;
+  return overwrite(data, reshape(updates, shape), [&](const Tensor& result) {
+    Tensor places = spanned(result, indices, axis);
+    places.strides[axis] = result.strides[axis];
+    return found->along(places, axis);
+  });
 }
 
 }  // namespace
@@ -139,6 +165,7 @@ Tensor gather(const Tensor& data, const Tensor& indices, std::size_t axis) {
       return tensor_of(graph, values, indices.shape, data.type());
     }
   }
+  if (std::optional<Tensor> view = gather_as_windows(data, spread, axis)) return std::move(*view);
   Tensor table = index_axis(data, axis);
   for (std::size_t i = 0; i < indices.rank(); ++i) table = insert_axis(table, axis + i, indices.shape[i]);
   while (spread.rank() < table.rank() - axis) spread = insert_axis(spread, spread.rank());
@@ -161,9 +188,14 @@ Tensor take_along(const Tensor& data, const Tensor& indices, std::size_t axis) {
 Tensor put_along(const Tensor& data, const Tensor& indices, const Tensor& updates, std::size_t axis, Update update) {
   if (updates.type() != data.type()) fail("cannot write ", updates.type(), " into ", data.type());
   Graph& graph = data.graph();
+  const Tensor positions = as_indices(indices);
+  const Tensor values = with_shape(updates, indices.shape);
+  if (update == Update::replace && data.rank() == indices.rank()) {
+    if (std::optional<Tensor> copied = put_as_copy(data, positions, values, axis)) return std::move(*copied);
+  }
   const Tensor result = graph.allocate(data.type(), data.shape);
-  return graph.add({std::make_shared<Indexing>(data.type(), update),
-                    {as_indices(indices), with_shape(updates, indices.shape), data},
+  return graph.add({std::make_shared<Indexing>(*data.buffer, update),
+                    {positions, values, data},
                     {result, spanned(result, indices, axis)},
                     data.rank(),
                     {result.shape[axis], result.strides[axis]}});

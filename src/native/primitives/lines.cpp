@@ -12,6 +12,7 @@ class Lines final : public Primitive {
   Lines(std::string name, LineFunction function) : name_(std::move(name)), function_(std::move(function)) {}
 
   std::string describe() const override { return name_; }
+  Action action() const override { return Action::in_order; }
   std::unique_ptr<Task> task(const Step& step) const override {
     std::vector<const Tensor*> operands;
     for (const Tensor& input : step.inputs) operands.push_back(&input);

@@ -134,6 +134,13 @@ class Map::Work final : public Task {
   bool few_ = true;
 };
 
+std::vector<std::int64_t> Map::operations_of(const std::vector<Instruction>& all) {
+  std::vector<std::int64_t> operations;
+  operations.reserve(all.size());
+  for (const Instruction& instruction : all) operations.push_back(static_cast<std::int64_t>(instruction.op));
+  return operations;
+}
+
 std::string Map::describe() const {
   return "map " + join(instructions, [](const Instruction& instruction) { return name_of(instruction.op); });
 }

@@ -21,12 +21,15 @@ class Map final : public Primitive {
     std::array<Value, 3> operands;
   };
 
+  static std::vector<std::int64_t> operations_of(const std::vector<Instruction>& all);
+
   explicit Map(std::vector<Instruction> all) : instructions(std::move(all)) {}
 
   std::string describe() const override;
+  Action action() const override { return Action::map; }
+  std::vector<std::int64_t> settings() const override { return operations_of(instructions); }
   std::unique_ptr<Task> task(const Step& step) const override;
   void pack(Step& step) override;
-  bool makes_zeros() const override { return instructions.back().op == Op::relu; }
   double work_per_element(const Step& /*step*/) const override { return static_cast<double>(instructions.size()); }
 
   /// The last gives the output.
@@ -41,5 +44,10 @@ class Map final : public Primitive {
   /// Where in the scratch each input, and then each result, has its block.
   std::vector<std::int64_t> offsets_;
 };
+
+/// Null if the step is not a map.
+inline Map* map_of(const Step& step) {
+  return step.primitive && step.primitive->action() == Action::map ? static_cast<Map*>(step.primitive.get()) : nullptr;
+}
 
 }  // namespace inloop::native

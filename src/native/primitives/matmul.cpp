@@ -8,8 +8,6 @@
 namespace inloop::native {
 namespace {
 
-Tensor swap_last_two(const Tensor& x) { return move_axis(x, x.rank() - 1, x.rank() - 2); }
-
 Tensor without_repeated_rows(const Tensor& x) {
   Tensor once = without_repeats(x);
   once.shape.back() = x.shape.back();
@@ -102,7 +100,9 @@ Tensor contract(const Tensor& x, std::size_t axes, const Tensor& w) {
   const Tensor flat = reshape(x, concatenated(rows, {w.shape[0]}));
   if (!packs) return matmul(flat, w);
   if (std::optional<Tensor> sum = product_by_pieces(flat, w)) return std::move(*sum);
-  return broadcast_to(dense(without_repeated_rows(flat), 1, w), concatenated(rows, {w.shape[1]}));
+  const Tensor once = without_repeated_rows(flat);
+  const std::optional<Tensor> sparse = sparse_product(once, w);
+  return broadcast_to(sparse ? *sparse : dense(once, 1, w), concatenated(rows, {w.shape[1]}));
 }
 
 Tensor contract_depthwise(const Tensor& x, std::size_t axes, const Tensor& w) { return dense(x, axes + 1, w, true); }

@@ -46,6 +46,7 @@ class Softmax final : public RowFunction {
  public:
   Softmax(const TypedKernels& kernels, bool logarithm) : kernels_(kernels), logarithm_(logarithm) {}
   std::string describe() const override { return logarithm_ ? "log softmax" : "softmax"; }
+  Action action() const override { return logarithm_ ? Action::log_softmax : Action::softmax; }
 
  private:
   void apply(const Rows& rows) const override { kernels_.for_rows(rows.length).softmax(rows, logarithm_); }
@@ -62,7 +63,12 @@ class Normalize final : public RowFunction {
     return text(how_.centre ? "layer norm" : "rms norm", how_.scale ? " + mul" : "", how_.shift ? " + bias" : "");
   }
 
-  bool absorb(Step& /*step*/, Op op, const Tensor& other, Rounding /*allowed*/) override {
+  Action action() const override { return Action::normalization; }
+  std::vector<std::int64_t> settings() const override {
+    return {how_.centre ? 1 : 0, how_.scale ? 1 : 0, how_.shift ? 1 : 0};
+  }
+
+  bool absorb(Op op, const Tensor& other) override {
     if (how_.shift || !(op == Op::add || (op == Op::mul && !how_.scale))) return false;
     const std::optional<Tensor> row = constant_row(other);
     if (!row || !has_contiguous_rows(*row)) return false;

@@ -46,7 +46,36 @@ bool write_panels(const Tensor& matrix, const Scale& scale, std::int64_t width, 
   return infinite == 0;
 }
 
+template <class T>
+bool has_long_weights(const Tensor& matrix) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  const T* const weights = reinterpret_cast<const T*>(matrix.buffer->constant.data()) + matrix.offset.factor;
+  std::vector<std::int64_t> lead(matrix.shape[1].factor);
+  for (std::int64_t k = 0; k < matrix.shape[0].factor; ++k) {
+    for (std::int64_t j = 0; j < std::ssize(lead); ++j) {
+      const T weight = weights[k * matrix.strides[0].factor + j * matrix.strides[1].factor];
+      if (weight != 0) lead[j] += (std::bit_cast<Bits>(weight) & 0xffU) != 0 ? 1 : -1;
+    }
+  }
+  return std::ranges::min(lead) >= 0 && std::ranges::max(lead) > 0;
+}
+
 }  // namespace
+
+bool looks_trained(const Tensor& matrix) {
+  return matrix.type() == ElementType::float32 ? has_long_weights<float>(matrix) : has_long_weights<double>(matrix);
+}
+
+bool suits_integers(const Tensor& matrix) {
+  // Below these, rounding the inputs takes about as long as the shorter product saves.
+  constexpr std::int64_t least_depth = 48;
+  constexpr std::int64_t fewest_columns = 16;
+  constexpr std::int64_t fewest_weights = 4096;
+  const std::int64_t depth = matrix.shape[0].factor;
+  const std::int64_t columns = matrix.shape[1].factor;
+  return matrix.type() == ElementType::float32 && depth >= least_depth && depth <= max_integer_depth &&
+         columns >= fewest_columns && depth * columns >= fewest_weights && looks_trained(matrix);
+}
 
 Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, std::int64_t channels) {
   if (channels != depth && (channels % 8 != 0 || type != ElementType::float32)) return {};
@@ -59,6 +88,7 @@ Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bo
 }
 
 std::string to_string(const Method& method) {
+  if (method.kind == Method::Kind::integers) return " in int16";
   if (method.kind != Method::Kind::columns) return method.kind == Method::Kind::dots ? " by dots" : " depthwise";
   return method.splits == 1 ? "" : text(" in ", method.splits, " sums");
 }
@@ -81,15 +111,15 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
   const std::int64_t columns = matrix.shape[1].factor;
   const TypedKernels& kernels = matrix.graph().kernels.of(matrix.type()).for_rows(columns);
   const std::int64_t vectors = ceiling(columns, kernels.lanes);
-  bool finite = true;
+  tiles_ = kernels.tiles;
   const auto write = [&](Layout& layout, std::int64_t width, std::int64_t panel_step) {
     const std::int64_t bytes = ceiling(columns, width) * panel_step * matrix.buffer->element_bytes;
     matrix.graph().count_packed(bytes);
     layout.storage.reserve(bytes);
     std::byte* const to = layout.storage.data();
-    finite = matrix.type() == ElementType::float32
-                 ? write_panels(matrix, scale, width, panel_step, reinterpret_cast<float*>(to))
-                 : write_panels(matrix, scale, width, panel_step, reinterpret_cast<double*>(to));
+    is_finite_ = matrix.type() == ElementType::float32
+                     ? write_panels(matrix, scale, width, panel_step, reinterpret_cast<float*>(to))
+                     : write_panels(matrix, scale, width, panel_step, reinterpret_cast<double*>(to));
   };
   const auto lay_out = [&](Layout& layout, const TypedKernels& table, std::int64_t panel_vectors) {
     layout.panel_vectors = panel_vectors;
@@ -108,40 +138,52 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
   if (method.kind == Method::Kind::dots) {
     few_.weight_step = ceiling(depth, 8) * 8;
     write(few_, 1, few_.weight_step);
-    one_row_ = few_rows_ = many_rows_ = kernels.dots;
+    one_row_ = two_rows_ = many_rows_ = kernels.dots;
     return;
   }
   if (method.kind == Method::Kind::depthwise) {
     lay_out(few_, kernels, vectors);
-    one_row_ = few_rows_ = many_rows_ = kernels.depthwise;
+    one_row_ = two_rows_ = many_rows_ = kernels.depthwise;
     return;
   }
-  one_row_ = few_rows_ = many_rows_ = kernels.tiles;
+  one_row_ = two_rows_ = many_rows_ = kernels.tiles;
   const std::int64_t tile_vectors = balanced_width(vectors, kernels.tile_vectors);
-  if (!usage.few_rows && method.splits == 1) {
+  if ((!usage.one_row && method.splits == 1) || method.kind == Method::Kind::integers) {
     lay_out(many_, kernels, tile_vectors);
+    if (method.kind != Method::Kind::integers || !is_finite_) return;
+    const Panels panels = {reinterpret_cast<const float*>(many_.storage.data()), depth, columns, many_.weight_step};
+    integers_ = std::make_unique<IntegerMatrix>(panels, kernels, usage.one_row && usage.many_zeros);
+    one_row_ = two_rows_ = many_rows_ = kernels.integer_tiles;
     return;
   }
   const TypedKernels& for_one = kernels.for_one_row(columns);
-  few_rows_ = lay_out_by_row(few_, for_one);
+  ProductKernel by_row = lay_out_by_row(few_, for_one);
   one_row_ = for_one.by_row(method.splits, few_.panel_vectors, few_.weight_step >= columns);
   // Finding the zeros, and the branches that they make unpredictable, pay only in a layer of some size.
-  if (usage.many_zeros && finite && method.splits == 1 && depth <= max_sparse_depth && depth >= 32 &&
-      depth * columns >= 4096) {
-    one_row_ = few_rows_ = for_one.sparse_rows;
-  }
+  const bool skips_zeros = usage.many_zeros && is_finite_ && method.splits == 1 && depth <= max_sparse_depth &&
+                           depth >= 32 && depth * columns >= 4096;
+  if (skips_zeros) one_row_ = by_row = for_one.sparse_rows;
   const bool other_width = &for_one != &kernels;
   if (!usage.many_rows || (method.splits > 1 && !other_width)) {
-    many_rows_ = few_rows_;
+    many_rows_ = by_row;
   } else if (method.splits > 1) {
     many_rows_ = lay_out_by_row(many_, kernels);
   } else if (vectors > tile_vectors || other_width) {
     lay_out(many_, kernels, tile_vectors);
   }
+  // A tile reads the weights once for both rows, and so do two rows that each skip half of them.
+  two_rows_ = skips_zeros || method.splits > 1 ? by_row : many_rows_;
+}
+
+Dim PackedMatrix::scratch_bytes(const Dim& rows) const {
+  if (!integers_) return 0;
+  const std::int64_t depth = matrix_.shape[0].factor;
+  return IntegerScratch::rows_offset(depth) + min(rows, IntegerScratch::most_rows) * (2 * IntegerScratch::pitch(depth));
 }
 
 ProductKernel PackedMatrix::bind(Product& product) const {
-  const ProductKernel kernel = product.rows == 1 ? one_row_ : product.rows <= 3 ? few_rows_ : many_rows_;
+  const ProductKernel kernel = product.rows == 1 ? one_row_ : product.rows == 2 ? two_rows_ : many_rows_;
+  product.integers = integers_ ? &integers_->weights() : nullptr;
   const Layout& layout = kernel == many_rows_ && many_.storage.data() ? many_ : few_;
   product.weights = layout.storage.data();
   product.panel_vectors = layout.panel_vectors;

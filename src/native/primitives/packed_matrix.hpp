@@ -6,13 +6,14 @@
 
 #include "native/ir/graph.hpp"
 #include "native/kernels/kernels.hpp"
+#include "native/primitives/integer_matrix.hpp"
 
 namespace inloop::native {
 
 /// How a product with constant weights is summed. It follows from the layer's own lengths, and so fixes the result's
 /// bits.
 struct Method {
-  enum class Kind : std::uint8_t { columns, dots, depthwise };
+  enum class Kind : std::uint8_t { columns, dots, depthwise, integers };
 
   /// `one_row` is for a layer that sees one row of each event, where a single long sum would leave the CPU waiting.
   /// `channels` is the part of the depth that each tap of a window has.
@@ -29,7 +30,12 @@ std::string to_string(const Method& method);
 
 /// Which calls a matrix is laid out for. It changes the speed, never the result.
 struct Usage {
-  bool few_rows;
+  /// For a product with so many rows in a call.
+  static Usage of(const Dim& rows) {
+    return {.one_row = rows.low() <= 1 && rows.hint() <= 3, .many_rows = rows.high() > 1};
+  }
+
+  bool one_row;
   bool many_rows;
   bool many_zeros;  ///< In the other operand, which a ReLU has made.
 
@@ -44,6 +50,12 @@ struct Scale {
   bool operator==(const Scale&) const = default;
 };
 
+/// Whether most weights of every column, zeros aside, use the last byte of their mantissa, as trained ones do. Their
+/// products are then rounded. With weights such as 1, -1 or 3 they can be exact, and large terms can cancel exactly.
+bool looks_trained(const Tensor& matrix);
+/// Whether a product with this constant matrix is quicker in integers, and loses little by them.
+bool suits_integers(const Tensor& matrix);
+
 class PackedMatrix {
  public:
   /// Layers that use the same weights in the same way share them, as the rounds of an unrolled network do.
@@ -53,6 +65,10 @@ class PackedMatrix {
 
   /// Completes a product whose rows and taps are set, and returns its kernel.
   ProductKernel bind(Product& product) const;
+  /// Whether that kernel takes groups of rows.
+  bool takes_groups(ProductKernel kernel) const { return kernel == tiles_ || method_.kind == Method::Kind::integers; }
+  /// The bytes of working memory that a product with so many rows needs.
+  Dim scratch_bytes(const Dim& rows) const;
 
  private:
   struct Layout {
@@ -66,12 +82,15 @@ class PackedMatrix {
   Scale scale_;
   Method method_;
   Usage usage_;
-  /// For few rows, wide panels keep a row's sums in registers; for many, narrow ones keep a tile's weights together.
-  /// Either may be empty, and the other then serves.
+  /// For one row, wide panels keep its sums in registers; for many, narrow ones keep a tile's weights together. Either
+  /// may be empty, and the other then serves.
   Layout few_;
   Layout many_;
+  std::unique_ptr<const IntegerMatrix> integers_;
+  bool is_finite_ = true;
+  ProductKernel tiles_ = nullptr;
   ProductKernel one_row_ = nullptr;
-  ProductKernel few_rows_ = nullptr;
+  ProductKernel two_rows_ = nullptr;
   ProductKernel many_rows_ = nullptr;
 };
 

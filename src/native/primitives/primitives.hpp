@@ -1,6 +1,7 @@
 // The functions that operators are written in. Each adds steps to the graph of its arguments, or only makes a view.
 #pragma once
 
+#include <functional>
 #include <utility>
 
 #include "native/ir/graph.hpp"
@@ -44,6 +45,15 @@ inline Tensor clip(const Tensor& x, const Operand& low, const Operand& high) {
   return apply(Op::min, apply(Op::max, x, low), high);
 }
 
+// Lengths.
+
+/// The elements of an integer or bool tensor of known size. If they depend on data, later steps are bound in the call,
+/// once they are known.
+Dims dims_of(const Tensor& x);
+/// The reverse. `shape` is known and holds all the values.
+Tensor tensor_of(Graph& graph, const Dims& values, const Dims& shape, ElementType type = ElementType::int64);
+inline Tensor tensor_of(Graph& graph, const Dim& value) { return tensor_of(graph, {value}, {}); }
+
 // Moving values.
 
 /// x itself if it is row-major, or else a copy that is.
@@ -62,6 +72,8 @@ Tensor embed(const Tensor& x, const Dims& shape, const Dims& starts, const Tenso
 Tensor crop(Tensor x, const Dims& before, const Dims& after);
 /// Negative pads cut.
 Tensor pad(Tensor x, const Dims& before, const Dims& after, const Tensor& fill);
+/// A row-major copy of `data`, in which `updates` replace the view that `within` makes of that copy.
+Tensor overwrite(const Tensor& data, const Tensor& updates, const std::function<Tensor(const Tensor&)>& within);
 /// `then` if the condition holds in the call, else `otherwise`. Only the one that is chosen need have been computed.
 Tensor choose(const Dim& condition, const Tensor& then, const Tensor& otherwise);
 /// Hands x to the caller as an output of the model.
@@ -91,6 +103,9 @@ Tensor top_k(const Tensor& x, const Dim& k, bool largest);
 Tensor cumulate(const Tensor& x, Reduction kind, bool exclusive, bool reverse);
 /// The indices of the elements that are not zero, as int64[rank, count].
 Tensor non_zero(const Tensor& x);
+/// For each element, the position of the last key that equals it, or else the number of keys. `keys` is a constant list
+/// of x's type, with no NaN.
+Tensor positions_among(const Tensor& x, const Tensor& keys);
 /// 0, 1, ..., count - 1, as int64.
 Tensor iota(Graph& graph, const Dim& count);
 
@@ -108,26 +123,5 @@ Tensor matmul(const Tensor& a, const Tensor& b);
 Tensor contract(const Tensor& x, std::size_t axes, const Tensor& w);
 /// result[..., c] = the sum over the `axes` axes before the last of x[..., taps, c] * w[taps, c], for a constant w.
 Tensor contract_depthwise(const Tensor& x, std::size_t axes, const Tensor& w);
-
-/// One direction of a recurrent layer. The gates lie side by side, in ONNX's order.
-struct Recurrence {
-  enum class Kind : std::uint8_t { rnn, gru, gru_reset_first, lstm };
-
-  Kind kind;
-  bool reverse;
-  Tensor input;      ///< [batch, time, gates]: the input's part of the gates, with the biases.
-  Tensor weights;    ///< [hidden, gates]
-  Tensor bias;       ///< [gates], added to the hidden state's part. Optional.
-  Tensor peepholes;  ///< [3 * hidden]. Optional.
-  Tensor lengths;    ///< int64[batch]. Optional.
-  Tensor hidden;     ///< [batch, hidden]
-  Tensor state;      ///< [batch, hidden]
-  float clip;
-  Gate gates[3];
-};
-/// The hidden states [batch, time, hidden], and the last hidden and cell states.
-Tensors recur(const Recurrence& layer);
-/// The same for float64, in plain loops.
-Tensors recur_in_float64(const Recurrence& layer);
 
 }  // namespace inloop::native

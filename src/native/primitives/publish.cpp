@@ -1,19 +1,28 @@
 // Handing results to the caller.
+#include <algorithm>
 #include <optional>
 
 #include "core/engine.hpp"
+#include "native/limits.hpp"
 #include "native/primitives/copier.hpp"
 #include "native/primitives/primitives.hpp"
 
 namespace inloop::native {
 namespace {
 
+AnyTensor& shaped_output(const Frame& frame, std::size_t output, const Tensor& x) {
+  AnyTensor& result = frame.ports->outputs[output].tensor;
+  result.shape.clear();
+  for (const Dim& length : x.shape) result.shape.push_back(frame(length));
+  return result;
+}
+
 /// Points an output at its input. If that may not be row-major, the step has an output, to copy it to when it is not.
 class Publish final : public Primitive {
  public:
   explicit Publish(std::size_t output) : output_(output) {}
   std::string describe() const override { return text("output ", output_); }
-  bool only_moves() const override { return true; }
+  Action action() const override { return Action::move; }
   std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(step, output_); }
 
   void pack(Step& step) override {
@@ -31,9 +40,7 @@ class Publish final : public Primitive {
 
     Call bind(Frame& frame) override {
       const Tensor& x = step_.inputs[0];
-      AnyTensor& result = frame.ports->outputs[output_].tensor;
-      result.shape.clear();
-      for (const Dim& length : x.shape) result.shape.push_back(frame(length));
+      AnyTensor& result = shaped_output(frame, output_, x);
       Call call = copier_ ? copier_->bind(frame) : Call{};
       const bool in_place = !copier_ || (call.function && copier_->is_plain() && !x.buffer->input);
       result.data = frame(in_place ? x : step_.outputs[0]);
@@ -49,12 +56,61 @@ class Publish final : public Primitive {
   std::size_t output_;
 };
 
+/// Spells out a row-major tensor of strings.
+class PublishStrings final : public Primitive {
+ public:
+  explicit PublishStrings(std::size_t output) : output_(output) {}
+  std::string describe() const override { return text("output ", output_); }
+  Action action() const override { return Action::move; }
+  std::unique_ptr<Task> task(const Step& step) const override {
+    return std::make_unique<Work>(step.inputs[0], output_);
+  }
+
+ private:
+  class Work final : public Task {
+   public:
+    Work(const Tensor& x, std::size_t output) : x_(x), output_(output) {
+      for (const std::string& each : x.graph().strings) longest_ = std::max(longest_, each.size());
+    }
+
+    Call bind(Frame& frame) override {
+      AnyTensor& result = shaped_output(frame, output_, x_);
+      count_ = result.shape.count();
+      if (count_ > limits::string_bytes / (sizeof(std::string) + longest_)) fail("the output has too many strings");
+      // Like the workspace, this grows with the events, so that a call soon allocates nothing.
+      while (texts_.size() <= count_) texts_.emplace_back().reserve(longest_);
+      result.data = texts_.data();
+      positions_ = reinterpret_cast<const std::int32_t*>(frame(x_));
+      return call_run(this);
+    }
+
+    void run() {
+      for (std::size_t i = 0; i < count_; ++i) texts_[i] = x_.graph().strings[positions_[i]];
+    }
+
+   private:
+    const Tensor& x_;
+    std::size_t output_;
+    std::size_t longest_ = 0;
+    std::size_t count_ = 0;
+    const std::int32_t* positions_ = nullptr;
+    std::vector<std::string> texts_;
+  };
+
+  std::size_t output_;
+};
+
 }  // namespace
 
 void publish(const Tensor& x, std::size_t output) {
   if (x.rank() > Shape::max_rank) detail::throw_rank_too_high();
-  x.graph().add(
-      {.primitive = std::make_shared<Publish>(output), .inputs = {x}, .parallel_axes = x.rank(), .publishes = true});
+  Step step = {
+      .primitive = std::make_shared<Publish>(output), .inputs = {x}, .parallel_axes = x.rank(), .publishes = true};
+  if (x.type() == ElementType::string) {
+    step.primitive = std::make_shared<PublishStrings>(output);
+    step.inputs = {contiguous(x)};
+  }
+  x.graph().add(std::move(step));
 }
 
 }  // namespace inloop::native

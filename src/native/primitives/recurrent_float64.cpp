@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "native/primitives/lines.hpp"
-#include "native/primitives/primitives.hpp"
+#include "native/primitives/recurrent.hpp"
 
 namespace inloop::native {
 namespace {
@@ -28,9 +28,9 @@ enum Position : std::uint8_t {
 };
 
 /// The loop over time of one row.
-class Sequence {
+class RowOverTime {
  public:
-  Sequence(const Recurrence& layer, const Line* lines)
+  RowOverTime(const Recurrence& layer, const Line* lines)
       : layer_(layer), lines_(lines), size_(lines[hidden].length), width_(lines[bias].length) {}
 
   void run() {
@@ -118,9 +118,9 @@ Tensors recur_in_float64(const Recurrence& layer) {
       layer.hidden,
       layer.state};
   const Tensors results = {lines_of(time * size), lines_of(size), lines_of(size), lines_of(size), lines_of(size)};
-  const auto run = [layer](const Line* lines) { Sequence(layer, lines).run(); };
+  const auto run = [layer](const Line* lines) { RowOverTime(layer, lines).run(); };
   for_each_line("recurrence in float64", line_by_line<operand_count>(run), given, results);
-  return {reshape(results[0], {batch, time, size}), results[1], results[2]};
+  return {reshape(results[0], {batch, time, 1, size}), insert_axis(results[1], 1), insert_axis(results[2], 1)};
 }
 
 }  // namespace inloop::native

@@ -16,6 +16,8 @@ class Reduce final : public Primitive {
   Reduce(const TypedKernels& kernels, Reduction kind) : kernels_(kernels), kind_(kind) {}
 
   std::string describe() const override { return name_of(kind_); }
+  Action action() const override { return Action::reduction; }
+  std::vector<std::int64_t> settings() const override { return {static_cast<std::int64_t>(kind_)}; }
   std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(*this, step); }
 
  private:
@@ -96,12 +98,14 @@ Tensor reduce(const Tensor& x, const Axes& axes, Reduction kind) {
   std::erase_if(reduced, [&](std::size_t axis) { return x.shape[axis] == 1; });
   if (reduced.empty()) return x;
   Axes order = memory_order({x});
-  std::erase_if(order, [&](std::size_t axis) { return std::ranges::binary_search(reduced, axis); });
-  const std::size_t kept = order.size();
-  order.insert(order.end(), reduced.begin(), reduced.end());
+  std::ranges::stable_partition(order, [&](std::size_t axis) { return !std::ranges::binary_search(reduced, axis); });
+  const std::size_t kept = order.size() - reduced.size();
+  // An extreme is taken as the values lie. A sum's order must not depend on that.
+  const bool is_extreme = kind == Reduction::min || kind == Reduction::max;
+  if (!is_extreme) std::ranges::copy(reduced, &order[kept]);
   const Tensor moved = transpose(x, order);
   const Dims flat = concatenated(part(moved.shape, 0, kept), {product(part(moved.shape, kept))});
-  if ((kind == Reduction::min || kind == Reduction::max) && !view_as(moved, flat)) {
+  if (is_extreme && !view_as(moved, flat)) {
     // An extreme can be taken one axis at a time, which needs no copy.
     return reduce(reduce(x, {reduced[0]}, kind), Axes(reduced.begin() + 1, reduced.end()), kind);
   }

@@ -139,6 +139,26 @@ Tensor non_zero(const Tensor& x) {
   return slice(reshape(indices, {rank, x.size()}), 1, 0, min(max(dims_of(count)[0], 0), x.size()));
 }
 
+Tensor positions_among(const Tensor& x, const Tensor& keys) {
+  if (x.type() != keys.type()) fail("expected ", keys.type(), ", got ", x.type());
+  const LineFunction search = with_native_type(x.type(), [&]<class T>(T) {
+    std::vector<std::pair<T, Index>> sorted;
+    for (const Index offset : element_offsets(keys)) {
+      sorted.emplace_back(reinterpret_cast<const T*>(keys.buffer->constant.data())[offset], sorted.size());
+    }
+    std::sort(sorted.begin(), sorted.end());
+    return line_by_line<2>([sorted](const Line* lines) {
+      const T value = lines[0].at<T>(0);
+      const auto after = std::ranges::upper_bound(sorted, value, {}, &std::pair<T, Index>::first);
+      lines[1].at<Index>(0) =
+          after != sorted.begin() && after[-1].first == value ? after[-1].second : std::ssize(sorted);
+    });
+  });
+  const Tensor column = insert_axis(x, x.rank());
+  return index_axis(for_each_line("look up", search, {column}, {allocate_lines(column, ElementType::int64, 1)}),
+                    x.rank());
+}
+
 Tensor iota(Graph& graph, const Dim& count) {
   const LineFunction fill = line_by_line<1>(
       [](const Line* lines) { std::iota(&lines[0].at<Index>(0), &lines[0].at<Index>(lines[0].length), 0); });

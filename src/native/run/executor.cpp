@@ -108,10 +108,11 @@ class alignas(64) PlanExecutor final : public Executor {
   [[gnu::noinline]] void bind_and_run(bool changed) {
     undoing_growth([&] {
       if (changed) take_inputs();
-      for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+      for (std::size_t stage = 0; stage < stages_.size(); stage = frame_.next_stage) {
         if (stages_[stage].stale != 0) bind(stage);
+        frame_.next_stage = stage + 1;
         run_stage(stage);
-        mark_stale(std::exchange(frame_.changed, 0), stage + 1);
+        mark_stale(std::exchange(frame_.changed, 0), frame_.next_stage);
       }
     });
   }

@@ -30,8 +30,8 @@ void merge_demands(std::vector<Plan::MemoryDemand>& demands) {
 
 Plan::Plan(std::unique_ptr<Graph> lowered, std::size_t max_bytes)
     : graph(std::move(lowered)), max_workspace_bytes(max_bytes) {
-  for (const auto pass :
-       {remove_dead_steps, absorb_affine_inputs, absorb_elementwise, fuse_maps, pad_rows, pack_steps}) {
+  for (const auto pass : {remove_dead_steps, choose_integers, absorb_affine_inputs, absorb_elementwise, fuse_maps,
+                          fuse_attention, pad_rows, pack_steps}) {
     pass(*graph);
   }
   blocks = assign_blocks(*graph);
@@ -94,7 +94,7 @@ std::vector<PlanStep> Plan::plan() const {
     if (step.defines.empty()) {
       Tensor made = step.publishes ? step.inputs[0] : step.outputs[0];
       // The outputs of a concatenation are its pieces.
-      if (step.outputs.size() > 1 && step.primitive->only_moves()) made.shape = {made.buffer->size};
+      if (step.outputs.size() > 1 && step.primitive->action() == Action::move) made.shape = {made.buffer->size};
       shown.description += text(" -> ", made);
     }
     if (step.guard != 1) shown.description += ", in a branch";

@@ -1,5 +1,5 @@
 // Recognising functions by their algebra, however an exporter has spelled them.
-#include "native/passes/idioms.hpp"
+#include "native/primitives/idioms.hpp"
 
 #include <array>
 #include <cmath>
@@ -139,6 +139,10 @@ std::optional<Tensor> product(const Tensor& a, const Tensor& b) {
   if (const Tensors* reciprocal = operands_of(b, Op::div); reciprocal && uniform_value((*reciprocal)[0]) == 1) {
     return normalization(a, (*reciprocal)[1]);
   }
+  if (const Tensors* bounded = operands_of(b, Op::tanh)) {
+    const Tensors* smooth = operands_of((*bounded)[0], Op::softplus);
+    if (smooth && (*smooth)[0] == a) return apply(Op::mish, a);
+  }
   // In float64 the model's own constants are precise enough to tell it from the idiom.
   return a.type() == ElementType::float32 ? gated_unit(a, b) : std::nullopt;
 }
@@ -152,8 +156,8 @@ std::optional<Tensor> rewrite_idiom(Op op, const Tensors& operands) {
     return result ? result : product(operands[1], operands[0]);
   }
   if (op != Op::div) return std::nullopt;
-  if (uniform_value(operands[1]) == 1) return operands[0];
-  if (uniform_value(operands[1]) == 2) return operands[0] * 0.5;
+  const double divisor = uniform_value(operands[1]).value_or(NAN);
+  if (is_power_of_two(divisor) && is_moderate(divisor)) return operands[0] * (1 / divisor);
   return normalization(operands[0], operands[1]);
 }
 

@@ -7,8 +7,8 @@
 
 namespace inloop::native {
 
-/// A cheaper form of an operation that completes a known idiom: GELU, SiLU or a normalisation, in any of its spellings.
-/// The steps that led up to it stay in the graph for as long as something else reads them.
+/// A cheaper form of an operation that completes a known idiom: GELU, SiLU, Mish or a normalisation, in any of its
+/// spellings. The steps that led up to it stay in the graph for as long as something else reads them.
 std::optional<Tensor> rewrite_idiom(Op op, const Tensors& operands);
 
 }  // namespace inloop::native
