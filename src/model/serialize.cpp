@@ -11,7 +11,7 @@ namespace {
 // After the magic come the version and the fields. A number is 8 bytes, little-endian. A string, a list or a map is
 // its length and then its contents. Users keep these bytes: a new field needs a new version, and old ones still load.
 constexpr std::string_view magic = "inloop model\n";
-constexpr std::uint64_t format_version = 1;
+constexpr std::uint64_t format_version = 2;
 
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
@@ -24,7 +24,7 @@ void provider_fields(Archive& field, Provider& provider) {
 }
 
 template <class Archive, class Source, class Options>
-void model_fields(Archive& field, Source& source, Options& options) {
+void model_fields(Archive& field, std::uint64_t version, Source& source, Options& options) {
   field(source.name);
   field(source.bytes);
   field(source.external);
@@ -39,6 +39,7 @@ void model_fields(Archive& field, Source& source, Options& options) {
   field(options.ort.custom_op_libraries);
   field(options.ort.profile_prefix);
   field(options.ort.config);
+  if (version >= 2) field(options.precision);
 }
 
 struct Writer {
@@ -113,22 +114,23 @@ std::string Model::serialize() const {
   }
   Writer write{std::string(magic)};
   write(format_version);
-  model_fields(write, state_->source, state_->options);
+  model_fields(write, format_version, state_->source, state_->options);
   return std::move(write.bytes);
 }
 
 Model Model::deserialize(std::string_view bytes) {
   if (!bytes.starts_with(magic)) fail("these bytes did not come from Model::serialize; for ONNX, use from_bytes");
   Reader read{bytes.substr(magic.size())};
-  if (const std::uint64_t version = read.number(); version != format_version) {
-    fail("the serialized model has format version ", version, ", and this inloop reads version ", format_version,
+  const std::uint64_t version = read.number();
+  if (version < 1 || version > format_version) {
+    fail("the serialized model has format version ", version, ", and this inloop reads versions 1 to ", format_version,
          "; upgrade inloop");
   }
   onnx::Source source;
   Options options;
-  model_fields(read, source, options);
+  model_fields(read, version, source, options);
   if (!read.rest.empty() || options.engine > Engine::ort || options.max_instruction_set > InstructionSet::avx512 ||
-      options.ort.optimization > Optimization::all) {
+      options.ort.optimization > Optimization::all || options.precision > Precision::fast) {
     fail_damaged();
   }
   return Model(std::make_shared<detail::ModelState>(std::move(source), std::move(options)));

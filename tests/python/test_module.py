@@ -185,13 +185,23 @@ def test_the_first_format_of_pickles_still_loads():
     assert (model.name, model.engine, model.run({"x": [2]})["y"]) == ("old", "ort", -2)
 
 
+def test_the_second_format_holds_the_precision():
+    file = small.proto("(float[1] x) => (float[1] y) { y = Neg(x) }").SerializeToString()
+    exact, fast = (inloop.Model(file, precision=precision).__getstate__() for precision in ("exact", "fast"))
+    assert exact.startswith(b"inloop model\n\x02") and exact[:-8] == fast[:-8]
+    assert (exact[-8:], fast[-8:]) == (bytes(8), b"\x01" + bytes(7))
+    assert restore(fast).__getstate__() == fast
+    # The first format is the same without that field.
+    assert restore(exact.replace(b"model\n\x02", b"model\n\x01", 1)[:-8]).__getstate__() == exact
+
+
 def test_a_damaged_or_newer_pickle_is_an_error():
     state = small.number(2).__getstate__()
     for length in range(len(state)):
         with pytest.raises(inloop.Error):
             restore(state[:length])
     with pytest.raises(inloop.Error, match="format version 99.*upgrade"):
-        restore(state.replace(b"model\n\x01", b"model\n\x63", 1))
+        restore(state.replace(b"model\n\x02", b"model\n\x63", 1))
 
 
 def test_importing_needs_neither_root_nor_awkward():
