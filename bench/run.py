@@ -19,6 +19,7 @@ from pathlib import Path
 from suite import publish, tables
 from suite.case import Case, Json, shared_cases
 from suite.comparison import ESSENTIAL, OWN, Comparison
+from suite.expensive import Expensive
 from suite.extras import Extras
 from suite.forests import Forests
 from suite.generated import generated_cases
@@ -76,7 +77,7 @@ def time_cases(cases: list[Case], harness: Harness, arguments: argparse.Namespac
 def measure(harness: Harness, arguments: argparse.Namespace) -> Json:
     cases = ([] if arguments.generated else shared_cases()) or generated_cases(harness.folder("models"))
     report: Json = {"format": 1, "machine": describe_machine(harness), "cases": [], "extras": [], "failures": {}}
-    extras = Extras(harness, cases, report["machine"]).all()
+    extras = Extras(harness, cases, report["machine"]).all() | Expensive(harness, cases).all()
     extras["forests"] = Forests(harness, cases, lambda: None if arguments.no_peers else Peers(harness)).forests
     if arguments.only:
         words = set(arguments.only) - extras.keys()

@@ -15,6 +15,7 @@ namespace {
 std::unique_ptr<Contender> create(const Case& subject, const std::string& name, const std::string& plugin) {
   if (name == "inloop") return inloop_context(subject, {});
   if (name == "inloop_avx2") return inloop_context(subject, {.max_instruction_set = inloop::InstructionSet::avx2});
+  if (name == "inloop_fast") return inloop_context(subject, {.precision = inloop::Precision::fast});
   if (name == "inloop_call") return inloop_call(subject);
   if (name == "inloop_ort") return inloop_context(subject, {.engine = inloop::Engine::ort});
   if (name == "ort_bound") return ort_bound(subject);

@@ -12,9 +12,9 @@ from .case import Case, Json
 from .comparison import ESSENTIAL, Comparison
 from .generated import Network, forest, perceptron
 from .harness import Harness, HarnessError
-from .large import NETWORKS
+from .large import NETWORKS, long_attention
 from .limits import work_of
-from .targets import NO_SLOWER, figure, speedup
+from .targets import ANY_MODEL, figure, speedup
 
 BENCH = Path(__file__).resolve().parents[1]
 
@@ -54,10 +54,14 @@ class Extras:
         yield figure("256 rows of a dense-medium model", geometric_mean(shares), "% of FMA peak", at_least=60)
 
     def large(self) -> Iterator[Json]:
+        for length in (512, 2048):
+            case = long_attention(length).case(self.harness.folder("models"), f"attention_{length}", "large")
+            gain = speedup(Comparison(self.harness, 2, ESSENTIAL).run(case))
+            yield figure(f"attention over {length} objects, over ONNX Runtime", gain, at_least=1.3)
         for network in NETWORKS:
             case = network().case(self.harness.folder("models"), network.__name__, "large")
             gain = speedup(Comparison(self.harness, 2, ESSENTIAL).run(case))
-            yield figure(f"large operands over ONNX Runtime: {case.name.replace('_', ' ')}", gain, at_least=NO_SLOWER)
+            yield figure(f"large operands over ONNX Runtime: {case.name.replace('_', ' ')}", gain, at_least=ANY_MODEL)
 
     def threads(self) -> Iterator[Json]:
         rates = self.harness.measure("thread_scaling", self._perceptron("call", 16, 32, 32, 1), seconds=2)

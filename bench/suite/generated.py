@@ -15,7 +15,7 @@ Shape = Sequence[int | str]
 
 
 class Network:
-    """Builds a model whose inputs are float32, and whose named axes run from 0 to 60."""
+    """Builds a model whose inputs are float32, and whose named axes run from 0 to 60, but for "batch", which is 1."""
 
     def __init__(self, **inputs: Shape) -> None:
         self.inputs = inputs
@@ -53,7 +53,10 @@ class Network:
 
     def draw(self, rng: np.random.Generator) -> Event:
         length = int(rng.integers(0, 61))
-        shapes = {key: [n if isinstance(n, int) else length for n in shape] for key, shape in self.inputs.items()}
+        shapes = {
+            key: [n if isinstance(n, int) else 1 if n == "batch" else length for n in shape]
+            for key, shape in self.inputs.items()
+        }
         return {key: rng.normal(0, 1, shape).astype(np.float32) for key, shape in shapes.items()}
 
 

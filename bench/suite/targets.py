@@ -5,8 +5,10 @@ from statistics import geometric_mean
 
 from .case import Json
 
-FAMILIES = {"dense-small": 25, "dense-medium": 4, "dense-large": 0.95, "trees": 14, "reweight": 8, "structured": 2.5}
-# No model may take a tenth longer than on ONNX Runtime.
+FAMILIES = {"dense-small": 32, "dense-medium": 6, "dense-large": 0.95, "trees": 14, "reweight": 11, "structured": 3.6}
+# The least speed over ONNX Runtime, at any batch size.
+ANY_MODEL = 0.95
+# Wider kernels may not take a tenth longer than narrower ones.
 NO_SLOWER = 1 / 1.1
 
 
@@ -51,7 +53,7 @@ def speed_figures(results: list[Json]) -> Iterator[Json]:
     for family, target in FAMILIES.items():
         yield from _mean(f"{family} over ONNX Runtime", among(family), speedup, at_least=target)
     yield from _worst("reweight over ONNX Runtime", among("reweight"), speedup, at_least=5)
-    yield from _worst("any model over ONNX Runtime", results, speedup, at_least=NO_SLOWER)
+    yield from _worst("any model over ONNX Runtime", results, speedup, at_least=ANY_MODEL)
     yield from _mean("dense-small over SOFIE", among("dense-small", "sofie"), lambda r: speedup(r, "sofie"), at_least=3)
     yield from _worst("trees over tl2cgen", among("trees", "tl2cgen"), lambda r: speedup(r, "tl2cgen"), at_least=1)
     yield from _mean("all over OpenVINO", among(None, "openvino"), lambda r: speedup(r, "openvino"))

@@ -9,18 +9,20 @@ import inloop
 
 
 def build(signature, body, opset=21, **weights):
-    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> g {signature} {{ {body} }}')
+    model = onnx.parser.parse_model(
+        f'<ir_version: 10, opset_import: ["": {opset}, "ai.onnx.ml": 3]> g {signature} {{ {body} }}'
+    )
     model.graph.initializer.extend(onnx.numpy_helper.from_array(np.asarray(v), k) for k, v in weights.items())
     return model
 
 
-def native(model, instruction_set="avx512"):
-    return inloop.Model(model.SerializeToString(), engine="native", max_instruction_set=instruction_set)
+def native(model, instruction_set="avx512", **options):
+    return inloop.Model(model.SerializeToString(), engine="native", max_instruction_set=instruction_set, **options)
 
 
-def steps(model):
+def steps(model, **options):
     """What each step of the plan does, without its result's shape."""
-    described = [step.description.partition(" -> ")[0] for step in native(model).plan()]
+    described = [step.description.partition(" -> ")[0] for step in native(model, **options).plan()]
     return [step for step in described if not step.startswith("output")]
 
 

@@ -8,6 +8,9 @@ import numpy as np
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
+# The types that NumPy cannot save, and those that inloop takes and gives for them.
+STAND_INS = {"bfloat16": np.float32, "object": str}
+
 with warnings.catch_warnings(action="ignore"):
     cases = collect_testcases(None)
 for case in cases:
@@ -23,6 +26,8 @@ for case in cases:
             info.name: numpy_helper.to_array(x) if isinstance(x, TensorProto) else x
             for info, x in zip(infos, values, strict=True)
         }
-        # A case of sequences, strings or small types has no file here, and fails if the engine takes it.
-        if all(isinstance(x, np.ndarray | np.generic) and x.dtype.kind in "biuf" for x in arrays.values()):
-            np.savez(folder / kind, **arrays)
+        # A case of sequences or of the smallest types has no file here, and fails if the engine takes it.
+        if all(isinstance(x, np.ndarray | np.generic) for x in arrays.values()):
+            arrays = {name: x.astype(STAND_INS.get(x.dtype.name, x.dtype)) for name, x in arrays.items()}
+            if all(x.dtype.kind in "biufU" and x.dtype.isbuiltin < 2 for x in arrays.values()):
+                np.savez(folder / kind, **arrays)

@@ -63,7 +63,8 @@ def test_real_models_load_and_run_with_traps_on(shared):
     assert isolated(run_all, seconds=300)
 
 
-PAIRS = "t = Transpose({0}) s = MatMul({0}, t) p = Softmax(s) {1} = MatMul(p, {0})"
+# Not attention, which would need no matrix of all the pairs.
+PAIRS = "t = Transpose({0}) s = MatMul({0}, t) p = LogSoftmax(s) {1} = MatMul(p, {0})"
 # The number of objects is known only once the first steps have run.
 SELECTED = "r = Exp(x) m = ReduceMax<keepdims=0>(r, last) k = Greater(m, zero) z = Compress<axis=0>(x, k) "
 BODIES = {"one stage": PAIRS.format("x", "y"), "two stages": SELECTED + PAIRS.format("z", "y")}
@@ -121,4 +122,4 @@ def test_a_refused_event_leaves_no_memory_behind(why):
     with pytest.raises(inloop.Error, match=why):
         model.run({"x": large, "i": [0, 4000]})
     assert resident() - before < 16 << 20  # Its two matrices have 61 MiB each.
-    assert model.run({"x": small, "i": [0, 1]})["y"].tolist() == [[1] * 4] * 2
+    np.testing.assert_allclose(model.run({"x": small, "i": [0, 1]})["y"], np.full((2, 4), -5 * np.log(5)), rtol=1e-6)

@@ -42,39 +42,45 @@ struct Rounded {
   std::int16_t* rows;
 };
 
-HWY_INLINE void scale_row(const Product& p, const float* row, float* to) {
-  const math::Floats tag;
-  const std::int64_t depth = p.depth;
-  const float* factors = p.integers->input_factors;
-  for (std::int64_t tap = 0; tap < p.tap_count; ++tap, to += depth, factors += depth) {
-    const float* const from = row + p.taps[tap];
-    for (std::int64_t k = 0; k < depth; k += lanes) {
-      hn::StoreU(hn::Mul(hn::LoadU(tag, from + k), hn::LoadU(tag, factors + k)), tag, to + k);
-    }
-  }
+HWY_INLINE const float* input_row(const Product& p, std::int64_t group, std::int64_t row) {
+  return static_cast<const float*>(p.a) + group * p.a_group_step + row * p.a_step;
 }
 
-HWY_INLINE void round_row(const float* from, float factor, std::int64_t depth, std::int16_t* to) {
+/// A row in one piece: where it lies, or else a copy in `room`.
+HWY_INLINE const float* joined_taps(const Product& p, const float* row, float* room) {
+  if (p.tap_count == 1) return row;
+  for (std::int64_t tap = 0; tap < p.tap_count; ++tap) {
+    transform(room + tap * p.depth, row + p.taps[tap], p.depth, [](V x) HWY_ATTR { return x; });
+  }
+  return room;
+}
+
+HWY_INLINE void round_row(const float* from, const float* input_factors, float factor, std::int64_t depth,
+                          std::int16_t* to) {
+  const math::Floats tag;
   // Adding 1.5 * 2^23 rounds to an integer, and leaves it in the low bits.
   const V magic = math::set(12582912.0F);
   const auto rounded = [&](std::int64_t k) HWY_ATTR {
-    const V sum = hn::MulAdd(hn::LoadU(math::Floats(), from + k), math::set(factor), magic);
+    const V value = hn::Mul(hn::LoadU(tag, from + k), hn::LoadU(tag, input_factors + k));
+    const V sum = hn::MulAdd(value, math::set(factor), magic);
     return hn::Sub(hn::BitCast(math::Integers(), sum), hn::BitCast(math::Integers(), magic));
   };
-  for (std::int64_t k = 0; k < depth; k += 2 * lanes) {
+  std::int64_t k = 0;
+  for (; k + lanes < depth; k += 2 * lanes) {
     hn::StoreU(hn::OrderedDemote2To(Shorts(), rounded(k), rounded(k + lanes)), Shorts(), to + k);
   }
+  if (k < depth) hn::StoreU(hn::OrderedDemote2To(Shorts(), rounded(k), rounded(k)), Shorts(), to + k);
 }
 
-/// Rounds the `count` rows in `r.floats`, which are up to four, into the block's rows from `first` on. Returns whether
-/// integers can hold them all.
-HWY_NOINLINE bool round_rows(const Rounded& given, std::int64_t first, std::int64_t count) {
-  const Rounded r = given;
+/// Rounds `count` rows, which are up to four, into the block's rows from `first` on. Returns whether integers can hold
+/// them all.
+HWY_INLINE bool round_rows(const Rounded& r, const float* input_factors, const float* const* given, std::int64_t first,
+                           std::int64_t count) {
   const Four tag;
   const float* rows[4];
-  for (std::int64_t i = 0; i < 4; ++i) rows[i] = r.floats + std::min(i, count - 1) * r.pitch;
+  for (std::int64_t i = 0; i < 4; ++i) rows[i] = given[std::min(i, count - 1)];
   const auto add_square = [&](auto sum, std::int64_t k, int i) HWY_ATTR {
-    const auto value = Eight<float>::load(rows[i] + k);
+    const auto value = hn::Mul(Eight<float>::load(rows[i] + k), Eight<float>::load(input_factors + k));
     return hn::MulAdd(value, value, sum);
   };
   Eight<float>::V partial[4];
@@ -88,8 +94,8 @@ HWY_NOINLINE bool round_rows(const Rounded& given, std::int64_t first, std::int6
   hn::StoreU(worth, tag, r.factors + first);
   bool all_held = true;
   for (std::int64_t i = 0; i < count; ++i) {
-    round_row(rows[i], factors[i], r.depth, r.rows + (first + i) * r.pitch);
-    if (HWY_UNLIKELY(factors[i] == 0) && std::count(rows[i], rows[i] + r.depth, 0.0F) != r.depth) {
+    round_row(given[i], input_factors, factors[i], r.depth, r.rows + (first + i) * r.pitch);
+    if (HWY_UNLIKELY(factors[i] == 0) && std::count(given[i], given[i] + r.depth, 0.0F) != r.depth) {
       r.factors[first + i] = NAN;
       all_held = false;
     }
@@ -97,20 +103,22 @@ HWY_NOINLINE bool round_rows(const Rounded& given, std::int64_t first, std::int6
   return all_held;
 }
 
-HWY_INLINE const float* input_row(const Product& p, std::int64_t group, std::int64_t row) {
-  return static_cast<const float*>(p.a) + group * p.a_group_step + row * p.a_step;
-}
-
-HWY_NOINLINE bool round_block(const Product& p, const RowBlock& block, const Rounded& r) {
+HWY_NOINLINE bool round_block(const Product& p, const RowBlock& block, const Rounded& given) {
+  const Rounded r = given;
+  const std::int64_t all = block.groups * block.rows;
   bool all_held = true;
-  std::int64_t done = 0;
-  for (std::int64_t group = block.group; group < block.group + block.groups; ++group) {
-    for (std::int64_t row = block.row; row < block.row + block.rows; ++row) {
-      scale_row(p, input_row(p, group, row), r.floats + done % 4 * r.pitch);
-      if (++done % 4 == 0) all_held &= round_rows(r, done - 4, 4);
+  for (std::int64_t first = 0, group = block.group, row = 0; first < all; first += 4) {
+    const std::int64_t count = std::min<std::int64_t>(4, all - first);
+    const float* rows[4] = {};
+    for (std::int64_t i = 0; i < count; ++i) {
+      rows[i] = joined_taps(p, input_row(p, group, block.row + row), r.floats + i * r.pitch);
+      if (++row < block.rows) continue;
+      row = 0;
+      ++group;
     }
+    all_held &= round_rows(r, p.integers->input_factors, rows, first, count);
   }
-  return (done % 4 == 0 || round_rows(r, done - done % 4, done % 4)) && all_held;
+  return all_held;
 }
 
 HWY_NOINLINE void redo_in_float32(const Product& p, const RowBlock& block, const Rounded& r) {
@@ -130,24 +138,9 @@ HWY_NOINLINE void redo_in_float32(const Product& p, const RowBlock& block, const
   }
 }
 
-/// A vector of sums of products of pairs. With `Vnni`, one instruction multiplies and adds.
-template <bool Vnni>
+/// A vector of sums of products of pairs.
 struct Sum {
   HWY_INLINE Sum() : first(hn::Zero(math::Integers())), second(first) {}
-
-  HWY_INLINE void add(Pairs a, Pairs b) {
-#if HWY_TARGET == HWY_AVX3
-    if constexpr (Vnni) {
-      asm("vpdpwssd %2, %1, %0" : "+v"(first.raw) : "v"(a.raw), "v"(b.raw));
-      return;
-    }
-#endif
-    first = hn::ReorderWidenMulAccumulate(math::Integers(), a, b, first, second);
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-    // Keeps the compiler from moving all of a tile's products ahead of its sums, for which there are no registers.
-    asm volatile("" : "+v"(first.raw));
-#endif
-  }
 
   HWY_INLINE V value(float row_factor, const float* column_factors) const {
     const V total = hn::ConvertTo(math::Floats(), hn::RearrangeToOddPlusEven(first, second));
@@ -158,6 +151,37 @@ struct Sum {
   hn::Vec<math::Integers> second;  ///< Only NEON uses it.
 };
 
+/// Adds the products of x with each of the weights to their sums. With `Vnni`, one instruction multiplies and adds.
+template <bool Vnni, int Count>
+HWY_INLINE void accumulate(Sum* sums, Pairs x, const Pairs (&weights)[Count]) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  // Left to itself, GCC moves products far ahead of their sums and runs out of registers. All the products and then all
+  // the sums is the quickest order on Zen 3, by an eighth. A member that an asm statement names would stay in memory.
+  decltype(x.raw) terms[Count];
+  INLOOP_UNROLL
+  for (int j = 0; j < Count; ++j) {
+    auto term = weights[j].raw;
+    if constexpr (!Vnni) asm volatile("vpmaddwd %2, %1, %0" : "=v"(term) : "v"(x.raw), "v"(weights[j].raw));
+    terms[j] = term;
+  }
+  INLOOP_UNROLL
+  for (int j = 0; j < Count; ++j) {
+    auto sum = sums[j].first.raw;
+    if constexpr (Vnni) {
+      asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(x.raw), "v"(terms[j]));
+    } else {
+      asm volatile("vpaddd %1, %0, %0" : "+v"(sum) : "v"(terms[j]));
+    }
+    sums[j].first.raw = sum;
+  }
+#else
+  INLOOP_UNROLL
+  for (int j = 0; j < Count; ++j) {
+    sums[j].first = hn::ReorderWidenMulAccumulate(math::Integers(), x, weights[j], sums[j].first, sums[j].second);
+  }
+#endif
+}
+
 HWY_INLINE Pairs repeated_pair(const std::int16_t* pair) {
   std::int32_t both = 0;
   std::memcpy(&both, pair, sizeof both);
@@ -167,7 +191,7 @@ HWY_INLINE Pairs repeated_pair(const std::int16_t* pair) {
 /// The block's rows from `row` on, by the panel that starts at `to`'s column.
 template <bool Vnni, int Height, int Width>
 void tile(const Product& p, const Rounded& r, std::int64_t row, const Destination<float>& to) {
-  Sum<Vnni> sums[Height][Width];
+  Sum sums[Height][Width];
   const std::int64_t pitch = r.pitch;
   const std::int64_t depth = round_up(r.depth, 2);
   const std::int16_t* w = p.integers->pairs + to.column * depth;
@@ -178,11 +202,7 @@ void tile(const Product& p, const Rounded& r, std::int64_t row, const Destinatio
     INLOOP_UNROLL
     for (int j = 0; j < Width; ++j) columns[j] = hn::LoadU(Shorts(), w + j * 2 * lanes);
     INLOOP_UNROLL
-    for (int i = 0; i < Height; ++i) {
-      const Pairs x = repeated_pair(a + i * pitch);
-      INLOOP_UNROLL
-      for (int j = 0; j < Width; ++j) sums[i][j].add(x, columns[j]);
-    }
+    for (int i = 0; i < Height; ++i) accumulate<Vnni>(sums[i], repeated_pair(a + i * pitch), columns);
     w += widest_tile * 2 * lanes;
     a += 2;
   } while (a != end);
@@ -245,15 +265,15 @@ HWY_NOINLINE void multiply_sparse_row(const Product& p, const Rounded& r) {
   offsets[count] = 0;
   for (std::int64_t first = 0; first < p.columns; first += width) {
     const std::int16_t* const panel = p.integers->singles + first * r.depth;
-    Sum<Vnni> sums[2 * vectors];
+    Sum sums[2 * vectors];
     for (std::int64_t i = 0; i < count; i += 2) {
       const Pairs x = repeated_pair(values + i);
       INLOOP_UNROLL
       for (int j = 0; j < vectors; ++j) {
         const Pairs even = hn::LoadU(Shorts(), panel + offsets[i] + j * 2 * lanes);
         const Pairs odd = hn::LoadU(Shorts(), panel + offsets[i + 1] + j * 2 * lanes);
-        sums[2 * j].add(x, hn::InterleaveLower(Shorts(), even, odd));
-        sums[2 * j + 1].add(x, hn::InterleaveUpper(Shorts(), even, odd));
+        const Pairs pairs[] = {hn::InterleaveLower(Shorts(), even, odd), hn::InterleaveUpper(Shorts(), even, odd)};
+        accumulate<Vnni>(sums + 2 * j, x, pairs);
       }
     }
     INLOOP_UNROLL

@@ -34,7 +34,7 @@ struct IntegerWeights {
   ProductKernel in_float32;
 };
 
-/// Four rows of floats, a factor for each row of a block, and the block's rows of integers.
+/// Room for the taps of four rows, a factor for each row of a block, and the block's rows of integers.
 struct IntegerScratch {
   static constexpr std::int64_t most_rows = 72;
 

@@ -27,11 +27,20 @@ void copy_zeros(Graph& graph, Dims& shape, const Dims& input) {
     const Dim is_zero = equal(length, 0);
     if (axis >= input.size()) {
       graph.require(negate(is_zero), "the shape [{}] copies an axis that [{}] does not have", {shape, input});
-    } else if (!exact_quotient(input[axis], length)) {
-      // If no other length can be 0 or inferred, an empty input's 0 is either copied as 0 or leads to an error. Leaving
-      // the length as it is keeps it recognisable.
+    } else if (!exact_quotient(input[axis], length.known() ? length : Dim(1, length.term))) {
+      // Exporters write an input's own lengths here, and do not mean that an empty one should be copied. Doing so gives
+      // an error, unless the result is empty along another axis too. Leaving such a length as it is keeps it
+      // recognisable.
       const auto may_be_zero = [&](const Dim& other) { return &other != &length && other.low() <= 0; };
-      if (length.known() || infers || std::ranges::any_of(shape, may_be_zero)) {
+      const bool is_own = !length.known() && length.low() >= 0 && exact_quotient(product(input), Dim(1, length.term));
+      const auto vanishes_too = [&](std::size_t other) {
+        return other != axis && other < input.size() && shape[other].term == length.term &&
+               input[other].term == length.term;
+      };
+      if (is_own && std::ranges::count(shape, Dim(-1)) == 1 &&
+          std::ranges::any_of(first_axes(shape.size()), vanishes_too))
+        continue;
+      if (length.known() || infers || (!is_own && std::ranges::any_of(shape, may_be_zero))) {
         length = select(is_zero, input[axis], length);
       } else {
         graph.require(either(negate(is_zero), equal(input[axis], 0)), "cannot reshape [{}] to [{}]", {input, shape});
