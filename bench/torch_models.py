@@ -1,6 +1,6 @@
 """Exports a Particle Transformer and a tagger like ATLAS's GN2 into a folder, with seeded weights.
 
-Each is written by both of PyTorch's exporters. It runs in an environment of its own: see suite/taggers.py.
+It runs in an environment of its own: see suite/taggers.py.
 """
 
 import math
@@ -42,7 +42,7 @@ class Block(nn.Module):
     def forward(self, query: Tensor, keys: Tensor, padding: Tensor, bias: Tensor | None = None) -> Tensor:
         seen = self.before(keys)
         asking = seen if query is keys else self.before(query)
-        x = query + self.after(self.attention(asking, seen, seen, padding, need_weights=False, attn_mask=bias)[0])
+        x = query + self.after(self.attention(asking, seen, seen, padding, attn_mask=bias)[0])
         return x + self.feed(x)
 
 
@@ -113,9 +113,9 @@ def export(model: nn.Module, stem: Path, inputs: dict[str, tuple[int | str, ...]
         torch.rand([{"batch": 2, "n": 11}.get(str(axis), axis) for axis in shape]) for shape in inputs.values()
     )
     axes = {name: {i: axis for i, axis in enumerate(shape) if isinstance(axis, str)} for name, shape in inputs.items()}
-    common = {"args": example, "input_names": list(inputs)}
-    torch.onnx.export(model.eval(), f=f"{stem}_traced.onnx", dynamo=False, dynamic_axes=axes, **common)
-    torch.onnx.export(model.eval(), f=f"{stem}.onnx", dynamic_shapes=axes, external_data=False, **common)
+    torch.onnx.export(
+        model.eval(), example, f"{stem}.onnx", input_names=list(inputs), dynamic_shapes=axes, external_data=False
+    )
 
 
 if __name__ == "__main__":

@@ -38,5 +38,5 @@ class Comparison:
                 errors[name] = f"{outcome['wrong_events']} of {case.events} events are wrong"
                 del result["contenders"][name]
         for name in sorted(own.keys() & errors.keys()):
-            raise HarnessError(f"{name}: {errors[name]}")
+            raise HarnessError(f"{name} on {case.name}: {errors[name]}")
         return {"name": case.name, "family": case.family, **result, "errors": errors}

@@ -31,7 +31,8 @@ def is_recurrent(case: Case) -> bool:
 
 def has_a_batch_axis(case: Case) -> bool:
     event, model = case.draw(np.random.default_rng(0)), inloop.Model(case.model)
-    return all(not isinstance(x.shape[0], int) and len(event[x.name]) == 1 for x in model.inputs)
+    has_maps = any(node.op_type == "ZipMap" for node in onnx.load(case.model).graph.node)  # The harness reads one map.
+    return not has_maps and all(not isinstance(x.shape[0], int) and len(event[x.name]) == 1 for x in model.inputs)
 
 
 def in_batches(case: Case, rows: int) -> Case:

@@ -42,8 +42,4 @@ def tagger_cases(folder: Path) -> list[Case]:
             raise RuntimeError(f"{script.name} failed: {done.stderr[-3000:]}")
         stamp.write_bytes(script.read_bytes())
     draws = {"particle_transformer": _particles, "track_tagger": _tracks}
-    return [
-        Case(name + way, "structured", folder / f"{name}{way}.onnx", draw)
-        for name, draw in draws.items()
-        for way in ("", "_traced")
-    ]
+    return [Case(name, "structured", folder / f"{name}.onnx", draw) for name, draw in draws.items()]

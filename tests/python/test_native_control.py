@@ -24,7 +24,7 @@ def masked_layer(time):
     body = """
         lengths = Shape(x) count = Gather(lengths, one) start = ReduceSum<keepdims=0>(x, time_axis)
         done, last, each = Loop(count, yes, zero, start) <body = step (int64 i, bool go, int64 k, float[b, 4] h) =>
-                                                                      (bool more, int64 l, float[b, 4] g, float[b, 4] o) {
+                (bool more, int64 l, float[b, 4] g, float[b, 4] o) {
             now = Gather<axis=1>(x, k) keep = Gather<axis=1>(mask, k)
             m = MatMul(h, w) s = Add(m, now) t = Tanh(s) g = Where(keep, t, h) o = Identity(g)
             l = Add(k, one) more = Less(l, count)

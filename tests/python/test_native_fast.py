@@ -103,10 +103,13 @@ def test_the_largest_sum_does_not_overflow():
     direction = normal(rng, 4096)
     weights = np.stack([direction, -direction] * 8, 1)
     model = build(
-        "(float[1, 1] x) => (float[1, 16] y)", "h = MatMul(x, v) y = MatMul(h, w)", v=1 / direction[None], w=weights
+        "(float[1, 1] x) => (float[1, 16] y)",
+        "t = Tanh(x) h = MatMul(t, v) y = MatMul(h, w)",
+        v=1 / direction[None],
+        w=weights,
     )
     assert in_integers(model) == [False, True]
-    np.testing.assert_allclose(fast(model).run(np.ones((1, 1), F))["y"][0], [4096, -4096] * 8, rtol=1e-3)
+    np.testing.assert_allclose(fast(model).run(np.full((1, 1), 20, F))["y"][0], [4096, -4096] * 8, rtol=1e-3)
 
 
 def test_the_units_of_a_hidden_value_do_not_matter():
@@ -125,6 +128,8 @@ def test_the_units_of_a_hidden_value_do_not_matter():
         ("a = Mul(x, half) y = MatMul(a, w)", [False]),
         ("h = MatMul(x, w) s = Add(h, x) y = MatMul(s, w)", [False, False]),
         ("h = MatMul(x, w) s = Mul(h, x) y = MatMul(s, w)", [False, True]),
+        ("m = Less(x, half) c = Cast<to=1>(m) a = Mul(x, c) y = MatMul(a, w)", [False]),
+        ("g = Sigmoid(x) a = Mul(x, g) s = Mul(a, g) y = MatMul(s, w)", [False]),
         ("h = Tanh(x) y = MatMul(h, w)", [True]),
         ("h = Tanh(x) z = MatMul(h, w) y = Floor(z)", [False]),
         ("h = Tanh(x) y = MatMul(h, whole)", [False]),

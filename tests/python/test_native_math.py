@@ -50,6 +50,7 @@ FLOAT32 = {
     "Erf": (erf, 3e-7, relative),
     "Elu": (lambda x: np.where(x < 0, np.expm1(x), x), 3e-7, relative),
     "Softplus": (lambda x: np.logaddexp(0, x), 5e-7, relative),
+    "Mish": (lambda x: gated(x, np.tanh(np.logaddexp(0, x))), 6e-7, relative),
     "Gelu": (lambda x: gated(x, (1 + erf(x / math.sqrt(2))) / 2), 1.5e-6, of_input),
     'Gelu<approximate="tanh">': (
         lambda x: gated(x, sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3))),

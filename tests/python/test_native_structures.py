@@ -169,6 +169,19 @@ def test_constant_indices_in_progression(rng, instruction_set):
     assert_as_specified(model, {"x": normal(rng, 3, 11, 2)}, instruction_set)
 
 
+@pytest.mark.parametrize("settings", ["pads=[1, 2, 0, 1]", 'auto_pad="SAME_UPPER", strides=[2, 1]', "dilations=[2, 3]"])
+def test_convolutions_with_few_channels(rng, instruction_set, settings):
+    for inputs, outputs, width in itertools.product([1, 3], [1, 2, 3], [23, 40]):
+        model = build(
+            f"(float[b, {inputs}, h, {width}] x) => (float[b, {outputs}, m, n] y)",
+            f"z = Conv<{settings}>(x, w, c) y = Relu(z)",
+            w=normal(rng, outputs, inputs, 2, 3),
+            c=normal(rng, outputs),
+        )
+        assert sum("depthwise" in step for step in steps(model)) == outputs
+        assert_as_specified(model, {"x": normal(rng, 2, inputs, 10, width)}, instruction_set)
+
+
 def test_transpositions_of_every_size(rng, instruction_set):
     engine = native(
         build("(float[2, m, n] x) => (float[2, n, m] y)", "y = Transpose<perm=[0, 2, 1]>(x)"), instruction_set

@@ -1,4 +1,4 @@
-"""Transformer taggers from both of the current PyTorch's exporters run natively."""
+"""Transformer taggers that the current PyTorch exports run natively."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ def test_they_agree_with_onnx_runtime(monkeypatch):
     from suite.taggers import tagger_cases
 
     cases, rng = tagger_cases(Harness(CHECKOUT / "build").folder("models")), np.random.default_rng(0)
-    assert len(cases) == 4
+    assert len(cases) == 2
     for case in cases:
         model, reference = inloop.Model(case.model, "native"), agreement.session(case.model)
         assert any(step.description.startswith("attention") for step in model.plan()), case.name

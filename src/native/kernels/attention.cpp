@@ -15,6 +15,19 @@ namespace {
 
 using math::V;
 
+/// exp(x) for x <= 0, as a power of two, which takes a fifth fewer multiplications than math::exp_of_negative. The
+/// absolute error is 2e-7, and the result is exactly 0 below -87.7.
+HWY_INLINE V weight(V x) {
+  const V log2_e = math::set(1.44269504F);
+  const V magic = math::set(12582912.0F + 127);
+  x = at_least(x, math::set(-88));
+  const V biased = hn::MulAdd(x, log2_e, magic);
+  const V fraction = hn::MulSub(x, log2_e, hn::Sub(biased, magic));
+  return hn::Mul(math::polynomial(fraction, 1.0F, 6.931469776e-01F, 2.402224208e-01F, 5.550733746e-02F,
+                                  9.671512967e-03F, 1.326472737e-03F),
+                 math::Exponential::power_of_two(biased));
+}
+
 template <int Width>
 struct Queries {
   static constexpr std::int64_t lanes = lanes_of<float>;
@@ -41,7 +54,8 @@ struct Queries {
         INLOOP_EACH_ROW INLOOP_EACH_VECTOR sums[i][j] = math::set(0);
       }
       const float* x = a + row * row_step;
-      for (const float *next = b, *const end = b + depth * width; next != end; next += width, x += depth_step) {
+      _Pragma("GCC unroll 2") for (const float* next = b, * const end = b + depth * width; next != end;
+                                   next += width, x += depth_step) {
         V columns[Width];
         INLOOP_EACH_VECTOR columns[j] = load(next, 0, j);
         INLOOP_EACH_ROW INLOOP_EACH_VECTOR sums[i][j] = hn::MulAdd(math::set(x[i * row_step]), columns[j], sums[i][j]);
@@ -61,12 +75,23 @@ struct Queries {
   static void exponentiate(float* sums, float* scores, const float* maxima, std::int64_t rows) {
     V total[Width];
     INLOOP_EACH_VECTOR total[j] = load(sums, 0, j);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      V values[Width];
-      INLOOP_EACH_VECTOR values[j] = math::exp_of_negative(hn::Sub(load(scores, row, j), load(maxima, 0, j)));
-      INLOOP_EACH_VECTOR store(values[j], scores, row, j);
-      INLOOP_EACH_VECTOR total[j] = hn::Add(total[j], values[j]);
-    }
+    const auto take = [&](std::int64_t row, auto count) HWY_ATTR {
+      constexpr int some = decltype(count)::value;
+      V values[some][Width];
+      INLOOP_UNROLL
+      for (int i = 0; i < some; ++i)
+        INLOOP_EACH_VECTOR values[i][j] = weight(hn::Sub(load(scores, row + i, j), load(maxima, 0, j)));
+      INLOOP_UNROLL
+      for (int i = 0; i < some; ++i) {
+        INLOOP_EACH_VECTOR store(values[i][j], scores, row + i, j);
+        INLOOP_EACH_VECTOR total[j] = hn::Add(total[j], values[i][j]);
+      }
+    };
+    // Several vectors at a time, since one's chain of operations would leave the units idle.
+    constexpr int together = 4 / Width;
+    std::int64_t row = 0;
+    for (; row + together <= rows; row += together) take(row, std::integral_constant<int, together>());
+    for (; row < rows; ++row) take(row, std::integral_constant<int, 1>());
     INLOOP_EACH_VECTOR store(total[j], sums, 0, j);
   }
 

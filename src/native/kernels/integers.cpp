@@ -72,10 +72,9 @@ HWY_INLINE void round_row(const float* from, const float* input_factors, float f
   if (k < depth) hn::StoreU(hn::OrderedDemote2To(Shorts(), rounded(k), rounded(k)), Shorts(), to + k);
 }
 
-/// Rounds `count` rows, which are up to four, into the block's rows from `first` on. Returns whether integers can hold
-/// them all.
-HWY_INLINE bool round_rows(const Rounded& r, const float* input_factors, const float* const* given, std::int64_t first,
-                           std::int64_t count) {
+/// Finds the factors of `count` rows, which are up to four: those that make them integers, and what those are worth.
+HWY_INLINE void measure_rows(const float* const* given, std::int64_t count, const float* input_factors,
+                             std::int64_t depth, float* factors, float* worths) {
   const Four tag;
   const float* rows[4];
   for (std::int64_t i = 0; i < 4; ++i) rows[i] = given[std::min(i, count - 1)];
@@ -84,39 +83,43 @@ HWY_INLINE bool round_rows(const Rounded& r, const float* input_factors, const f
     return hn::MulAdd(value, value, sum);
   };
   Eight<float>::V partial[4];
-  Eight<float>::gather(partial, r.depth, 0, add_square, Plus());
+  Eight<float>::gather(partial, depth, 0, add_square, Plus());
   const auto squares = fold_four(partial, Plus());
   // Outside this range, the squares may have overflowed or vanished.
   const auto usable = hn::And(hn::Gt(squares, hn::Set(tag, 1e-30F)), hn::Lt(squares, hn::Set(tag, 1e30F)));
   const auto worth = hn::Mul(hn::Sqrt(squares), hn::Set(tag, 1 / integer_row_norm));
-  float factors[4];
   hn::StoreU(hn::IfThenElseZero(usable, hn::Div(hn::Set(tag, 1), worth)), tag, factors);
-  hn::StoreU(worth, tag, r.factors + first);
-  bool all_held = true;
-  for (std::int64_t i = 0; i < count; ++i) {
-    round_row(given[i], input_factors, factors[i], r.depth, r.rows + (first + i) * r.pitch);
-    if (HWY_UNLIKELY(factors[i] == 0) && std::count(given[i], given[i] + r.depth, 0.0F) != r.depth) {
-      r.factors[first + i] = NAN;
-      all_held = false;
-    }
-  }
-  return all_held;
+  hn::StoreU(worth, tag, worths);
 }
 
+/// Returns whether integers can hold all the rows.
 HWY_NOINLINE bool round_block(const Product& p, const RowBlock& block, const Rounded& given) {
   const Rounded r = given;
+  const float* const input_factors = p.integers->input_factors;
   const std::int64_t all = block.groups * block.rows;
+  // Measuring many rows before any is rounded hides the wait for each root. There is room for the taps of four.
+  const std::int64_t together = p.tap_count == 1 ? all : 4;
+  const float* rows[IntegerScratch::most_rows];
+  float factors[IntegerScratch::most_rows];
   bool all_held = true;
-  for (std::int64_t first = 0, group = block.group, row = 0; first < all; first += 4) {
-    const std::int64_t count = std::min<std::int64_t>(4, all - first);
-    const float* rows[4] = {};
-    for (std::int64_t i = 0; i < count; ++i) {
-      rows[i] = joined_taps(p, input_row(p, group, block.row + row), r.floats + i * r.pitch);
+  for (std::int64_t first = 0, group = block.group, row = 0; first < all; first += together) {
+    const std::int64_t end = std::min(first + together, all);
+    for (std::int64_t i = first; i < end; ++i) {
+      rows[i] = joined_taps(p, input_row(p, group, block.row + row), r.floats + i % 4 * r.pitch);
       if (++row < block.rows) continue;
       row = 0;
       ++group;
     }
-    all_held &= round_rows(r, p.integers->input_factors, rows, first, count);
+    for (std::int64_t i = first; i < end; i += 4) {
+      measure_rows(rows + i, std::min<std::int64_t>(4, end - i), input_factors, r.depth, factors + i, r.factors + i);
+    }
+    for (std::int64_t i = first; i < end; ++i) {
+      round_row(rows[i], input_factors, factors[i], r.depth, r.rows + i * r.pitch);
+      if (HWY_UNLIKELY(factors[i] == 0) && std::count(rows[i], rows[i] + r.depth, 0.0F) != r.depth) {
+        r.factors[i] = NAN;
+        all_held = false;
+      }
+    }
   }
   return all_held;
 }
@@ -188,19 +191,22 @@ HWY_INLINE Pairs repeated_pair(const std::int16_t* pair) {
   return hn::BitCast(Shorts(), hn::Set(math::Integers(), both));
 }
 
-/// The block's rows from `row` on, by the panel that starts at `to`'s column.
+/// The block's rows from `row` on, by `Width` vectors from `to`'s column on. Those may span several panels.
 template <bool Vnni, int Height, int Width>
 void tile(const Product& p, const Rounded& r, std::int64_t row, const Destination<float>& to) {
   Sum sums[Height][Width];
   const std::int64_t pitch = r.pitch;
   const std::int64_t depth = round_up(r.depth, 2);
+  const std::int64_t panel_step = depth * widest_tile * lanes;
   const std::int16_t* w = p.integers->pairs + to.column * depth;
   const std::int16_t* a = r.rows + row * pitch;
   const std::int16_t* const end = a + depth;
   do {
     Pairs columns[Width];
     INLOOP_UNROLL
-    for (int j = 0; j < Width; ++j) columns[j] = hn::LoadU(Shorts(), w + j * 2 * lanes);
+    for (int j = 0; j < Width; ++j) {
+      columns[j] = hn::LoadU(Shorts(), w + j / widest_tile * panel_step + j % widest_tile * 2 * lanes);
+    }
     INLOOP_UNROLL
     for (int i = 0; i < Height; ++i) accumulate<Vnni>(sums[i], repeated_pair(a + i * pitch), columns);
     w += widest_tile * 2 * lanes;
@@ -232,8 +238,18 @@ HWY_INLINE void multiply_block(const Product& p, const RowBlock& block, const Ro
   const auto tiles = static_cast<std::uint32_t>((block.rows + tallest - 1) / tallest);
   const std::uint32_t low = static_cast<std::uint32_t>(block.rows) / tiles;
   const std::uint32_t taller = static_cast<std::uint32_t>(block.rows) % tiles;
-  for (std::int64_t i = 0; i < panels; ++i) {
-    const std::int64_t column = (p.backwards ? panels - 1 - i : i) * width;
+  // A single row waits for its weights, and takes them faster from several panels at once.
+  constexpr std::int64_t together = 6 / widest_tile;
+  const bool is_single = block.rows * block.groups == 1 && together > 1;
+  const std::int64_t wide_tiles = is_single ? (p.columns + lanes - 1) / (together * width) : 0;
+  const std::int64_t count = panels - wide_tiles * (together - 1);
+  for (std::int64_t turn = 0; turn < count; ++turn) {
+    const std::int64_t i = p.backwards ? count - 1 - turn : turn;
+    const std::int64_t column = (i + std::min(i, wide_tiles) * (together - 1)) * width;
+    if (i < wide_tiles) {
+      tile<Vnni, 1, together * widest_tile>(p, r, 0, Destination<float>::at(p, block.row, column, block.group));
+      continue;
+    }
     const std::int64_t last_vector = (std::min(p.columns - column, width) - 1) / lanes;
     for (std::int64_t g = 0, row = 0; g < block.groups; ++g) {
       auto to = Destination<float>::at(p, block.row, column, block.group + g);

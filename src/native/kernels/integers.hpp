@@ -37,6 +37,7 @@ struct IntegerWeights {
 /// Room for the taps of four rows, a factor for each row of a block, and the block's rows of integers.
 struct IntegerScratch {
   static constexpr std::int64_t most_rows = 72;
+  static_assert(most_rows % 4 == 0);
 
   /// Room for two vectors past the end on every target, and an odd number of cache lines of integers.
   static constexpr std::int64_t pitch(std::int64_t depth) { return (round_up(depth, 32) + 32) | 32; }

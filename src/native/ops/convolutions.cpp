@@ -61,12 +61,43 @@ Tensor by_group(const Tensor& w, std::int64_t groups) {
   return move_axis(move_axis(grouped, 1, w.rank()), 1, w.rank());
 }
 
+/// With so few output channels, most lanes of a vector would be empty.
+constexpr std::int64_t most_thin_outputs = 3;
+constexpr std::int64_t narrowest_thin_image = 16;
+
+bool is_thin(const Tensor& x, const Tensor& weights, const Window& window) {
+  const Dim& width = window.counts.back();
+  // A multiple of eight input channels fills the lanes of the products by dots.
+  return window.kernel.size() > 1 && weights.is_constant() && weights.shape[0] == 1 && weights.size() != 0 &&
+         x.type() == weights.type() && weights.shape.back().factor <= most_thin_outputs && x.shape.back().known() &&
+         x.shape.back() == weights.shape[weights.rank() - 2] && x.shape.back().factor % 8 != 0 &&
+         window.strides.back() == 1 && width.known() && width.factor >= narrowest_thin_image;
+}
+
+/// With the lanes along the image's rows: each output channel is a depthwise product whose "channels" are the positions
+/// of a row, and whose weights are the same for all.
+Tensor convolve_thin(const Tensor& x, const Tensor& weights, const Window& window) {
+  const std::size_t rank = window.kernel.size();
+  const Tensor planes = pad(contiguous(channels_first(x)), concatenated({0, 0}, window.before),
+                            concatenated({0, 0}, window.after), scalar_like(x, 0));
+  const Tensor windows = move_axis(window.over(channels_last(planes)), rank, 2 * rank + 1);
+  const Dim taps = product(part(weights.shape, 1, rank + 2));
+  const Tensor matrix = reshape(weights, {taps, weights.shape.back()});
+  Tensors channels;
+  for (std::int64_t i = 0; i < matrix.shape[1].factor; ++i) {
+    const Tensor column = insert_axis(index_axis(matrix, 1, i), 1, window.counts.back());
+    channels.push_back(insert_axis(contract_depthwise(windows, rank + 1, column), 1));
+  }
+  return channels_last(concat(channels, 1));
+}
+
 Results conv(Node& node) {
   Window window = window_of(node);
   const Tensor x = channels_last(node.floating());
   window.fit(x);
   const Tensor w = by_group(node[1], groups_of(node, node[1].shape[0]));
   const Tensor weights = move_axis(w, w.rank() - 1, w.rank() - 2);
+  if (is_thin(x, weights, window)) return with_bias(node, convolve_thin(x, weights, window));
   // A window of one tap is a plain product, and its input keeps the origin that lets it be taken in pieces.
   const bool pointwise =
       product(window.kernel) == 1 && window.counts == part(x.shape, 1, x.rank() - 1) && product(window.strides) == 1;

@@ -17,25 +17,33 @@ bool always_rounds(const Step& step) {
   return layer && layer->always_rounds();
 }
 
-/// Whether the step's results may be raw features, in their own units and with their own offsets.
-bool passes_raw_values(const Step& step, const std::vector<bool>& raw) {
-  const auto is_raw = [&](const Tensor& x) { return is_floating(x.type()) && raw[x.buffer->id]; };
-  const auto is_mixed = [&](const Tensor& x) { return !x.is_constant() && !is_raw(x); };
+/// What a buffer's values may be like. Values that are combined take the last of their kinds.
+enum class Values : std::uint8_t {
+  plain,    ///< Constants, masks and bounded activations.
+  learned,  ///< The results of trained layers.
+  raw,      ///< Features, in their own units and with their own offsets.
+};
+
+Values values_of_results(const Step& step, const std::vector<Values>& values) {
   const Map* const map = map_of(step);
   const Op op = map ? map->instructions[0].op : Op::cast;
   const Action action = step.primitive->action();
-  if (always_rounds(step) || action == Action::recurrence || action == Action::normalization ||
-      action == Action::softmax || op == Op::sigmoid || op == Op::tanh) {
-    return false;
-  }
-  if (map && op == Op::cast && is_floating(step.outputs[0].type())) {
-    return step.inputs[0].type() != ElementType::boolean &&
-           (!is_floating(step.inputs[0].type()) || is_raw(step.inputs[0]));
-  }
+  if (always_rounds(step) || action == Action::recurrence || action == Action::normalization) return Values::learned;
+  if (action == Action::softmax || op == Op::sigmoid || op == Op::tanh) return Values::plain;
+  const auto of = [&](const Tensor& x) {
+    if (is_floating(x.type())) return values[x.buffer->id];
+    // Integers are indices and conditions, unless they are cast.
+    return map && op == Op::cast && x.type() != ElementType::boolean ? Values::raw : Values::plain;
+  };
   // A raw factor of a layer's result is a mask or a weight, and adds no offset.
-  if (op == Op::mul && std::ranges::any_of(step.inputs, is_mixed)) return false;
-  if (op == Op::div && is_mixed(step.inputs[0])) return false;
-  return std::ranges::any_of(step.inputs, is_raw);
+  const auto is_learned = [&](const Tensor& x) { return of(x) == Values::learned; };
+  if ((op == Op::mul && std::ranges::any_of(step.inputs, is_learned)) ||
+      (op == Op::div && is_learned(step.inputs[0]))) {
+    return Values::learned;
+  }
+  Values result = Values::plain;
+  for (const Tensor& input : step.inputs) result = std::max(result, of(input));
+  return result;
 }
 
 }  // namespace
@@ -67,14 +75,14 @@ void choose_integers(Graph& graph) {
   if (graph.precision != Precision::fast) return;
   const std::vector<Rounding> allowed = allowed_rounding(graph);
   const auto must_stay = [&](const Tensor& output) { return allowed[output.buffer->id] == Rounding::same; };
-  std::vector<bool> raw(graph.buffers.size());
-  for (const Tensor& input : graph.inputs) raw[input.buffer->id] = true;
+  std::vector<Values> values(graph.buffers.size());
+  for (const Tensor& input : graph.inputs) values[input.buffer->id] = Values::raw;
   for (const Step& step : graph.steps) {
     // A recurrent step multiplies only its own state.
-    const bool reads_raw = step.primitive->layer() && raw[step.inputs[0].buffer->id];
+    const bool reads_raw = step.primitive->layer() && values[step.inputs[0].buffer->id] == Values::raw;
     if (!reads_raw && std::ranges::none_of(step.outputs, must_stay)) step.primitive->allow_integers();
-    const bool makes_raw = passes_raw_values(step, raw);
-    for (const Tensor& output : step.outputs) raw[output.buffer->id] = makes_raw;
+    const Values results = values_of_results(step, values);
+    for (const Tensor& output : step.outputs) values[output.buffer->id] = results;
   }
 }
 

@@ -13,6 +13,8 @@ namespace {
 
 /// From so many weights on, comparing a row with the one before it costs under 1% of its product.
 constexpr std::int64_t fewest_weights_to_compare = 2048;
+/// A layer of so many weights takes a good part of the second cache, and may not all be there in the next call.
+constexpr std::int64_t fewest_weights_to_turn = 65536;
 /// Repeats are looked for among groups of up to so many rows, such as a particle's edges, and otherwise among rows.
 constexpr std::int64_t largest_unit = 32;
 
@@ -86,6 +88,7 @@ class Dense final : public Primitive {
                   .rectifier = dense.layer_.rectifier};
       compares_ = dense.depth() * dense.columns() >= fewest_weights_to_compare &&
                   dense.layer_.method.kind != Method::Kind::depthwise;
+      turns_ = dense.depth() * dense.columns() >= fewest_weights_to_turn;
       const Dim inner = step.parallel_axes >= 3 ? x.shape[step.parallel_axes - 1] : 1;
       if (inner.known() && inner.factor > 0 && inner.factor <= largest_unit) usual_unit_ = inner.factor;
     }
@@ -116,6 +119,7 @@ class Dense final : public Primitive {
       product_.a_group_step = loops_.step(1, 1);
       product_.activation = dense_.activation_.for_count(product_.rows * loops_.length(1) * product_.columns);
       unit_ = compares_ ? rows_of_a_unit() : 0;
+      if (loops_.depth() == 0 && turns_) return {run_and_turn, this};
       return loops_.depth() <= inner_ && unit_ == 0 ? Call{kernel_, &product_} : call_run(this);
     }
 
@@ -136,6 +140,13 @@ class Dense final : public Primitive {
       return operands;
     }
 
+    /// Each call starts with the weights that the last one ended with.
+    static void run_and_turn(const void* task) {
+      Work& self = *static_cast<Work*>(const_cast<void*>(task));
+      self.product_.backwards = !self.product_.backwards;
+      self.kernel_(&self.product_);
+    }
+
     /// 0 if there are too few rows to look for repeats.
     std::int64_t rows_of_a_unit() const {
       constexpr std::int64_t fewest_rows = 12;
@@ -153,6 +164,7 @@ class Dense final : public Primitive {
     /// How many of the loops the kernel takes.
     std::size_t inner_ = 1;
     bool compares_ = false;
+    bool turns_ = false;
     std::int64_t usual_unit_ = 1;
     std::int64_t unit_ = 0;
   };
