@@ -1,18 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(inloop VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "ONNX models, once per event, inside multithreaded event loops")
+project(inloop VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Trained models, once per event, inside multithreaded event loops")
 
 include(GNUInstallDirs)
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
-set(can_build_cli ${PROJECT_IS_TOP_LEVEL})
-foreach(package IN ITEMS CLI11 nlohmann_json indicators miniz)
-  if(can_build_cli)
-    find_package(${package} CONFIG QUIET)
-    set(can_build_cli ${${package}_FOUND})
-  endif()
-endforeach()
-
-option(INLOOP_BUILD_CLI "Build the inloop command" ${can_build_cli})
+option(INLOOP_BUILD_CLI "Build the inloop command" ${PROJECT_IS_TOP_LEVEL})
 option(INLOOP_BUILD_PYTHON "Build the Python module" OFF)
 option(INLOOP_BUILD_TESTS "Build the tests" OFF)
 option(INLOOP_BUILD_EXAMPLES "Build the examples" OFF)
@@ -22,7 +14,11 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# A wheel carries no path of the machine that built it.
+if(NOT SKBUILD)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+  find_library(OnnxRuntime_LIBRARY onnxruntime DOC "The ONNX Runtime that is opened unless the process has another")
+endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -31,6 +27,7 @@ if(PROJECT_IS_TOP_LEVEL)
   enable_testing()
 endif()
 
+include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 include(cmake/Package.cmake)
 

@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   # Building
+  - gcc=14
   - gxx=14
   - cmake
   - ninja
@@ -18,8 +19,8 @@ dependencies:
   # The command line
   - cli11
   - indicators
+  - mbedtls<4
   - miniz
-  - openssl
   # Python
   - python=3.12
   - nanobind
@@ -37,12 +38,16 @@ dependencies:
   - onnx
   - onnxruntime=1.24.2=*cpu*
   - matplotlib-base
+  - ipykernel
+  - nbclient
   # Checks
   - clangxx=22
   - clang-format=22
   - clang-tools=22
   - ruff
   - mypy
+  - actionlint
+  - mkdocs<2
   # What the tests feed to inloop and compare it with. dask-awkward sets the version of Dask.
   - pip:
       - awkward>=2.9

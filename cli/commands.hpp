@@ -28,6 +28,10 @@ struct Arguments {
   // bench
   double seconds = 1;
   bool profile = false;
+  // config
+  bool cflags = false;
+  bool libs = false;
+  bool cmake = false;
   // apply
   std::string tree;
   std::string output_tree;
@@ -61,6 +65,7 @@ Status verify(const Arguments& arguments);
 Status bench(const Arguments& arguments);
 Status apply(const Arguments& arguments);
 Status convert(const Arguments& arguments);
+Status config(const Arguments& arguments);
 Status doctor(const Arguments& arguments);
 
 }  // namespace inloop::cli

@@ -1,8 +1,7 @@
 // inloop doctor.
-#include <filesystem>
-
 #include "apply/root_module.hpp"
 #include "inloop/system.hpp"
+#include "installation.hpp"
 #include "report.hpp"
 #include "text.hpp"
 
@@ -11,15 +10,15 @@ namespace inloop::cli {
 Status doctor(const Arguments& arguments) {
   std::vector<std::string> sets;
   for (const InstructionSet set : instruction_sets()) sets.push_back(to_string(set));
-  const bool has_apply = std::filesystem::exists(root_module_path());
   Json json{{"version", version()},
-            {"library", library_path()},
+            {"library", library_path().string()},
             {"instruction_set", sets.back()},
             {"instruction_sets", sets},
-            {"apply", has_apply}};
+            {"apply", true},
+            {"apply_is_compiled", has_root_module()}};
   Rows rows{{"inloop", version()},
-            {"  library", shown(library_path())},
-            {"  apply", has_apply ? "built" : "not built, since ROOT was not found"},
+            {"  library", shown(library_path().string())},
+            {"  apply", has_root_module() ? "compiled for one ROOT" : "for any ROOT from 6.36 on"},
             {"instruction set", sets.back()},
             {"  available", joined(sets)}};
   Status status = Status::success;

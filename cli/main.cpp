@@ -55,6 +55,7 @@ class CommandLine {
     add_bench();
     add_apply();
     add_convert();
+    add_config();
     add(doctor, "doctor", "Show the instruction set and the ONNX Runtime library in use", "inloop doctor --json");
   }
 
@@ -162,6 +163,14 @@ class CommandLine {
     command.add_flag("-f,--force", given_.force, "Replace the output file if it exists");
   }
 
+  void add_config() {
+    CLI::App& command = add(config, "config", "Print the flags that compile code against this inloop",
+                            "c++ -std=c++17 analysis.cpp $(inloop config --cflags --libs)");
+    command.add_flag("--cflags", given_.cflags, "The compiler's flags");
+    command.add_flag("--libs", given_.libs, "The linker's flags");
+    command.add_flag("--cmake", given_.cmake, "The flag with which CMake's find_package finds inloop");
+  }
+
   void add_bench() {
     CLI::App& command =
         add(bench, "bench", "Time one call on each engine", "inloop bench tagger.onnx --dim n=20 --profile");
@@ -234,7 +243,7 @@ class CommandLine {
     command.option_defaults()->group(general);
   }
 
-  CLI::App app_{"Runs ONNX models once per event.", "inloop"};
+  CLI::App app_{"Runs trained models once per event.", "inloop"};
   Arguments given_;
   std::vector<std::string> dimensions_;
   Command command_ = nullptr;

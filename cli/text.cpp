@@ -71,8 +71,9 @@ std::string trimmed(std::string_view text) {
 std::string read_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string contents;
-  for (std::array<char, 65536> block; file.read(block.data(), block.size()), file.gcount() > 0;)
+  for (std::array<char, 65536> block; file.read(block.data(), block.size()), file.gcount() > 0;) {
     contents.append(block.data(), file.gcount());
+  }
   if (!file.eof()) fail("cannot read ", in_quotes(path), ": ", std::generic_category().message(errno));
   return contents;
 }

@@ -22,6 +22,14 @@ template <class... Parts>
   throw Error(text(parts...));
 }
 
+// For the code in root/, which keeps to the library of C++17.
+inline bool starts_with(std::string_view whole, std::string_view start) {
+  return whole.substr(0, start.size()) == start;
+}
+inline bool ends_with(std::string_view whole, std::string_view end) {
+  return whole.size() >= end.size() && whole.substr(whole.size() - end.size()) == end;
+}
+
 /// A name from a file, with the bytes that a terminal would obey escaped in octal.
 std::string shown(std::string_view name);
 /// The same in quotes, which makes it a string literal of C++.

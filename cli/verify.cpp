@@ -32,8 +32,9 @@ Status verify(const Arguments& arguments) {
                        {"disagreements", output.disagreements},
                        {"native_off", output.native_off},
                        {"ort_off", output.ort_off}});
-    if (is_fast)
+    if (is_fast) {
       outputs.back().update({{"fast_median", number(output.fast_median)}, {"fast_worst", number(output.fast_worst)}});
+    }
     fast_rows.push_back({shown(output.output), text(std::setprecision(3), output.fast_median),
                          text(std::setprecision(3), output.fast_worst)});
     rows.push_back({shown(output.output), text(std::setprecision(3), output.worst),

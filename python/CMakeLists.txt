@@ -1,4 +1,4 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT nanobind_ROOT)
   execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
     OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -15,8 +15,12 @@ foreach(file IN LISTS package_files)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(inloop_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN inloop ${sources})
-target_link_libraries(inloop_python PRIVATE inloop::inloop)
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
+nanobind_add_module(inloop_python ${abi} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN inloop ${sources} ../src/core/os.cpp)
+target_include_directories(inloop_python PRIVATE ../src)
+target_link_libraries(inloop_python PRIVATE inloop::inloop ${CMAKE_DL_LIBS})
 set_target_properties(inloop_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}")
 
 # In a wheel the package's folder is the prefix, and holds the library too.

@@ -1,7 +1,4 @@
-find_package(hwy CONFIG REQUIRED)
-find_package(OnnxRuntime REQUIRED)
 find_package(Threads REQUIRED)
-include("${PROJECT_SOURCE_DIR}/cmake/Parsers.cmake")
 
 # The objects are a target of their own so that tests and fuzzers can reach what the library does not export.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -9,8 +6,8 @@ add_library(inloop_objects OBJECT ${sources})
 set_target_properties(inloop_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(inloop_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}")
-target_include_directories(inloop_objects SYSTEM PRIVATE "${OnnxRuntime_INCLUDE_DIR}")
-target_link_libraries(inloop_objects PUBLIC hwy::hwy Threads::Threads ${CMAKE_DL_LIBS} PRIVATE inloop_parsers)
+target_link_libraries(inloop_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE inloop_highway inloop_onnxruntime inloop_zlib inloop_expat inloop_nlohmann_json inloop_rapidjson)
 # Contraction and fast-math would make results depend on the compiler and the instruction set.
 target_compile_options(inloop_objects PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
@@ -31,7 +28,9 @@ add_library(inloop::inloop ALIAS inloop)
 target_link_libraries(inloop PRIVATE inloop_objects)
 target_include_directories(inloop PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_features(inloop PUBLIC cxx_std_17)
-target_link_options(inloop PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+if(NOT APPLE)
+  target_link_options(inloop PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+endif()
 set_target_properties(inloop PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map")
 if(PROJECT_IS_TOP_LEVEL)

@@ -82,8 +82,9 @@ Status apply(const Arguments& arguments) {
   const Survey survey(root, request, inputs, friends, arguments.tree);
   const Writing how{.tree = arguments.output_tree.empty() ? survey.tree : arguments.output_tree,
                     .threads = arguments.threads != 0 ? arguments.threads : os::usable_cores(),
-                    .replace = arguments.force};
-  add_records(root, request, survey, targets);
+                    .replace = arguments.force,
+                    .progress_as_lines = !arguments.request.empty()};
+  add_records(request, survey, targets);
   if (to_folder) {
     if (!arguments.force) find_finished(root, how.tree, targets);
     std::error_code error;

@@ -71,8 +71,6 @@ class RootFiles {
   /// `path` names an empty file.
   virtual std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                              const std::vector<Branch>& branches) const = 0;
-  /// In hexadecimal. It is here because ROOT brings OpenSSL, which the other subcommands do without.
-  virtual std::string sha256(std::string_view bytes) const = 0;
   /// Throws if ROOT has reported an error on this thread since the last call. It goes on after many, with wrong values.
   virtual void check() const = 0;
 };

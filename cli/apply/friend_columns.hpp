@@ -9,7 +9,7 @@ namespace inloop::cli {
 /// The column "x" of a friend called "scores" is also "scores.x".
 inline std::unique_ptr<Column> friend_column(Dataset& dataset, const std::string& prefix, const std::string& name) {
   std::unique_ptr<Column> column = dataset.column(name);
-  if (column || !name.starts_with(prefix + ".")) return column;
+  if (column || !starts_with(name, prefix + ".")) return column;
   return dataset.column(name.substr(prefix.size() + 1));
 }
 

@@ -42,8 +42,9 @@ Plan::Plan(const Request& request, OpenSource& source) : kept_(request.kept) {
   scorer_.emplace(request.spec, schema);
   for (const columns::NewColumn& score : scorer_->new_columns()) {
     using enum ElementType;
-    if (score.element == string)
+    if (score.element == string) {
       fail("branch ", in_quotes(score.name), " would hold strings, and only numbers can fill one");
+    }
     const bool is_real = score.element == float32 || score.element == float64;
     add_branch(score.name, {is_real ? score.element : int64, static_cast<std::size_t>(score.depth)});
   }

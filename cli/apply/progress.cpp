@@ -19,8 +19,8 @@ struct Progress::Bar {
   std::chrono::steady_clock::time_point drawn;
 };
 
-Progress::Progress(std::int64_t total) : total_(total) {
-  if (total == 0 || isatty(STDERR_FILENO) == 0) return;
+Progress::Progress(std::int64_t total, bool as_lines) : total_(total), as_lines_(as_lines) {
+  if (total == 0 || as_lines || isatty(STDERR_FILENO) == 0) return;
   bar_ = std::make_unique<Bar>();
   bar_->bar.set_option(option::MaxProgress{static_cast<std::size_t>(total)});
   show(0);
@@ -31,6 +31,7 @@ Progress::~Progress() {
 }
 
 void Progress::show(std::int64_t done) {
+  if (as_lines_) std::cerr << text("progress ", done, " ", total_, "\n");
   const auto now = std::chrono::steady_clock::now();
   if (!bar_ || (done < total_ && now - bar_->drawn < std::chrono::milliseconds(100))) return;
   bar_->drawn = now;

@@ -6,10 +6,10 @@
 
 namespace inloop::cli {
 
-/// A bar on stderr, if that is a terminal.
+/// A bar on stderr, if that is a terminal. For Python's inloop.apply, lines of "progress DONE TOTAL" there instead.
 class Progress {
  public:
-  explicit Progress(std::int64_t total);
+  Progress(std::int64_t total, bool as_lines);
   ~Progress();
 
   void show(std::int64_t done);
@@ -17,6 +17,7 @@ class Progress {
  private:
   struct Bar;
   std::int64_t total_;
+  bool as_lines_;
   std::unique_ptr<Bar> bar_;
 };
 

@@ -1,6 +1,8 @@
 // A request as JSON: the form in which an output records it, and in which Python's inloop.apply hands it over.
 #include "apply/request.hpp"
 
+#include <mbedtls/sha256.h>
+
 #include <array>
 #include <charconv>
 #include <filesystem>
@@ -69,7 +71,7 @@ concept Plain = std::is_scalar_v<T> || std::is_same_v<T, std::string>;
 
 /// A real is text, since JSON has no NaN and no infinity. A length that was not given is null.
 template <class T>
-Json written(T value) {
+Json written(T value) {  // NOLINT(performance-unnecessary-value-param): the lists of fields take a mutable one
   if constexpr (std::is_same_v<T, double>) {
     std::array<char, 32> digits;
     return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
@@ -103,6 +105,14 @@ void read(const Json& json, T& value) {
   }
 }
 
+std::string sha256(std::string_view bytes) {
+  std::array<unsigned char, 32> digest = {};
+  mbedtls_sha256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data(), 0);
+  std::string digits;
+  for (const unsigned byte : digest) digits += text(std::hex, byte / 16, byte % 16);
+  return digits;
+}
+
 }  // namespace
 
 Request::Request(const Arguments& arguments) : model_paths{arguments.model} {
@@ -121,15 +131,14 @@ Request::Request(const Arguments& arguments) : model_paths{arguments.model} {
   }
 }
 
-Json Request::describe_models(const RootFiles& root) const {
+Json Request::describe_models() const {
   Json models = Json::array();
   for (const Model& model : spec.models) {
     const std::string& path = model_paths[models.size()];
     Json& entry = models.emplace_back(Json{{"name", model.name()}});
     // A pipe cannot be read again.
-    if (std::error_code error; std::filesystem::is_regular_file(path, error))
-      entry["sha256"] = root.sha256(read_file(path));
-    entry["serialized_sha256"] = root.sha256(model.serialize());
+    if (std::error_code error; std::filesystem::is_regular_file(path, error)) entry["sha256"] = sha256(read_file(path));
+    entry["serialized_sha256"] = sha256(model.serialize());
   }
   return models;
 }

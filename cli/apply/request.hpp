@@ -13,7 +13,7 @@ struct Request {
   explicit Request(const Arguments& arguments);
 
   /// The models' files and hashes.
-  nlohmann::ordered_json describe_models(const RootFiles& root) const;
+  nlohmann::ordered_json describe_models() const;
   /// All that decides the new branches, but for the models.
   nlohmann::ordered_json describe_settings() const;
 

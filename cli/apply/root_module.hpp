@@ -1,17 +1,13 @@
 // The way from the command to ROOT.
 #pragma once
 
-#include <string>
-
 #include "apply/files.hpp"
 
 namespace inloop::cli {
 
-/// Of the inloop library that this process has loaded.
-std::string library_path();
-/// Where the module is, if it was built.
-std::string root_module_path();
-/// Starts ROOT.
+/// Whether the code that reads ROOT files was compiled with the command, for one ROOT.
+bool has_root_module();
+/// Starts ROOT. Without that module, it is the one on the loader's path, and its interpreter compiles the same code.
 const RootFiles& open_root_module();
 
 }  // namespace inloop::cli

@@ -34,8 +34,9 @@ std::shared_ptr<Dataset> reopen(const RootFiles& root, const FilePart& part) {
 
 OpenSource::OpenSource(const RootFiles& root, const Source& source)
     : OpenSource(root, source, {reopen(root, source.file)}) {
-  for (const FilePart& part : source.friends)
+  for (const FilePart& part : source.friends) {
     datasets_.push_back(about(part.path, root, [&] { return reopen(root, part); }));
+  }
 }
 
 OpenSource::OpenSource(const RootFiles& root, const Source& source, std::vector<std::shared_ptr<Dataset>> datasets)

@@ -15,8 +15,9 @@ constexpr std::int64_t longest_run = 4096;
 
 columns::ColumnView view_of(const Values& values) {
   columns::ColumnView view{.values = values.bytes.data()};
-  for (std::size_t level = 0; level < values.offsets.size(); ++level)
+  for (std::size_t level = 0; level < values.offsets.size(); ++level) {
     view.offsets[level] = values.offsets[level].data();
+  }
   return view;
 }
 

@@ -73,8 +73,9 @@ class InputOptions {
     if (arguments.features.empty()) return;
     name_all();
     for (InputSpec& spec : specs_) {
-      if (spec.mask_of.empty())
+      if (spec.mask_of.empty()) {
         spec.features = arguments.features == "first" ? rdf::Features::first : rdf::Features::last;
+      }
     }
   }
 
@@ -91,8 +92,9 @@ class InputOptions {
     }
     InputSpec* plain = find("");
     if (plain == nullptr) {
-      for (const ValueInfo* info : open)
+      for (const ValueInfo* info : open) {
         specs_.push_back({info->name, info->labels.empty() ? std::vector{info->name} : info->labels});
+      }
     } else if (open.size() == 1) {
       plain->name = open[0]->name;
     } else if (const std::vector<std::string> list = plain->columns; list.size() == open.size()) {
@@ -112,14 +114,16 @@ class InputOptions {
   void add_columns(const Setting& setting) {
     InputSpec* spec = find(setting.name);
     if (spec == nullptr) spec = &specs_.emplace_back(InputSpec{setting.name});
-    if (!spec->scalings.empty())
+    if (!spec->scalings.empty()) {
       fail("input ", in_quotes(setting.name), " has its columns from --preprocess; see --var");
+    }
     std::ranges::move(split_formulas(setting.value), std::back_inserter(spec->columns));
   }
 
   void add_mask(const Setting& setting) {
-    if (setting.name.empty() || find(setting.name) != nullptr)
+    if (setting.name.empty() || find(setting.name) != nullptr) {
       fail("--mask takes INPUT=SET, for an input that has no columns");
+    }
     const bool invert =
         setting.value.starts_with('!') && std::ranges::count(model_.inputs(), setting.value, &ValueInfo::name) == 0;
     specs_.push_back({.name = setting.name, .mask_of = setting.value.substr(invert ? 1 : 0), .invert = invert});
@@ -129,8 +133,9 @@ class InputOptions {
     name_all();
     bool matched = false;
     for (InputSpec& spec : specs_) {
-      if (!spec.mask_of.empty() || (pattern != spec.name && fnmatch(pattern.c_str(), spec.name.c_str(), 0) != 0))
+      if (!spec.mask_of.empty() || (pattern != spec.name && fnmatch(pattern.c_str(), spec.name.c_str(), 0) != 0)) {
         continue;
+      }
       if (!spec.group.index.empty()) fail("input ", in_quotes(spec.name), " has more than one --group");
       spec.group = group;
       matched = true;
@@ -166,8 +171,9 @@ class InputOptions {
       InputSpec& spec = target("--pad-value", setting);
       if (spec.pad_to == columns::unset) fail("input ", in_quotes(spec.name), " has a --pad-value but no --pad-to");
       spec.pad_values.clear();
-      for (const std::string& value : split(setting.value, ','))
+      for (const std::string& value : split(setting.value, ',')) {
         spec.pad_values.push_back(read_number<double>("--pad-value", value));
+      }
     }
   }
 

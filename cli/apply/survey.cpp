@@ -47,8 +47,9 @@ class FriendWalk {
       dataset_ = root_.open(
           path, given_.name.empty() ? std::vector{tree, given_.name} : std::vector{given_.name, tree, std::string()});
       if (!dataset_) return;
-      if (dataset_->has_index())
+      if (dataset_->has_index()) {
         fail("the friend has an index, by which ROOT would match its entries; --friend matches by position");
+      }
       part_ = {path, dataset_->name(), given_.name.empty() ? dataset_->name() : given_.name, 0, dataset_->origin()};
       const Json record = Json::parse(part_.origin.record, nullptr, false);
       std::int64_t first = 0;

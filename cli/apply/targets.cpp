@@ -68,8 +68,9 @@ std::vector<Target> name_targets(const std::string& output, const Request& reque
                                  const std::vector<std::string>& inputs, const std::vector<FriendPaths>& friends) {
   std::vector<Target> targets;
   if (names_a_folder(output)) {
-    for (const std::string& path : namesakes_in(output, inputs))
+    for (const std::string& path : namesakes_in(output, inputs)) {
       targets.push_back({path, targets.size(), targets.size() + 1});
+    }
   } else {
     targets.push_back({output, 0, inputs.size()});
   }
@@ -81,15 +82,15 @@ std::vector<Target> name_targets(const std::string& output, const Request& reque
   add(request.model_paths);
   for (const FriendPaths& given : friends) add(given.paths);
   for (const Target& target : targets) {
-    if (read.contains(resolved(target.path)))
+    if (read.contains(resolved(target.path))) {
       fail("cannot write ", in_quotes(target.path), ": it is one of the inputs");
+    }
   }
   return targets;
 }
 
-void add_records(const RootFiles& root, const Request& request, const Survey& survey, std::vector<Target>& targets) {
-  Json record{
-      {"version", version()}, {"models", request.describe_models(root)}, {"settings", request.describe_settings()}};
+void add_records(const Request& request, const Survey& survey, std::vector<Target>& targets) {
+  Json record{{"version", version()}, {"models", request.describe_models()}, {"settings", request.describe_settings()}};
   for (Target& target : targets) {
     Json& inputs = record["inputs"] = Json::array();
     for (std::size_t i = target.first_source; i < target.end_source; ++i) inputs.push_back(describe(survey.sources[i]));
@@ -108,8 +109,9 @@ void find_finished(const RootFiles& root, const std::string& tree, std::vector<T
     } catch (const std::exception& error) {
       cause = error.what();
     }
-    if (!cause.empty())
+    if (!cause.empty()) {
       fail(in_quotes(target.path), " exists, but ", cause, "; remove it, or give --force to write all again");
+    }
     target.is_finished = true;
   }
 }

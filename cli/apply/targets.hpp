@@ -22,7 +22,7 @@ bool names_a_folder(const std::string& output);
 std::vector<Target> name_targets(const std::string& output, const Request& request,
                                  const std::vector<std::string>& inputs, const std::vector<FriendPaths>& friends);
 
-void add_records(const RootFiles& root, const Request& request, const Survey& survey, std::vector<Target>& targets);
+void add_records(const Request& request, const Survey& survey, std::vector<Target>& targets);
 
 /// Throws if a target exists, but was made in another way or from other files.
 void find_finished(const RootFiles& root, const std::string& tree, std::vector<Target>& targets);

@@ -72,7 +72,7 @@ std::int64_t write_targets(const RootFiles& root, const Survey& survey, const st
   const std::vector<Branch> branches = survey.plans.empty() ? std::vector<Branch>() : survey.plans[0].branches();
   std::optional<OutputFile> file;
   std::unique_ptr<FriendTree> tree;
-  Progress progress(events);
+  Progress progress(events, how.progress_as_lines);
   std::int64_t done = 0;
   const auto write = [&](std::size_t number, const std::vector<Values>& values) {
     const Task& task = tasks[number];

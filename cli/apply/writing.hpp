@@ -9,6 +9,7 @@ struct Writing {
   std::string tree;
   unsigned threads;
   bool replace;
+  bool progress_as_lines;
 };
 
 /// Skips the finished targets, and returns the number of events in the others. Each appears as soon as it is whole.

@@ -6,7 +6,6 @@
 #include <TTree.h>
 
 #include <algorithm>
-#include <span>
 
 namespace inloop::cli {
 namespace {
@@ -50,11 +49,12 @@ void BasketColumn::fail_at(std::int64_t entry) const {
 
 void BasketColumn::load(std::int64_t entry) {
   require(branch_.GetWriteBasket() >= 0, entry);
-  const std::span<const Long64_t> firsts(branch_.GetBasketEntry(), branch_.GetWriteBasket() + 1);
-  const auto next = std::ranges::upper_bound(firsts, entry);
-  const std::int64_t end = next == firsts.end() ? branch_.GetEntries() : *next;
-  require(next != firsts.begin() && entry < end, entry);
-  const TBasket* stored = branch_.GetBasket(static_cast<int>(next - 1 - firsts.begin()));
+  const Long64_t* const firsts = branch_.GetBasketEntry();
+  const Long64_t* const firsts_end = firsts + branch_.GetWriteBasket() + 1;
+  const Long64_t* const next = std::upper_bound(firsts, firsts_end, entry);
+  const std::int64_t end = next == firsts_end ? branch_.GetEntries() : *next;
+  require(next != firsts && entry < end, entry);
+  const TBasket* stored = branch_.GetBasket(static_cast<int>(next - 1 - firsts));
   check_root_errors();
   require(stored != nullptr && stored->GetBufferRef() != nullptr, entry);
 
@@ -67,8 +67,8 @@ void BasketColumn::load(std::int64_t entry) {
   require(end - basket.first_entry <= basket.entries, entry);
   require(0 <= basket.begin && basket.begin <= basket.end && basket.end <= stored->GetBufferRef()->BufferSize(), entry);
   if (basket.offsets != nullptr) {
-    const std::span offsets(basket.offsets, basket.entries);
-    require(offsets.front() == basket.begin && offsets.back() <= basket.end && std::ranges::is_sorted(offsets), entry);
+    const auto* const last = basket.offsets + basket.entries - 1;
+    require(*basket.offsets == basket.begin && *last <= basket.end && std::is_sorted(basket.offsets, last + 1), entry);
   }
   held_end_ = held_first_;
   held_.clear();

@@ -1,4 +1,4 @@
-// The parts of the ROOT module.
+// The parts of the ROOT module. ROOT's interpreter may compile them as one file, with the library of C++17.
 #pragma once
 
 #include <TFile.h>

@@ -19,7 +19,8 @@ class FieldColumn final : public BasketColumn {
         counters_(fields_.size()),
         starts_(fields_.size()) {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      const auto sibling = std::ranges::find(fields_, fields_[i].counter, &Field::leaf);
+      const auto sibling = std::find_if(fields_.begin(), fields_.end(),
+                                        [&](const Field& field) { return field.leaf == fields_[i].counter; });
       if (fields_[i].counter != nullptr && sibling < fields_.begin() + i && sibling->number) {
         counters_[i].sibling = sibling - fields_.begin();
       }

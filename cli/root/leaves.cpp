@@ -55,7 +55,8 @@ std::string item_type(const std::string& type) {
   std::vector<std::string> parts;
   int nested = 0;
   TClassEdit::GetSplit(type.c_str(), parts, nested, TClassEdit::kDropStd);
-  const bool is_collection = parts.size() > 1 && type.ends_with('>') && std::ranges::count(collections, parts[0]) != 0;
+  const bool is_collection = parts.size() > 1 && ends_with(type, ">") &&
+                             std::count(std::begin(collections), std::end(collections), parts[0]) != 0;
   return is_collection ? parts[1] : "";
 }
 

@@ -4,11 +4,9 @@
 #include <TObjString.h>
 #include <TROOT.h>
 #include <fcntl.h>
-#include <openssl/sha.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
@@ -36,7 +34,7 @@ bool survives_root(const std::string& path) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
   };
-  return path.ends_with(".root") && std::ranges::all_of(path, is_plain);
+  return ends_with(path, ".root") && std::all_of(path.begin(), path.end(), is_plain);
 }
 
 bool is_ntuple(const TKey& key) { return std::string_view(key.GetClassName()) == "ROOT::RNTuple"; }
@@ -53,7 +51,7 @@ void find_datasets(TDirectory& directory, const std::string& prefix, int depth, 
   for (const TObject* object : *directory.GetListOfKeys()) {
     const auto& key = *static_cast<const TKey*>(object);
     if (is_dataset(key)) found.emplace(prefix + key.GetName(), is_ntuple(key));
-    if (depth == 16 || !std::string_view(key.GetClassName()).starts_with("TDirectory")) continue;
+    if (depth == 16 || !starts_with(key.GetClassName(), "TDirectory")) continue;
     if (TDirectory* inner = directory.GetDirectory(key.GetName())) {
       find_datasets(*inner, prefix + key.GetName() + "/", depth + 1, found);
     }
@@ -78,14 +76,6 @@ class Files final : public RootFiles {
                                      const std::vector<Branch>& branches) const override {
     const TDirectory::TContext unchanged;  // The file may be closed on another thread.
     return create_tree(path, tree, branches);
-  }
-
-  std::string sha256(std::string_view bytes) const override {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest;
-    SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-    std::string digits;
-    for (const unsigned byte : digest) digits += text(std::hex, byte / 16, byte % 16);
-    return digits;
   }
 
   void check() const override { check_root_errors(); }

@@ -39,7 +39,8 @@ class NumberColumn final : public Column {
 
   void read(std::int64_t first, std::int64_t end, Values& values) override {
     while (first < end) {
-      const auto cluster = std::ranges::upper_bound(clusters_, first, {}, &Cluster::end);
+      const auto cluster = std::partition_point(clusters_.begin(), clusters_.end(),
+                                                [&](const Cluster& each) { return each.end <= first; });
       if (cluster == clusters_.end() || cluster->first > first) fail("entry ", first, " is in no cluster");
       const std::int64_t stop = std::min(end, cluster->end);
       read_items(cluster->id, first - cluster->first, stop - cluster->first, values);
@@ -90,7 +91,7 @@ class Ntuple final : public Dataset {
       const auto count = static_cast<std::int64_t>(cluster.GetNEntries());
       if (count != 0) clusters_.push_back({first, first + count, cluster.GetId()});
     }
-    std::ranges::sort(clusters_, {}, &Cluster::first);
+    std::sort(clusters_.begin(), clusters_.end(), [](const Cluster& a, const Cluster& b) { return a.first < b.first; });
   }
 
   std::string name() const override { return name_; }
@@ -134,10 +135,11 @@ class Ntuple final : public Dataset {
     DescriptorId_t found = reader_->GetDescriptor().FindFieldId(name, record);
     if (found != ROOT::kInvalidDescriptorId) return found;
     for (const DescriptorId_t base : field(record).GetLinkIds()) {
-      const DescriptorId_t inherited = field(base).GetFieldName().starts_with(':') ? find_member(base, name) : found;
+      const DescriptorId_t inherited = starts_with(field(base).GetFieldName(), ":") ? find_member(base, name) : found;
       if (inherited == ROOT::kInvalidDescriptorId || inherited == found) continue;
-      if (found != ROOT::kInvalidDescriptorId)
+      if (found != ROOT::kInvalidDescriptorId) {
         fail("member ", in_quotes(name), " is ambiguous: two base classes have it");
+      }
       found = inherited;
     }
     return found;
@@ -177,8 +179,8 @@ class Ntuple final : public Dataset {
     if (type == "std::int64_t") return make(std::int64_t{});
     if (type == "std::uint64_t") return make(std::uint64_t{});
     // The length of a collection, as nMuon is.
-    if (type.starts_with("ROOT::RNTupleCardinality<")) {
-      if (type.ends_with("32_t>")) return make(std::uint32_t{}, ROOT::RNTupleCardinality<std::uint32_t>{});
+    if (starts_with(type, "ROOT::RNTupleCardinality<")) {
+      if (ends_with(type, "32_t>")) return make(std::uint32_t{}, ROOT::RNTupleCardinality<std::uint32_t>{});
       return make(std::uint64_t{}, ROOT::RNTupleCardinality<std::uint64_t>{});
     }
     const std::string item = type.empty() ? "a record" : type;

@@ -23,8 +23,9 @@ class IndexedColumn final : public Column {
       tree_.LoadTree(entry);
       const std::int64_t match = index_.GetEntryNumberFriend(&tree_);
       check_root_errors();
-      if (match < 0)
+      if (match < 0) {
         fail("cannot read column ", in_quotes(name_), " at entry ", entry, ": its friend has no such event");
+      }
       column_->read(match, match + 1, values);
     }
   }
@@ -88,7 +89,8 @@ class Tree final : public Dataset {
   }
 
   std::string blind_spot() const override {
-    const auto lost = std::ranges::find_if(friends_, [](const Friend& other) { return !other.failure.empty(); });
+    const auto lost =
+        std::find_if(friends_.begin(), friends_.end(), [](const Friend& other) { return !other.failure.empty(); });
     if (lost == friends_.end()) return {};
     return text("its friend ", in_quotes(lost->name), " in ", shown(lost->path), " cannot be opened: ", lost->failure);
   }
@@ -123,7 +125,7 @@ class Tree final : public Dataset {
   std::unique_ptr<Column> column_of(Friend& other, const std::string& name) {
     Tree* tree = open(other);
     if (tree == nullptr) return nullptr;
-    if (std::ranges::count(lineage_, tree->lineage_.back()) != 0) return nullptr;
+    if (std::count(lineage_.begin(), lineage_.end(), tree->lineage_.back()) != 0) return nullptr;
     std::unique_ptr<Column> column = friend_column(*tree, other.name, name);
     if (!column) return nullptr;
     if (TVirtualIndex* index = tree->tree_.GetTreeIndex()) {

@@ -12,8 +12,8 @@ constexpr int longest_alias_chain = 16;
 
 /// "p.cov" for the member "p.cov[21]", and "event" for the object "event.".
 std::string bare(std::string name) {
-  if (name.ends_with(']')) name = name.substr(0, name.find('['));
-  if (name.ends_with('.')) name.pop_back();
+  if (ends_with(name, "]")) name = name.substr(0, name.find('['));
+  if (ends_with(name, ".")) name.pop_back();
   return name;
 }
 

@@ -6,5 +6,5 @@
 #if __has_include("cling_library_path.hpp")
 #include "cling_library_path.hpp"
 #endif
-#pragma cling load("libinloop.so")
+#pragma cling load("libinloop.so.0")
 #endif

@@ -13,12 +13,13 @@ build:
   number: 0
   script:
     - cmake ${CMAKE_ARGS} -G Ninja -S . -B build -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
-      -DINLOOP_BUILD_CLI=ON -DINLOOP_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PYTHON"
+      -DINLOOP_FETCH=OFF -DINLOOP_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PYTHON"
     - cmake --build build --parallel "$CPU_COUNT"
     - cmake --install build
 
 requirements:
   build:
+    - ${{ compiler('c') }}
     - ${{ compiler('cxx') }}
     - ${{ stdlib('c') }}
     - cmake
@@ -28,11 +29,11 @@ requirements:
     - expat
     - indicators
     - libhwy
+    - mbedtls <4
     - miniz
     - nanobind
     - nlohmann_json
     - onnxruntime-cpp * *cpu*
-    - openssl
     - python
     - rapidjson
     - root_base
@@ -48,8 +49,10 @@ requirements:
     from_package:
       - onnxruntime-cpp
       - root_base
-      # Linked statically.
+      # Headers, or linked statically.
       - expat
+      - libhwy
+      - mbedtls
       - zlib
   run_exports:
     - ${{ pin_subpackage('inloop', upper_bound='x') }}
@@ -64,6 +67,6 @@ tests:
       - python -c "import inloop; assert inloop.Model('examples/higgs/higgs.onnx').verify().agrees"
 
 about:
-  summary: ONNX models, once per event, inside multithreaded event loops
+  summary: Trained models, once per event, inside multithreaded event loops
   license: MIT
   license_file: LICENSE

@@ -1,6 +1,6 @@
-"""ONNX models, once per event, inside multithreaded event loops."""
+"""Trained models, once per event, inside multithreaded event loops."""
 
-from . import rdf
+from . import _installation, rdf
 from ._apply import apply
 from ._core import (
     Context,
@@ -16,6 +16,8 @@ from ._core import (
 )
 from ._request import Columns, Group, Mask, Output, weaver
 from ._score import explain, score
+
+_installation.offer_onnx_runtime()
 
 __all__ = [
     "Columns",

@@ -1,22 +1,27 @@
 """`inloop apply` from Python. It runs in a process of its own, since it takes over ROOT's errors and signals."""
 
+from __future__ import annotations
+
 import json
 import math
 import operator
 import os
-import shutil
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 from ._core import Error, Model
+from ._installation import command, environment_for_apply
+from ._progress import Progress
 from ._request import Columns, ColumnsLike, Formula, Mask, ModelLike, Output, OutputsLike, Per, Request, request, text
 
-_Path = str | os.PathLike[str]
-_Paths = _Path | Iterable[_Path]
+_Path = Union[str, os.PathLike[str]]
+_Paths = Union[_Path, Iterable[_Path]]
 
 
 def apply(
@@ -48,7 +53,7 @@ def apply(
     `threads=0` uses every core.
     """
     wanted = request(name, columns, Output(output, index=index, label=label), per, fold, where, otherwise)
-    models = list(model) if isinstance(model, list | tuple) else [model]
+    models = list(model) if isinstance(model, (list, tuple)) else [model]
     if not models:
         raise Error("the list of models is empty")
     with tempfile.TemporaryDirectory() as folder:
@@ -86,7 +91,7 @@ class _Scratch:
         return str(path)
 
     def list(self, given: _Paths) -> str:
-        if isinstance(given, str | os.PathLike):
+        if isinstance(given, (str, os.PathLike)):
             return _path(given)
         paths = [os.fsencode(_path(each)) for each in given]
         if not paths or any(b"\n" in path or b"\r" in path for path in paths):
@@ -95,7 +100,7 @@ class _Scratch:
 
 
 def _each(given: _Paths) -> Iterable[_Path]:
-    return [given] if isinstance(given, str | os.PathLike) else given
+    return [given] if isinstance(given, (str, os.PathLike)) else given
 
 
 def _path(given: object) -> str:
@@ -103,19 +108,27 @@ def _path(given: object) -> str:
 
 
 def _run(arguments: list[str]) -> dict[str, Any]:
-    # A wheel has the command inside the package.
-    program = shutil.which("inloop", path=Path(__file__).parent / "bin") or shutil.which("inloop")
+    program = command()
     if program is None:
         raise Error("inloop.apply needs the inloop command, which is not on PATH")
-    with subprocess.Popen([program, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        try:
-            result, message = process.communicate()
-        finally:
-            process.terminate()  # Unlike a kill, this lets it remove its hidden file.
-    if process.returncode != 0:
-        said = message.decode(errors="replace").strip().removeprefix("inloop: ")
-        raise Error(said or f"inloop apply ended with status {process.returncode}")
-    summary: dict[str, Any] = json.loads(result)
+    with tempfile.TemporaryFile() as result, closing(Progress()) as progress:
+        said = ""
+        with subprocess.Popen(
+            [program, *arguments], stdout=result, stderr=subprocess.PIPE, env=environment_for_apply()
+        ) as process:
+            try:
+                for line in process.stderr or ():
+                    if counts := re.fullmatch(rb"progress (\d+) (\d+)\n", line):
+                        progress.show(*map(int, counts.groups()))
+                    else:
+                        said += line.decode(errors="replace")
+                process.wait()
+            finally:
+                process.terminate()  # Unlike a kill, this lets it remove its hidden file.
+        if process.returncode != 0:
+            raise Error(said.strip().removeprefix("inloop: ") or f"inloop apply ended with status {process.returncode}")
+        result.seek(0)
+        summary: dict[str, Any] = json.load(result)
     return summary
 
 
@@ -143,7 +156,7 @@ def _input(given: Columns | Mask) -> dict[str, Any]:
         "truncate_to": _position("truncate_to", given.truncate_to),
         "features": _choice("features", given.features, ["auto", "first", "last"]),
         "group": given.group and asdict(given.group),
-        "scalings": [dict(zip(scaling, map(_real, each), strict=True)) for each in given._scalings],
+        "scalings": [dict(zip(scaling, map(_real, each))) for each in given._scalings],
     }
 
 

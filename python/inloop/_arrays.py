@@ -60,4 +60,4 @@ def sparse_parts(label: str, value: Any) -> list[Any]:
 
 def as_map(parts: list[NDArray[Any]]) -> dict[Any, Any]:
     keys, values = parts
-    return dict(zip(keys.tolist(), values.tolist(), strict=True))
+    return dict(zip(keys.tolist(), values.tolist()))

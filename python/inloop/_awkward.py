@@ -1,5 +1,7 @@
 """Awkward arrays as values and offsets, and back."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Model.run_rows on Awkward arrays, which become the columns of a score()."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -62,7 +64,7 @@ def _features_of(value: Any) -> list[Any] | None:
     """Records and lists of arrays have one array per feature."""
     if isinstance(value, ak.Array) and value.fields:
         value = ak.unzip(value)
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [ak.Array([column] if np.isscalar(column) else column) for column in value]
     return None
 
@@ -108,7 +110,7 @@ def _run_columns(
     arrays, places = [column.array for column in columns], None
     if (outer := max(array.ndim for array in arrays) - 1 - _LEVELS) > 0:
         arrays, places = _flatten([_split(c.array, max(c.array.ndim - 1 - outer, c.row_axes)) for c in columns])
-    events = Events(dict(zip((label for group in labels.values() for label in group), arrays, strict=True)))
+    events = Events(dict(zip((label for group in labels.values() for label in group), arrays)))
     specs: dict[str, Columns | Mask] = {name: Columns(group) for name, group in labels.items()}
     bound = Bound(events, Request({name: Output(name) for name in names}, specs, per), [model])
     results = bound.score(threads)
@@ -192,7 +194,7 @@ def _flatten(parts: list[_Part]) -> tuple[list[Any], _Part]:
     """The objects of each part, broadcast to one nesting. One that is missing from any is missing from all."""
     jagged = (ak.from_regular(p.nesting, axis=None) if len(parts) > 1 else p.nesting for p in parts)
     nestings = ak.broadcast_arrays(*jagged, right_broadcast=False)
-    return [part.objects[_flat(nesting)] for part, nesting in zip(parts, nestings, strict=True)], _split(nestings[0], 0)
+    return [part.objects[_flat(nesting)] for part, nesting in zip(parts, nestings)], _split(nestings[0], 0)
 
 
 def _nest(rows: Any, places: _Part) -> Any:

@@ -2,12 +2,10 @@
 
 import os
 import sys
-from pathlib import Path
+
+from ._installation import PACKAGE, environment_for_apply
 
 
 def main() -> None:
-    program = Path(__file__).parent / "bin" / "inloop"
-    if not program.exists():
-        print("inloop: this wheel was built without CLI11, nlohmann_json, indicators or miniz", file=sys.stderr)
-        sys.exit(2)
-    os.execv(program, ["inloop", *sys.argv[1:]])
+    environment = environment_for_apply() if sys.argv[1:2] == ["apply"] else os.environ
+    os.execve(PACKAGE / "bin" / "inloop", ["inloop", *sys.argv[1:]], environment)

@@ -3,36 +3,63 @@
 Such a frame is a graph of operations that is pickled to the workers and replayed there. Ours holds the model's bytes,
 and unpickling it imports this module, so a worker needs no file and no set-up. The frame's own ways to send code,
 `initialize` and `DistributeSharedLibs`, stay the user's.
+
+ROOT has no public way to add an operation, so this module, and no other, uses its internals.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
-from DistRDF import ComputationGraphGenerator, Operation, Proxy
+import ROOT
 
-from ._core import Model
+from ._core import Error, Model
 from ._request import Request
 from ._shipping import Shipment, pack, unpack
 from .rdf import _book
 
 
-class _Score(Operation.Transformation):  # type: ignore[misc]
-    def __init__(self, request: Request, shipments: list[Shipment]) -> None:
-        super().__init__("Define")
-        self.request = request
-        self.shipments = shipments
+@contextmanager
+def _internals() -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, AttributeError, TypeError) as error:
+        raise Error(
+            f"inloop knows the distributed RDataFrame of ROOT 6.30 to 6.40, and that of ROOT {ROOT.__version__} "
+            f"differs ({error}); upgrade inloop, or use a local frame"
+        ) from error
 
 
-def _replay(operation: _Score, parent: Any, _range_id: int) -> tuple[Any, _Score]:
-    return _book(parent, operation.request, [unpack(shipment) for shipment in operation.shipments]), operation
+_PACKAGE = "ROOT._distrdf" if ROOT.gROOT.GetVersionInt() >= 63900 else "DistRDF"
+
+with _internals():
+    _proxy = import_module(f"{_PACKAGE}.Proxy")
+
+    class _Score(import_module(f"{_PACKAGE}.Operation").Transformation):  # type: ignore[misc]
+        def __init__(self, request: Request, shipments: list[Shipment]) -> None:
+            super().__init__("Define")
+            self.request = request
+            self.shipments = shipments
+
+    def _replay(operation: _Score, parent: Any, _range_id: int) -> tuple[Any, _Score]:
+        return _book(parent, operation.request, [unpack(shipment) for shipment in operation.shipments]), operation
+
+    import_module(f"{_PACKAGE}.ComputationGraphGenerator")._call_rdf_operation.register(_Score, _replay)
 
 
-ComputationGraphGenerator._call_rdf_operation.register(_Score, _replay)
+def local_frame(df: Any) -> Any:
+    """The client's own copy of the frame. ROOT 6.30 and 6.32 have none."""
+    with _internals():
+        return df.proxied_node.rdf_node
 
 
 def define(df: Any, request: Request, models: list[Model]) -> Any:
-    parent = df.proxied_node
-    # Booking on the client's own copy of the frame finds mistakes now, and tells later calls the new columns' types.
-    local = _book(parent.rdf_node, request, models)
-    node = Proxy._create_new_node(parent, _Score(request, [pack(model) for model in models]))
-    node.rdf_node = local
-    return Proxy.NodeProxy(node)
+    local = local_frame(df)
+    # Booking on the client finds mistakes now, and tells later calls the new columns' types.
+    booked = None if local is None else _book(local, request, models)
+    shipments = [pack(model) for model in models]
+    with _internals():
+        node = _proxy._create_new_node(df.proxied_node, _Score(request, shipments))
+        node.rdf_node = booked
+        return _proxy.NodeProxy(node)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ class ColumnType:
     """The levels at which the type allows a value to be missing."""
 
 
-Buffers = tuple[NDArray[np.uint8], list[NDArray[np.int64]], list[NDArray[np.bool_] | None]]
+Buffers = tuple[NDArray[np.uint8], list[NDArray[np.int64]], list[Optional[NDArray[np.bool_]]]]
 """The bytes of a column's values, its offsets by level, and its missing flags by level."""
 
 
@@ -96,9 +96,9 @@ def _field(records: Any, name: str) -> Any:
     if name in fields:
         return records[name]
     for outer in fields:
-        if name.startswith((outer + ".", outer + "_")):
-            if (found := _field(records[outer], name[len(outer) + 1 :])) is not None:
-                return found
+        found = _field(records[outer], name[len(outer) + 1 :]) if name.startswith((outer + ".", outer + "_")) else None
+        if found is not None:
+            return found
     return None
 
 
@@ -125,7 +125,7 @@ def _as_array(value: Any) -> Any:
         import awkward as ak
 
         return ak.from_numpy(value)
-    is_nested = isinstance(value, list | tuple) and any(item is None or np.iterable(item) for item in value)
+    is_nested = isinstance(value, (list, tuple)) and any(item is None or np.iterable(item) for item in value)
     array = None if is_nested else np.asarray(value)
     if array is None or array.dtype == object:
         import awkward as ak

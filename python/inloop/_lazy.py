@@ -26,7 +26,7 @@ class _Task:
             # Dask is asking for the result's type, and watching which buffers are touched.
             empty = self(*(ak.typetracer.length_zero_if_typetracer(array) for array in arrays))
             return ak.Array(empty.layout.to_typetracer(forget_length=True))
-        events = Events(dict(zip(self.names, arrays, strict=True)))
+        events = Events(dict(zip(self.names, arrays)))
         bound = Bound(events, self.request, [unpack(shipment) for shipment in self.shipments])
         return together(bound.score(self.threads), self.by_name, as_records=True)
 

@@ -1,19 +1,21 @@
 """The arguments that define, score and apply share."""
 
+from __future__ import annotations
+
 import math
 import numbers
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Union
 
 import numpy as np
 
 from ._core import Error, Model, _weaver
 
 Per = Literal["auto", "event", "object", "constituent"]
-ModelLike = Model | str | os.PathLike[str]
-Formula = str | float
+ModelLike = Union[Model, str, os.PathLike[str]]
+Formula = Union[str, float]
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Columns:
         object.__setattr__(self, "names", _formulas(self.names))
         if np.iterable(self.pad_value):
             object.__setattr__(self, "pad_value", tuple(self.pad_value))
-        if not isinstance(self.group, Group | None):
+        if not isinstance(self.group, (Group, type(None))):
             raise Error(f"group must be an inloop.Group, not {self.group!r}")
 
 
@@ -81,8 +83,10 @@ class Output:
     """The same, by one of the output's labels."""
 
 
-ColumnsLike = Formula | Sequence[Formula] | Columns | Mapping[str, Formula | Sequence[Formula] | Columns | Mask] | None
-OutputsLike = Mapping[str, str | Output]
+ColumnsLike = Union[
+    Formula, Sequence[Formula], Columns, Mapping[str, Union[Formula, Sequence[Formula], Columns, Mask]], None
+]
+OutputsLike = Mapping[str, Union[str, Output]]
 
 
 def weaver(
@@ -140,15 +144,15 @@ def request(
     otherwise: float,
 ) -> Request:
     given = {} if columns is None else columns if isinstance(columns, Mapping) else {"": columns}
-    inputs = {text(key): s if isinstance(s, Columns | Mask) else Columns(_formulas(s)) for key, s in given.items()}
+    inputs = {text(key): s if isinstance(s, (Columns, Mask)) else Columns(_formulas(s)) for key, s in given.items()}
     formulas = _optional_formula("fold", fold), _optional_formula("where", where)
     return Request(_outputs(name, output), inputs, per, *formulas, otherwise)
 
 
 def load_models(models: ModelLike | Sequence[ModelLike]) -> list[Model]:
     loaded = []
-    for given in models if isinstance(models, list | tuple) else [models]:
-        if not isinstance(given, Model | str | os.PathLike):
+    for given in models if isinstance(models, (list, tuple)) else [models]:
+        if not isinstance(given, (Model, str, os.PathLike)):
             raise Error(f"expected an inloop.Model or a path, or a list of those, got {given!r}")
         loaded.append(given if isinstance(given, Model) else Model(given))
     return loaded
@@ -172,7 +176,7 @@ def _formulas(names: Any) -> tuple[str, ...]:
     if _is_text(names) or _is_number(names):
         return (_formula(names),)
     # PyROOT's std::vector can be iterated, but has no __iter__.
-    if isinstance(names, set | frozenset) or not (hasattr(names, "__iter__") or hasattr(names, "__getitem__")):
+    if isinstance(names, (set, frozenset)) or not (hasattr(names, "__iter__") or hasattr(names, "__getitem__")):
         raise Error(f"expected an ordered list of column names, got {names!r}")
     return tuple(_formula(name) for name in names)
 
@@ -183,7 +187,7 @@ def _formula(value: Any) -> str:
         return str(value)
     if not _is_number(value):
         raise Error(f"expected a name, a formula or a number, got {value!r}")
-    if isinstance(value, numbers.Integral | np.bool_):
+    if isinstance(value, (numbers.Integral, np.bool_)):
         return f"({int(value)})"
     if math.isnan(value):
         return "(abs(0 / 0))"
@@ -201,7 +205,7 @@ def _optional_formula(what: str, value: object) -> str | None:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, numbers.Real | np.bool_)
+    return isinstance(value, (numbers.Real, np.bool_))
 
 
 def _is_text(value: object) -> bool:

@@ -1,5 +1,7 @@
 """Model.run_rows on what is not a plain table: lists of arrays, and Awkward arrays."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +17,7 @@ def run_rows(
     model: Model, inputs: dict[str, Any], outputs: str | Iterable[str] | None, threads: int, per: str
 ) -> dict[str, Any]:
     infos = {info.name: info for info in model.inputs}
-    items = [item for value in inputs.values() for item in (value if isinstance(value, list | tuple) else [value])]
+    items = [item for value in inputs.values() for item in (value if isinstance(value, (list, tuple)) else [value])]
     if per != "auto" or any(library_of(item) == "awkward" for item in items):
         from . import _awkward_rows
 
@@ -32,7 +34,7 @@ def row_shape(info: ValueInfo) -> tuple[int | str | None, ...]:
 
 def _table(label: str, value: Any, info: ValueInfo | None) -> Any:
     """A list of flat arrays has a row in each, or a feature in each. The input's shape must tell which."""
-    if not isinstance(value, list | tuple) or not any(isinstance(item, np.ndarray) for item in value):
+    if not isinstance(value, (list, tuple)) or not any(isinstance(item, np.ndarray) for item in value):
         return value
     lengths = {len(item) for item in value if np.ndim(item) == 1}
     if info is None or len(lengths) != 1 or any(np.ndim(item) > 1 for item in value):

@@ -1,17 +1,22 @@
 """A model's scores for arrays of events."""
 
+from __future__ import annotations
+
 import math
 import numbers
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from . import rdf
 from ._core import Error, Model, _Scorer
+from ._display import Explanation
 from ._events import Events, buffers_of, library_of, type_of
+from ._progress import Progress
 from ._request import Columns, ColumnsLike, Formula, ModelLike, Output, OutputsLike, Per, Request, load_models, request
 
 
@@ -33,7 +38,8 @@ def score(
 
     `events` maps names to arrays: Awkward records, coffea's events, a dict, pandas or Arrow. dask-awkward gives a lazy
     result. The result is an Awkward array if the columns are, or if it is jagged, and else a NumPy array. With
-    `output={name: output}`, it is records or a dict. `threads=0` uses every core.
+    `output={name: output}`, it is records or a dict. `threads=0` uses every core. A long call shows
+    its progress in a terminal or a notebook.
     """
     wanted = _request(columns, output, index, label, per, fold, where, otherwise)
     models = load_models(model)
@@ -42,7 +48,7 @@ def score(
         from . import _lazy
 
         return _lazy.score(bound, wanted, models, isinstance(output, Mapping), threads)
-    return together(bound.score(threads), isinstance(output, Mapping), bound.events.is_awkward)
+    return together(bound.score(threads, shows_progress=True), isinstance(output, Mapping), bound.events.is_awkward)
 
 
 def explain(
@@ -61,8 +67,8 @@ def explain(
     """What `score` would do with these arguments, in words; or `define`, if `events` is an RDataFrame."""
     wanted = _request(columns, output, index, label, per, fold, where, otherwise)
     if rdf._is_frame(events):
-        return rdf._describe(events, wanted, load_models(model))
-    return str(Bound(Events(events), wanted, load_models(model)).scorer.describe())
+        return Explanation(rdf._describe(events, wanted, load_models(model)))
+    return Explanation(Bound(Events(events), wanted, load_models(model)).scorer.describe())
 
 
 def _request(
@@ -102,20 +108,23 @@ class Bound:
         kind = type_of(array)
         return kind.element, kind.depth, kind.text
 
-    def score(self, threads: int) -> dict[str, Any]:
+    def score(self, threads: int, shows_progress: bool = False) -> dict[str, Any]:
         if not isinstance(threads, numbers.Integral) or threads < 0:
             raise Error(f"threads cannot be {threads!r}")
         count = self.events.count(list(self.columns))
         buffers = [buffers_of(array) for array in self.columns.values()]
         threads = min(threads or len(os.sched_getaffinity(0)), count)
-        if threads <= 1:
-            return self._arrays(*self.scorer.score(buffers, 0, count))
-        # Several pieces each, so that the threads end together, and small ones, so that Ctrl-C is soon heard.
-        step = min(-(-count // (4 * threads)), 16384)
-        with ThreadPoolExecutor(threads) as pool:
-            pieces = list(
-                pool.map(lambda i: self.scorer.score(buffers, i, min(i + step, count)), range(0, count, step))
-            )
+        with closing(Progress(shows_progress)) as progress:
+
+            def piece(first: int, end: int) -> Any:
+                return self.scorer.score(buffers, first, end, lambda events: progress.add(events, count))
+
+            if threads <= 1:
+                return self._arrays(*piece(0, count))
+            # Several pieces each, so that the threads end together, and small ones, so that Ctrl-C is soon heard.
+            step = min(-(-count // (4 * threads)), 16384)
+            with ThreadPoolExecutor(threads) as pool:
+                pieces = list(pool.map(lambda i: piece(i, min(i + step, count)), range(0, count, step)))
         return self._arrays(*_joined(pieces))
 
     def _arrays(self, offsets: list[Any], missing: list[Any], outputs: list[Any]) -> dict[str, Any]:
@@ -123,7 +132,7 @@ class Bound:
         types = [type_of(array) for array in self.columns.values()] if self.events.is_awkward else []
         optional = {level for kind in types for level in kind.optional}
         arrays = {}
-        for name, (ragged, outer, shape), (given, starts) in zip(self._names, self.scorer.shapes, outputs, strict=True):
+        for name, (ragged, outer, shape), (given, starts) in zip(self._names, self.scorer.shapes, outputs):
             values = np.array(given, object) if isinstance(given, list) else given
             if shape and not ragged:
                 if np.any(np.diff(starts) != math.prod(shape)):
@@ -169,9 +178,9 @@ def _joined(pieces: list[Any]) -> tuple[list[Any], list[Any], list[Any]]:
         first, starts = piece[2][0]
         return len(starts) - 1 if len(starts) else len(first)
 
-    by_level, missing, by_output = zip(*pieces, strict=True)
+    by_level, missing, by_output = zip(*pieces)
     return (
-        [offsets(parts) for parts in zip(*by_level, strict=True)],
+        [offsets(parts) for parts in zip(*by_level)],
         [flags(level) for level in range(len(missing[0]))],
-        [(values([v for v, _ in parts]), offsets([s for _, s in parts])) for parts in zip(*by_output, strict=True)],
+        [(values([v for v, _ in parts]), offsets([s for _, s in parts])) for parts in zip(*by_output)],
     )

@@ -1,10 +1,14 @@
 """A model's scores as columns of an RDataFrame, local or distributed. ROOT is imported on first use."""
 
+from __future__ import annotations
+
+import functools
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from ._core import Error, Model, _define, _explain
+from ._core import Error, Model, _define, _explain, _library_path
 from ._request import (
     Columns,
     ColumnsLike,
@@ -20,7 +24,7 @@ from ._request import (
     request,
 )
 
-__all__ = ["Columns", "Group", "Mask", "Output", "define"]
+__all__ = ["Columns", "Group", "Mask", "Output", "define", "load"]
 
 
 def define(
@@ -41,9 +45,9 @@ def define(
 
     `columns` is a list with a name, a formula or a number for each feature, or `{input: columns}`. A model whose file
     names its variables needs none, and `{variable: column}` renames some. `output`, `index` and `label` are as in
-    Output. For several new columns from one evaluation, `name` is `{column: output}`. With a list of models, the formula
-    `fold` gives the position of the one that runs. What fails the formula `where` gets `otherwise`. `per` says what one
-    evaluation scores, where the model leaves doubt. A mistake raises inloop.Error here, not in the loop.
+    Output. For several new columns from one evaluation, `name` is `{column: output}`. With a list of models, the
+    formula `fold` gives the position of the one that runs. What fails the formula `where` gets `otherwise`. `per` says
+    what one evaluation scores, where the model leaves doubt. A mistake raises inloop.Error here, not in the loop.
     """
     models = load_models(model)
     wanted = request(name, columns, Output(output, index=index, label=label), per, fold, where, otherwise)
@@ -54,8 +58,34 @@ def define(
     return _book(df, wanted, models)
 
 
+@functools.cache
+def load() -> None:
+    """Makes inloop's headers and library usable in ROOT's interpreter, and declares `inloop::Model`.
+
+    A C++ function that takes an `inloop::Model` can then be called with a Python Model.
+    """
+    import ROOT
+
+    library = Path(_library_path()).resolve()
+    headers = next((folder / "include" for folder in library.parents if (folder / "include" / "inloop").is_dir()), None)
+    if headers is None:
+        raise Error(f"inloop's headers are not installed beside {library}")
+    ROOT.gSystem.AddDynamicPath(str(library.parent))
+    ROOT.gInterpreter.AddIncludePath(str(headers))
+    if ROOT.gSystem.Load(str(library)) < 0 or not ROOT.gInterpreter.Declare("#include <inloop/model.hpp>"):
+        raise Error(f"ROOT's interpreter cannot load {library}")
+
+
+def _cpp_model(address: int) -> Any:
+    import ROOT
+
+    load()
+    return ROOT.BindObject(address, ROOT.inloop.Model)
+
+
 def _is_distributed(df: object) -> bool:
-    return type(df).__module__.startswith("DistRDF.")
+    """The package has moved once, so any module of either name counts."""
+    return "distrdf" in type(df).__module__.lower()
 
 
 def _is_frame(df: object) -> bool:
@@ -69,7 +99,13 @@ def _book(df: Any, wanted: Request, models: list[Model]) -> Any:
 
 
 def _describe(df: Any, wanted: Request, models: list[Model]) -> str:
-    return _explain(_Frame(df.proxied_node.rdf_node if _is_distributed(df) else df), wanted, models)
+    if _is_distributed(df):
+        from . import _distributed
+
+        df = _distributed.local_frame(df)
+        if df is None:
+            raise Error("this ROOT keeps no frame on the client to take the columns from; explain a local frame")
+    return _explain(_Frame(df), wanted, models)
 
 
 class _Frame:

@@ -1,4 +1,4 @@
-// The extension module inloop._core. Its types and documentation are in _core.pyi.
+// The extension module inloop._core. python/stubs.py generates _core.pyi from it.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -6,6 +6,7 @@
 
 #include "call.hpp"
 #include "context.hpp"
+#include "core/os.hpp"
 #include "inloop/system.hpp"
 #include "options.hpp"
 #include "rdf.hpp"
@@ -50,15 +51,19 @@ void bind_descriptions(nb::module_& module) {
       .def_prop_ro("kind", [](const ValueInfo& info) { return kinds[static_cast<std::size_t>(info.kind)]; })
       .def_ro("optional", &ValueInfo::optional)
       .def_prop_ro("dtype", [](const ValueInfo& info) { return to_string(info.type); })
-      .def_prop_ro("shape", &shape_of)
-      .def_prop_ro("labels", [](const ValueInfo& info) { return to_strs(info.labels); })
+      .def_prop_ro("shape", &shape_of,
+                   "A dynamic axis is its name, or None. The whole is None if even the rank is unknown.")
+      .def_prop_ro(
+          "labels", [](const ValueInfo& info) { return to_strs(info.labels); },
+          "The names of an input's variables, or of an output's classes.")
       .def("__repr__", [](const ValueInfo& info) { return to_str("<" + info.name + ": " + to_string(info) + ">"); });
 
   nb::class_<PlanStep>(module, "PlanStep", "One step of the native engine's plan.")
       .def_prop_ro("description", [](const PlanStep& step) { return to_str(step.description); })
-      .def_prop_ro("nodes", [](const PlanStep& step) { return to_strs(step.nodes); })
-      .def_ro("after", &PlanStep::after)
-      .def_ro("inputs", &PlanStep::inputs)
+      .def_prop_ro(
+          "nodes", [](const PlanStep& step) { return to_strs(step.nodes); }, "The ONNX nodes that it stands for.")
+      .def_ro("after", &PlanStep::after, "The steps whose results it reads.")
+      .def_ro("inputs", &PlanStep::inputs, "The model's inputs that it reads.")
       .def("__repr__", [](const PlanStep& step) { return to_str("<" + step.description + ">"); });
 }
 
@@ -120,7 +125,7 @@ void deserialize(PyModel* self, const nb::bytes& state) {
 }
 
 void bind_model(nb::module_& module) {
-  nb::class_<PyModel> model(module, "Model", "A loaded ONNX model. Immutable, and safe to call from any thread.",
+  nb::class_<PyModel> model(module, "Model", "A loaded model. Immutable, and safe to call from any thread.",
                             nb::is_weak_referenceable());
   bind_verify(module, model);
   model
@@ -132,11 +137,14 @@ void bind_model(nb::module_& module) {
           "path"_a, "engine"_a = "auto", "options"_a, "Loads a file, or its contents given as bytes.")
       .def_prop_ro("name", [](const PyModel& self) { return to_str(self.model().name()); })
       .def_prop_ro("engine", [](const PyModel& self) { return to_string(self.model().engine()); })
-      .def_prop_ro("engine_reason", [](const PyModel& self) { return to_str(self.model().engine_reason()); })
-      .def_prop_ro("metadata", &metadata)
+      .def_prop_ro(
+          "engine_reason", [](const PyModel& self) { return to_str(self.model().engine_reason()); },
+          "Why the model is not on the native engine; empty if it is.")
+      .def_prop_ro("metadata", &metadata, "The key-value pairs that the file holds beside its graph.")
       .def_prop_ro("inputs", [](const PyModel& self) { return std::vector(self.model().inputs()); })
-      .def_prop_ro("inputs_with_defaults",
-                   [](const PyModel& self) { return std::vector(self.model().inputs_with_defaults()); })
+      .def_prop_ro(
+          "inputs_with_defaults", [](const PyModel& self) { return std::vector(self.model().inputs_with_defaults()); },
+          "Further inputs, for which the file holds a value. A call may give another, by name.")
       .def_prop_ro("outputs", [](const PyModel& self) { return std::vector(self.model().outputs()); })
       .def("run", &PyModel::run, "inputs"_a, "outputs"_a = nb::none(),
            "Scores one event: {name: array} in, and {name: new array} out.")
@@ -152,6 +160,15 @@ void bind_model(nb::module_& module) {
           "plan", [](const PyModel& self) { return self.model().plan(); },
           "The fused steps that a call runs; empty on the ort engine.")
       .def("profile", &profile, "inputs"_a, "repeats"_a = 100, "Each step of the native plan, with its seconds.")
+      .def("_repr_html_",
+           [](nb::handle self) { return nb::str(nb::module_::import_("inloop._display").attr("model_as_html")(self)); })
+      .def(
+          "__cast_cpp__",
+          [](const PyModel& self) {
+            return nb::module_::import_("inloop.rdf")
+                .attr("_cpp_model")(reinterpret_cast<std::uintptr_t>(&self.model()));
+          },
+          "What PyROOT passes to a C++ function that takes an inloop::Model.")
       .def("__repr__", [](const PyModel& self) {
         return to_str("<inloop.Model " + self.model().name() + " on " + to_string(self.model().engine()) + ">");
       });
@@ -174,6 +191,8 @@ NB_MODULE(_core, module) {
     module.attr(name).attr("__module__") = "inloop";
   }
 
+  module.def("_set_ort_folder", [](nb::handle folder) { detail::set_ort_folder(python::utf8(folder)); });
+  module.def("_library_path", [] { return python::to_str(os::loaded_library("inloop")); });
   module.def("native_operators", &native_operators, "The operators of the native engine, sorted.");
   module.def(
       "instruction_sets",

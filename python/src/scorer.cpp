@@ -4,10 +4,12 @@
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <new>
+#include <utility>
 
 #include "inloop/columns/scorer.hpp"
 #include "interruptible.hpp"
@@ -192,7 +194,13 @@ class Collected {
   std::vector<Output> outputs_;
 };
 
-nb::tuple score(const Scorer& scorer, const nb::list& columns, std::size_t first, std::size_t end) {
+/// Now and then, and at the end, `progress` gets the number of events that have been scored since it was last called.
+nb::tuple score(const Scorer& scorer, const nb::list& columns, std::size_t first, std::size_t end,
+                nb::handle progress) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds between_reports(100);
+  Clock::time_point last_report = Clock::now();
+  std::size_t reported = first;
   const std::vector<Column>& described = scorer.columns();
   std::vector<ColumnView> whole;
   for (std::size_t i = 0; i < described.size(); ++i) whole.push_back(view_of(described[i], columns[i], first, end));
@@ -207,10 +215,16 @@ nb::tuple score(const Scorer& scorer, const nb::list& columns, std::size_t first
       for (std::size_t i = 0; i < views.size(); ++i) views[i] = from_event(whole[i], described[i].type, first);
       collected.add(workspace, workspace.score(views.data(), count), count);
       first += count;
+      if (Clock::now() - last_report > between_reports) {
+        const nb::gil_scoped_acquire held;
+        progress(first - std::exchange(reported, first));
+        last_report = Clock::now();
+      }
     } while (first < end);
   } catch (const EventError& error) {
     throw Error(error.what() + (" (in event " + std::to_string(first + error.event) + ")"));
   }
+  progress(end - reported);
   return collected.take();
 }
 

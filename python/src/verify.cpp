@@ -38,13 +38,16 @@ nb::list generate(const PyModel& self, std::size_t events, std::uint64_t seed, c
 void bind_verify(nb::module_& module, nb::class_<PyModel>& model) {
   using namespace nb::literals;
   nb::class_<Difference>(module, "Difference", "How far the engines are apart on one output.")
-      .def_ro("worst", &Difference::worst)
-      .def_ro("tolerance", &Difference::tolerance)
-      .def_ro("disagreements", &Difference::disagreements)
-      .def_ro("native_off", &Difference::native_off)
-      .def_ro("ort_off", &Difference::ort_off)
-      .def_ro("fast_median", &Difference::fast_median)
-      .def_ro("fast_worst", &Difference::fast_worst)
+      .def_ro("worst", &Difference::worst,
+              "The difference that is largest for its tolerance; infinite if shapes or NaNs differ.")
+      .def_ro("tolerance", &Difference::tolerance, "What was allowed for that value.")
+      .def_ro("disagreements", &Difference::disagreements, "The events that do not agree.")
+      .def_ro("native_off", &Difference::native_off,
+              "Of those that differ, the events in which native is off from float64.")
+      .def_ro("ort_off", &Difference::ort_off, "The same for ONNX Runtime.")
+      .def_ro("fast_median", &Difference::fast_median,
+              "What fast precision costs the median event, over the output's largest value.")
+      .def_ro("fast_worst", &Difference::fast_worst, "The same for the worst event.")
       .def("__repr__", [](const Difference& self) {
         const nb::str fast =
             nb::str(self.fast_worst == 0 ? "" : "; fast precision costs {:.3g} at the median, {:.3g} at worst")
@@ -61,7 +64,8 @@ void bind_verify(nb::module_& module, nb::class_<PyModel>& model) {
   nb::class_<Verification>(module, "Verification", "The result of Model.verify. True if the engines agree.")
       .def_prop_ro("outputs", outputs)
       .def_ro("events", &Verification::events)
-      .def_ro("unstable", &Verification::unstable)
+      .def_ro("unstable", &Verification::unstable,
+              "Events left out because ONNX Runtime's own answer jumps when their last bits change.")
       .def_prop_ro("agrees", &Verification::agrees)
       .def("__bool__", &Verification::agrees)
       .def("__repr__", [outputs](const Verification& self) {

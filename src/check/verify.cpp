@@ -105,8 +105,9 @@ Verification Model::verify(TensorRefs given) const {
     return overridden.empty() ? whole : Model(std::make_shared<detail::ModelState>(*whole.state_, overridden));
   };
   const Model native = with_overrides(wholes[0]);
-  if (native.engine() != Engine::native)
+  if (native.engine() != Engine::native) {
     state_->fail("the native engine cannot run this call: ", native.engine_reason());
+  }
   Checks checks(native, with_overrides(wholes[1]), with_overrides(wholes[2]),
                 [&] { return Model(in_float64(*native.state_)); });
   checks.add(event_of(native, given));

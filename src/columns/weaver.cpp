@@ -71,8 +71,9 @@ double number_in(const Json& object, const std::string& key, const std::string& 
 std::size_t length_in(const Json& input, const std::string& key, const std::string& owner) {
   if (!find(input, key)) return unset;
   const double length = number_in(input, key, owner, 0);
-  if (length < 0 || length > INT32_MAX || length != std::trunc(length))
+  if (length < 0 || length > INT32_MAX || length != std::trunc(length)) {
     fail(quote(key), " of ", owner, " is no length");
+  }
   return static_cast<std::size_t>(length);
 }
 

@@ -31,8 +31,9 @@ std::vector<Edge> category_edges(const std::vector<std::size_t>& codes, std::spa
   std::ranges::sort(members);
   members.erase(std::unique(members.begin(), members.end()), members.end());
   std::vector<Edge> edges;
-  for (const float member : members)
+  for (const float member : members) {
     add_interval(edges, {member}, values.empty() ? Edge{member + 1} : Edge{member, true});
+  }
   // With no member, every number lies below this.
   if (edges.empty()) edges.push_back({std::numeric_limits<float>::infinity(), true});
   return edges;

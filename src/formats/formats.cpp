@@ -30,8 +30,9 @@ Format format_of(std::string_view bytes) {
   if (bytes.starts_with("\x1f\x8b")) return Format::gzip;
   const std::string_view text = text_of(bytes);
   if (text.starts_with('<') && text.find("<MethodSetup") != std::string_view::npos) return Format::tmva;
-  if (text.starts_with("tree") && trimmed(text.substr(0, text.find_first_of("\r\n"))) == "tree")
+  if (text.starts_with("tree") && trimmed(text.substr(0, text.find_first_of("\r\n"))) == "tree") {
     return Format::lightgbm;
+  }
   if (!text.starts_with('{')) return Format::other;
   // In UBJSON a key opens with the type of its length.
   return text.substr(0, 2).find_first_of("iUIlL") == 1 ? Format::xgboost_ubjson : Format::xgboost_json;

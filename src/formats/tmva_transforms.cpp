@@ -141,8 +141,9 @@ Value rotated(GraphWriter& graph, const Element& transform, const Value& x, std:
     precise = graph.op("Sub", {precise, graph.list(means)});
   } else {
     for (std::size_t row = 0; row < n; ++row) {
-      for (std::size_t column = 0; column < row; ++column)
+      for (std::size_t column = 0; column < row; ++column) {
         std::swap(matrix[row * n + column], matrix[column * n + row]);
+      }
     }
   }
   return graph.cast(graph.op("MatMul", {precise, graph.constant(matrix, {n, n})}), ElementType::float32);

@@ -79,8 +79,9 @@ class Cursor {
 
 xgboost::Tree read_tree(Cursor& file) {
   const auto header = file.read<TreeHeader>();
-  if (header.roots > 1 || header.leaf_vector > 1)
+  if (header.roots > 1 || header.leaf_vector > 1) {
     fail("XGBoost trees with several roots or outputs need its JSON format");
+  }
   xgboost::Tree tree;
   for (std::size_t i = 0; i < header.nodes; ++i) {
     const auto node = file.read<StoredNode>();

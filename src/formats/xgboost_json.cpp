@@ -155,8 +155,9 @@ Booster read_booster(const Json& file) {
                       {parameter(parameters, "num_class", 0), parameter(parameters, "num_target", 1), std::size_t{1}}),
                   .base_score = base_score_of(parameters["base_score"]),
                   .variables = learner.optional("feature_names").names()};
-  for (const Json& attribute : learner.optional("attributes").items)
+  for (const Json& attribute : learner.optional("attributes").items) {
     booster.attributes[attribute.key] = attribute.string;
+  }
   read_trees(learner["gradient_booster"], booster);
   return booster;
 }

@@ -38,8 +38,9 @@ void correct_forest_outputs(const Graph& graph, std::vector<ValueInfo>& outputs)
     if (node.domain == "ai.onnx.ml" && node.op_type.starts_with("TreeEnsemble")) {
       // A classifier's first output is its label. Only the newest operator has the type of its input.
       const std::size_t scores = node.op_type == "TreeEnsembleClassifier" ? 1 : 0;
-      if (scores < node.outputs.size())
+      if (scores < node.outputs.size()) {
         values[node.outputs[scores]] = {node.op_type != "TreeEnsemble", count_columns(node)};
+      }
     } else if (node.domain.empty() && values.contains(node.inputs[0])) {
       const Known input = values[node.inputs[0]];
       const auto is_among = [&](const auto& types) { return std::ranges::find(types, node.op_type) != types.end(); };

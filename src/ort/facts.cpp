@@ -64,8 +64,9 @@ Facts::Facts(const onnx::Model& model) {
   }
   read(model.graph, true);
   for (const onnx::Function& function : model.functions) {
-    for (const std::string& input : function.inputs)
+    for (const std::string& input : function.inputs) {
       learn(input, {.from_values = true, .from_transpose = true, .may_be_empty = true});
+    }
   }
   for (const onnx::Function& function : model.functions) {
     for (const onnx::Node& node : function.nodes) read(node);

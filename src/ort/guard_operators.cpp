@@ -79,8 +79,9 @@ std::vector<int> labels_of(std::string_view term, std::size_t rank) {
   std::vector<int> labels;
   for (const char letter : term) {
     if (letter != '.') labels.push_back(letter);
-    for (int place = static_cast<int>(term.size() - 1 - rank); letter == '.' && place < 0; ++place)
+    for (int place = static_cast<int>(term.size() - 1 - rank); letter == '.' && place < 0; ++place) {
       labels.push_back(place);
+    }
   }
   labels.resize(rank);
   return labels;

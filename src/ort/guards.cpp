@@ -42,8 +42,9 @@ void zero_if_empty(Replacement& replace, const Strings& inputs, std::size_t coun
 void run_filled(Replacement& replace, std::size_t count, std::string_view equation,
                 std::int64_t kept = Shape::max_rank) {
   Strings inputs = replace.node.inputs;
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < count; ++i) {
     inputs[i] = replace("InloopFilled", {inputs[i]}, integer_attribute("but", kept));
+  }
   zero_if_empty(replace, inputs, count, equation);
 }
 

@@ -69,8 +69,9 @@ std::vector<std::string> candidates() {
 void* entry_in_file(const std::string& path, std::string& problem) {
   const os::SharedLibrary file(path);
   void* entry = file.symbol(entry_point);
-  if (!entry && problem.empty())
+  if (!entry && problem.empty()) {
     problem = file.problem().empty() ? quote(path) + " is another library" : file.problem();
+  }
   return entry;
 }
 

@@ -231,8 +231,9 @@ void Rewrite::count_replaced(const std::vector<onnx::Node>& nodes) {
 }
 
 std::optional<std::string> Rewrite::bytes(bool for_empty, std::int64_t ir_version) const {
-  if (retyped_.empty() && source_.external.empty() && !replaces_nodes(for_empty) && ir_version == 0)
+  if (retyped_.empty() && source_.external.empty() && !replaces_nodes(for_empty) && ir_version == 0) {
     return std::nullopt;
+  }
   std::string bytes = Writer(*this, for_empty).rewritten(source_.bytes, Message::model, 0);
   if (ir_version != 0) onnx::put_integer(bytes, model_ir_version, ir_version);  // The last value counts.
   if (bytes.size() > onnx::max_file_bytes) fail("the model and its weights are larger than the limit of 2 GiB");

@@ -30,7 +30,7 @@ const ModelState& model_for(const ModelState& whole, TensorRefs inputs) {
     const std::size_t index = inputs[i].name.empty() ? i : whole.any_input_index(inputs[i].name);
     if (index >= first_default) overridden.push_back(index - first_default);
   }
-  if (overridden.empty()) return whole;
+  if (overridden.empty()) return whole;  // NOLINT(bugprone-return-const-ref-from-parameter): never a temporary
   check_list(whole, inputs, "input", whole.signature.inputs);
   std::ranges::sort(overridden);
   return whole.overridden_models.find(whole, overridden);

@@ -1,7 +1,6 @@
 # With INLOOP_LIBFUZZER these are libFuzzer's programs (see .ci/sanitize). Otherwise they are quick, seeded tests.
 option(INLOOP_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
 find_package(Python REQUIRED COMPONENTS Interpreter)
-find_package(miniz CONFIG REQUIRED)
 
 add_executable(inloop_fuzz_onnx onnx_target.cpp onnx_mutator.cpp)
 target_include_directories(inloop_fuzz_onnx PRIVATE "${PROJECT_SOURCE_DIR}/src")
@@ -14,7 +13,7 @@ add_executable(inloop_fuzz_formula formula_target.cpp)
 file(GLOB numpy_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cli/numpy/*.cpp")
 add_executable(inloop_fuzz_numpy numpy_target.cpp ${numpy_sources} "${PROJECT_SOURCE_DIR}/cli/text.cpp")
 target_include_directories(inloop_fuzz_numpy PRIVATE "${PROJECT_SOURCE_DIR}/cli")
-target_link_libraries(inloop_fuzz_numpy PRIVATE miniz::miniz)
+target_link_libraries(inloop_fuzz_numpy PRIVATE inloop_miniz)
 
 set(seeds "${CMAKE_CURRENT_BINARY_DIR}/seeds")
 add_test(NAME fuzz_seeds COMMAND Python::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/seeds.py" "${seeds}")

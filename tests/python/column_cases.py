@@ -1,4 +1,4 @@
-"""One table of cases for every front end. Each gives its scores as a frame or a friend tree holds them, or its error."""
+"""One table of cases for every front end. Each gives its scores as a frame or a tree holds them, or its error."""
 
 import math
 from dataclasses import dataclass, field

@@ -2,11 +2,13 @@
 
 import gc
 import pickle
+import runpy
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
+from pathlib import Path
 from types import MappingProxyType
 
 import numpy as np
@@ -209,11 +211,9 @@ def test_importing_needs_neither_root_nor_awkward():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
-def test_the_stubs_declare_all_that_the_module_has():
-    stubs = (resources.files(inloop) / "_core.pyi").read_text()
-    classes = [value for value in vars(inloop._core).values() if isinstance(value, type)]
-    names = {name for owner in (inloop._core, *classes) for name in vars(owner) if not name.startswith("_")}
-    assert {name for name in names if f"def {name}(" not in stubs and f"class {name}" not in stubs} == set()
+def test_the_stubs_are_those_of_the_module():
+    stubs = runpy.run_path(str(Path(__file__).parents[2] / "python" / "stubs.py"))
+    assert stubs["generate"]() == (resources.files(inloop) / "_core.pyi").read_text(), "run python/stubs.py"
 
 
 def test_metadata_is_a_dictionary_of_any_bytes(either_engine):

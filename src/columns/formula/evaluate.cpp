@@ -170,8 +170,9 @@ template <class T>
   evaluate(*node.operands[1], coordinates, positions.data());
   std::int64_t length = 0;
   for (std::size_t i = 0; i < coordinates.count; ++i) {
-    if (i == 0 || coordinates.at[0][i] != coordinates.at[0][i - 1])
+    if (i == 0 || coordinates.at[0][i] != coordinates.at[0][i - 1]) {
       length = length_at(node.operands[0]->lengths[0], 1, coordinates[i]);
+    }
     objects[i] = checked_index(node, positions[i], length);
   }
 }
@@ -218,8 +219,9 @@ void evaluate(const Node& node, const Coordinates& coordinates, Integer* values)
     std::fill_n(values, coordinates.count, node.integer);
   } else if (node.kind == Kind::size) {
     const int level = first->depth;
-    for (std::size_t i = 0; i < coordinates.count; ++i)
+    for (std::size_t i = 0; i < coordinates.count; ++i) {
       values[i] = length_at(first->lengths[level - 1], level, coordinates[i]);
+    }
   } else if (!node.function->integers || first->is_real || (second && second->is_real)) {
     call_on_reals(node, coordinates, values);
   } else {

@@ -62,8 +62,9 @@ std::string describe(const Plan& plan) {
                             join(plan.folds, name), ", on the ", plan.folds[0].model.engine(), " engine",
                             plan.folds[0].batched ? ", many in one call" : "", ".\n");
   if (plan.fold) result += text("  fold: ", printable(plan.fold_text), "\n");
-  if (plan.where)
+  if (plan.where) {
     result += text("  where: ", printable(plan.where_text), "; otherwise ", to_text(plan.otherwise), "\n");
+  }
   for (const Feed& feed : plan.feeds) result += describe_feed(plan, feed);
   for (const Pick& pick : plan.picks) result += describe_pick(plan, pick);
   if (plan.reuses_scores) result += "  A variation that leaves the inputs as they were reuses the score.\n";

@@ -94,8 +94,9 @@ Element element_of(const Feed& feed, double value) {
     row_copier(ElementType::float64, type)(reinterpret_cast<const std::byte*>(&value), 0, element.data(), 0, 1);
     return element;
   }
-  if (value != std::trunc(value) || std::abs(value) > 0x1p53)
+  if (value != std::trunc(value) || std::abs(value) > 0x1p53) {
     refuse(feed, ", which cannot be padded with ", to_text(value));
+  }
   const auto integer = static_cast<std::int64_t>(value);
   row_copier(ElementType::int64, type)(reinterpret_cast<const std::byte*>(&integer), 0, element.data(), 0, 1);
   return element;

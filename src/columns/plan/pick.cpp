@@ -159,8 +159,9 @@ void set_otherwise(Pick& pick, double value) {
 Pick::Values Pick::find_values(const AnyTensor& result, std::int64_t rows) const {
   const Shape& shape = result.shape;
   auto count = static_cast<std::int64_t>(shape.count());
-  if (count == rows && !index && result.type == info->type)
+  if (count == rows && !index && result.type == info->type) {
     return {static_cast<std::byte*>(result.data), from_bytes, 1};
+  }
   std::int64_t classes = 1;
   // The first axis of several rows counts them, and is never their classes.
   if (axes_after_classes && shape.size() > *axes_after_classes + (rows > 1 ? 1 : 0)) {

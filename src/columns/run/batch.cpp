@@ -50,8 +50,9 @@ Batch::Batch(const Plan& plan)
 
 void Batch::score(const ColumnView* columns, std::int64_t first_event, std::int64_t events, ColumnView* results) {
   rows_.find(columns, first_event, events);
-  for (Scores& scores : scores_)
+  for (Scores& scores : scores_) {
     scores.begin(static_cast<std::int64_t>(rows_.level(plan_.row_depth).coordinates.size()));
+  }
   if (has_sets_) count_members();
   order_by_fold();
   std::size_t first = 0;

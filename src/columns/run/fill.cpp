@@ -70,8 +70,9 @@ void write_integers(const Feed& feed, const Feature& feature, const Coordinates&
   }
   const auto* const from = reinterpret_cast<const std::byte*>(bits.data());
   try {
-    if (are_signed)
+    if (are_signed) {
       return feed.from_signed(from, sizeof bits[0], to, step, static_cast<std::int64_t>(coordinates.count));
+    }
     for (std::size_t i = 0; i < coordinates.count; ++i) {
       (values[i] < 0 ? feed.from_signed : feed.from_unsigned)(from + (i * sizeof bits[0]), 0, to + (i * step), 0, 1);
     }

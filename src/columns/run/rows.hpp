@@ -16,8 +16,9 @@ class PlaceList {
  public:
   std::size_t size() const { return size_; }
   void resize(std::size_t size) {
-    for (std::size_t level = 0; size > at_[max_depth].size() && level < at_.size(); ++level)
+    for (std::size_t level = 0; size > at_[max_depth].size() && level < at_.size(); ++level) {
       at_[level].resize(2 * size);
+    }
     size_ = size;
   }
   void set(std::size_t i, std::int64_t event, std::int64_t object, std::int64_t constituent) {

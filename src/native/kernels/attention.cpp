@@ -79,8 +79,9 @@ struct Queries {
       constexpr int some = decltype(count)::value;
       V values[some][Width];
       INLOOP_UNROLL
-      for (int i = 0; i < some; ++i)
+      for (int i = 0; i < some; ++i) {
         INLOOP_EACH_VECTOR values[i][j] = weight(hn::Sub(load(scores, row + i, j), load(maxima, 0, j)));
+      }
       INLOOP_UNROLL
       for (int i = 0; i < some; ++i) {
         INLOOP_EACH_VECTOR store(values[i][j], scores, row + i, j);

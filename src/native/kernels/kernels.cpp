@@ -6,20 +6,25 @@
 
 #include "native/kernels/targets.hpp"
 
-// After targets.hpp, which configures it.
-#include <hwy/targets.h>
-
 #include "inloop/system.hpp"
 
 namespace inloop {
 
 std::vector<InstructionSet> instruction_sets() {
   if constexpr (HWY_STATIC_TARGET == HWY_NEON_WITHOUT_AES) return {InstructionSet::neon};
-  static const std::int64_t usable = HWY_ARCH_X86 ? hwy::SupportedTargets() & HWY_TARGETS : 0;
   std::vector<InstructionSet> sets;
   if (HWY_STATIC_TARGET != HWY_AVX2 && HWY_STATIC_TARGET != HWY_AVX3) sets.push_back(InstructionSet::portable);
-  if (usable & HWY_AVX2) sets.push_back(InstructionSet::avx2);
-  if (usable & HWY_AVX3) sets.push_back(InstructionSet::avx512);
+#ifdef __x86_64__
+  // What Highway compiles each target for. These tests also ask whether the system saves the registers.
+  __builtin_cpu_init();
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+                          __builtin_cpu_supports("avx512cd");
+  if (has_avx2 && (HWY_TARGETS & HWY_AVX2) != 0) sets.push_back(InstructionSet::avx2);
+  if (has_avx512 && (HWY_TARGETS & HWY_AVX3) != 0) sets.push_back(InstructionSet::avx512);
+#endif
   return sets;
 }
 

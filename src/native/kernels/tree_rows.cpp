@@ -183,8 +183,9 @@ void sum_rows(const RowTrees& trees, const std::int8_t* ranks, std::size_t count
     done += together;
   }
   for (std::size_t target = 0; target < trees.width; ++target, sums += block_rows, ++scores) {
-    for (std::size_t row = 0; row < count; ++row)
+    for (std::size_t row = 0; row < count; ++row) {
       scores[static_cast<std::ptrdiff_t>(row) * step] = sums[sum_position(row)];
+    }
   }
 }
 

@@ -212,8 +212,9 @@ class Lowering {
       group->condition = groups.size() == 1 && &next == &all.back() ? 1 : either(group->condition, next.condition);
       only_if(group->condition, [&] {
         for (std::size_t i = 0; i < next.values.size(); ++i) {
-          if (next.values[i] != group->values[i])
+          if (next.values[i] != group->values[i]) {
             group->values[i] = choose(next.condition, next.values[i], group->values[i]);
+          }
         }
       });
     }
@@ -232,8 +233,9 @@ class Lowering {
   }
 
   Outcomes subgraph(const onnx::Graph& body, const Tensors& inputs, Scope& scope) {
-    if (inputs.size() != body.inputs.size())
+    if (inputs.size() != body.inputs.size()) {
       fail("a subgraph takes ", body.inputs.size(), " inputs, got ", inputs.size());
+    }
     Scope inner = scope.inner();
     for (const onnx::Tensor& tensor : body.initializers) inner.initializers[tensor.name] = &tensor;
     for (std::size_t i = 0; i < inputs.size(); ++i) inner.values[body.inputs[i].name] = inputs[i];

@@ -29,8 +29,9 @@ Tensor spread(Node& node, const Tensor& values, const Tensor& x) {
 /// A division in 16 bits would round otherwise.
 const Tensor& scale_of(Node& node) {
   const Tensor& scale = node[1];
-  if (scale.type() != node.graph().held_as(ElementType::float32))
+  if (scale.type() != node.graph().held_as(ElementType::float32)) {
     fail("a scale of ", scale.type(), " is not supported");
+  }
   return scale;
 }
 
@@ -48,8 +49,9 @@ Tensor quantized(const Tensor& x, const Tensor& scale, const Tensor& zero, Eleme
 Results quantize(Node& node) {
   node.ignore({"saturate"});  // It applies to 8-bit floats.
   const std::int64_t precision = node.integer("precision", 0);
-  if (precision != 0 && precision != static_cast<std::int64_t>(ElementType::float32))
+  if (precision != 0 && precision != static_cast<std::int64_t>(ElementType::float32)) {
     fail("this precision is not supported");
+  }
   const Tensor& scale = scale_of(node);
   const Tensor x = cast(node[0], scale.type());
   const Tensor zero = node.optional(2);
@@ -65,8 +67,9 @@ Results dequantize(Node& node) {
   if (is_floating(x.type())) fail("expected integers, got ", x);
   const Tensor& scale = scale_of(node);
   const std::int64_t asked = node.integer("output_dtype", 0);
-  if (asked != 0 && asked != static_cast<std::int64_t>(ElementType::float32))
+  if (asked != 0 && asked != static_cast<std::int64_t>(ElementType::float32)) {
     fail("this output_dtype is not supported");
+  }
   // Values that have just been quantised are still at hand as floats.
   const Origin* const origin = origin_of(x, Origin::Kind::quantization);
   const Tensor levels = cast(origin ? origin->args[0] : x, scale.type());

@@ -33,10 +33,12 @@ class Resizer {
         excludes_outside_(node.flag("exclude_outside")) {
     node.ignore({"extrapolation_value"});  // It applies to tf_crop_and_resize.
     if (node.flag("antialias")) fail("antialias is not supported");
-    if (node.string("keep_aspect_ratio_policy", "stretch") != "stretch")
+    if (node.string("keep_aspect_ratio_policy", "stretch") != "stretch") {
       fail("keeping the aspect ratio is not supported");
-    if (mode_ != "nearest" && mode_ != "linear" && mode_ != "cubic")
+    }
+    if (mode_ != "nearest" && mode_ != "linear" && mode_ != "cubic") {
       fail("the mode ", quote(mode_), " is not supported");
+    }
     if (mode_ != "nearest") node.floating();
   }
 

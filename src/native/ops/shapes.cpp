@@ -38,8 +38,9 @@ void copy_zeros(Graph& graph, Dims& shape, const Dims& input) {
                input[other].term == length.term;
       };
       if (is_own && std::ranges::count(shape, Dim(-1)) == 1 &&
-          std::ranges::any_of(first_axes(shape.size()), vanishes_too))
+          std::ranges::any_of(first_axes(shape.size()), vanishes_too)) {
         continue;
+      }
       if (length.known() || infers || (!is_own && std::ranges::any_of(shape, may_be_zero))) {
         length = select(is_zero, input[axis], length);
       } else {

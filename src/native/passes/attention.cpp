@@ -18,7 +18,7 @@ constexpr std::int64_t fewest_queries = 6;
 constexpr int most_maps = 4;
 
 /// The kernels take any strides, so they can read what a product needed a copy of.
-const Tensor& before_copying(const Tensor& x) {
+Tensor before_copying(const Tensor& x) {
   const Origin* const origin = origin_of(x, Origin::Kind::copy);
   return origin ? origin->args[0] : x;
 }

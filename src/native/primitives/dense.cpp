@@ -50,8 +50,9 @@ class Dense final : public Primitive {
 
   Layer* layer() override { return &layer_; }
   void allow_integers() override {
-    if (layer_.method.kind == Method::Kind::columns && suits_integers(layer_.matrix))
+    if (layer_.method.kind == Method::Kind::columns && suits_integers(layer_.matrix)) {
       layer_.method = {Method::Kind::integers};
+    }
   }
 
   void pack(Step& step) override {

@@ -28,8 +28,9 @@ std::vector<double> importance_of_inputs(const std::vector<double>& weights, std
   std::vector<double> importance;
   for (std::size_t i = 0; i < weights.size(); i += columns) {
     double sum = 0;
-    for (std::int64_t j = 0; j < columns; ++j)
+    for (std::int64_t j = 0; j < columns; ++j) {
       sum += squares[j] == 0 ? 0 : weights[i + j] * weights[i + j] / squares[j];
+    }
     importance.push_back(std::sqrt(sum));
   }
   return importance;

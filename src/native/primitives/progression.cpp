@@ -36,8 +36,9 @@ std::optional<Progression> progression_of(const Tensor& indices, const Dim& leng
     return std::nullopt;
   }
   std::vector<double> values = constant_values(indices);
-  if (std::ranges::min(values) < 0 || std::ranges::max(values) >= static_cast<double>(length.low()))
+  if (std::ranges::min(values) < 0 || std::ranges::max(values) >= static_cast<double>(length.low())) {
     return std::nullopt;
+  }
   Progression found = {static_cast<std::int64_t>(values[0])};
   while (values.size() > 1) {
     const double step = values[1] - values[0];

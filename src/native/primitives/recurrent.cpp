@@ -181,11 +181,11 @@ class Recurrent final : public Primitive {
       const bool reverse = self_.directions_[d].reverse && length > 0;
       const std::int64_t first = reverse ? length - 1 : 0;
       series_[row] = {floats(x) + b * (*frame_)(x.strides[0]) + first * time_step,
-                         all + first * step,
-                         reverse ? -time_step : time_step,
-                         reverse ? -step : step,
-                         length,
-                         b * step + d * size};
+                      all + first * step,
+                      reverse ? -time_step : time_step,
+                      reverse ? -step : step,
+                      length,
+                      b * step + d * size};
       inputs_[row] = series_[row].input;
       for (const Input which : {first_hidden, first_state}) {
         const Tensor& initial = operand(d, which);

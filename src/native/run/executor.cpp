@@ -174,8 +174,9 @@ class alignas(64) PlanExecutor final : public Executor {
     std::vector<std::optional<std::size_t>> wanted(plan_.blocks);
     for (std::size_t stage = 0; stage <= last_stage; ++stage) {
       for (const Plan::MemoryDemand& demand : plan_.stages[stage].demands) {
-        if (frame_(demand.guard) != 0)
+        if (frame_(demand.guard) != 0) {
           wanted[demand.block] = std::max(wanted[demand.block].value_or(0), bytes_of(demand));
+        }
       }
     }
     workspace_.fit(wanted);

@@ -67,8 +67,9 @@ class ManyRows::Builder {
     result_.tests_.reserve(trees_.splits.size());
     std::vector<std::array<std::size_t, 3>> ends = {{}};
     for (std::size_t series = 0; series + 1 < sums_.starts.size(); ++series) {
-      for (std::size_t tree = sums_.starts[series]; tree < sums_.starts[series + 1]; ++tree)
+      for (std::size_t tree = sums_.starts[series]; tree < sums_.starts[series + 1]; ++tree) {
         add_tree(trees_.trees[tree]);
+      }
       ends.push_back({result_.sizes_.size(), result_.tests_.size(), result_.weights_.size()});
     }
     for (std::size_t i = 0; i + 1 < ends.size(); ++i) {

@@ -138,8 +138,9 @@ std::unique_ptr<Layout<Real>> swept_layout(const Trees<Real>& trees, Instruction
     if (tree.splits > most_splits) return nullptr;
     slots += tree.splits + 1;
   }
-  if (slots > trees.most_slots || sweep_cycles(block_lengths(largest_first(trees.trees, &Tree::splits)), 0) >= cycles)
+  if (slots > trees.most_slots || sweep_cycles(block_lengths(largest_first(trees.trees, &Tree::splits)), 0) >= cycles) {
     return nullptr;
+  }
   auto layout = std::make_unique<SweptLayout<Real>>(trees);
   if (!layout->fits() || layout->cycles >= cycles) return nullptr;
   layout->add_trees(trees, set);

@@ -1,0 +1,2 @@
+// miniz is linked statically, and exports nothing.
+#define MINIZ_EXPORT
