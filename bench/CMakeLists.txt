@@ -1,4 +1,4 @@
-find_package(OnnxRuntime REQUIRED)
+find_library(OnnxRuntime_LIBRARY onnxruntime REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)

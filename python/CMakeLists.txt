@@ -9,6 +9,8 @@ find_package(nanobind CONFIG REQUIRED)
 set(package "${CMAKE_CURRENT_BINARY_DIR}/inloop")
 file(MAKE_DIRECTORY "${package}")
 file(GLOB package_files CONFIGURE_DEPENDS inloop/*.py inloop/*.pyi inloop/py.typed)
+# The model of the first example in the README.
+list(APPEND package_files "${PROJECT_SOURCE_DIR}/examples/higgs/higgs.onnx")
 foreach(file IN LISTS package_files)
   cmake_path(GET file FILENAME name)
   file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)

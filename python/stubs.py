@@ -1,4 +1,4 @@
-"""Generates inloop/_core.pyi from the built module: ./dev run python python/stubs.py
+"""Generates inloop/_core.pyi from the built module: ./dev run python -P python/stubs.py
 
 Names, arguments and documentation come from the bindings. They take and give many values as plain objects, whose types
 are given here.

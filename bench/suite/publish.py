@@ -5,9 +5,13 @@ from pathlib import Path
 
 from . import tables
 from .case import Json
-from .targets import best, speedup
+from .targets import best, is_met, speedup
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
+HEADLINE = re.compile(
+    r"[\w-]+ over ONNX Runtime|forests \(\d+\), a table.*|fast over exact, .*|fast.*error.*|recurrent models .*"
+    r"|attention over .*|any batch .*|RDataFrame.*rate over .*"
+)
 PEER_MARKERS = {"sofie": "s", "tl2cgen": "^", "openvino": "o"}
 
 
@@ -43,14 +47,11 @@ def draw_chart(results: list[Json], path: Path) -> None:
 
 def update_docs(report: Json) -> None:
     """Rewrites what stands between the page's <!-- name --> and <!-- end --> marks."""
-    forests = [entry for entry in report["extras"] if entry["name"].startswith("forests")]
+    entries = report["targets"] + report["extras"]
     parts = {
         "machine": tables.machine(report["machine"]),
-        "targets": tables.figures(report["targets"]),
-        "times": tables.times(report["cases"]),
-        "spread": tables.spread(report["cases"]),
-        "extras": tables.figures([entry for entry in report["extras"] if entry not in forests]),
-        "forests": tables.machine(report["machine"]) + "\n\n" + tables.figures(forests),
+        "headline": tables.values([entry for entry in entries if HEADLINE.fullmatch(entry["name"])]),
+        "misses": tables.figures([entry for entry in entries if not is_met(entry)]),
     }
     page = DOCS / "performance.md"
     marked = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)

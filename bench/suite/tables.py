@@ -71,6 +71,12 @@ def spread(results: list[Json]) -> str:
     return table(header, rows)
 
 
+def values(entries: list[Json]) -> str:
+    return table(
+        ["figure", "measured"], [[entry["name"], f"{number(entry['value'])} {entry['unit']}"] for entry in entries]
+    )
+
+
 def figures(entries: list[Json]) -> str:
     def row(entry: Json) -> list[str]:
         bounds = [f"{key.replace('_', ' ')} {entry[key]:.3g}" for key in ("at_least", "at_most") if key in entry]

@@ -191,7 +191,7 @@ NB_MODULE(_core, module) {
     module.attr(name).attr("__module__") = "inloop";
   }
 
-  module.def("_set_ort_folder", [](nb::handle folder) { detail::set_ort_folder(python::utf8(folder)); });
+  module.def("_set_ort_folder", [](nanobind::handle folder) { detail::set_ort_folder(python::utf8(folder)); });
   module.def("_library_path", [] { return python::to_str(os::loaded_library("inloop")); });
   module.def("native_operators", &native_operators, "The operators of the native engine, sorted.");
   module.def(

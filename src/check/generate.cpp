@@ -106,9 +106,11 @@ Generator::Generator(const Model& model, const Sampling& sampling)
 }
 
 Event Generator::next() {
-  for (int round = 0; round < 4; ++round) {
+  constexpr int most_recipes = 4;
+  constexpr int tries_per_recipe = 16;
+  for (int round = 0; round < most_recipes; ++round) {
     if (round > 0 || !recipe_) choose_recipe();
-    for (int tries = 0; tries < 16; ++tries) {
+    for (int tries = 0; tries < tries_per_recipe; ++tries) {
       if (std::optional<Event> event = attempt(*recipe_, finite_)) return *std::move(event);
     }
   }

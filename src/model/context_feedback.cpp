@@ -55,7 +55,7 @@ void ContextState::load_states() {
     if (state.loaded && saved.data) holder.set_input(position, ref_of(saved));
   }
   for (const State& state : states_) {
-    // An optional state starts without a value, and one that has a default as that.
+    // An optional state starts without a value, and a state that has a default starts as that default.
     if (state.input >= inputs_.size() || model_.signature.inputs[state.input].optional) continue;
     if (is_left_out(state.input)) load_zeros(state.input);
   }

@@ -17,7 +17,7 @@ namespace inloop::detail {
 
 namespace {
 
-/// Where an interrupt is said to have happened: before any task.
+/// The task number under which an interrupt is recorded. It is below all real ones, so the interrupt is what is thrown.
 constexpr std::int64_t all_tasks = -1;
 
 /// Ends a task whose result is no longer wanted.

@@ -1,7 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
-find_package(OnnxRuntime REQUIRED)
+find_library(OnnxRuntime_LIBRARY onnxruntime REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 
@@ -40,9 +40,9 @@ target_link_libraries(inloop_thread_tests PRIVATE TBB::tbb)
 inloop_add_gtest(inloop_memory_tests host/memory_test.cpp)
 target_link_libraries(inloop_memory_tests PRIVATE ${CMAKE_DL_LIBS})
 
-# It looks at what the library does not export, so it holds the library's objects itself.
-inloop_add_gtest(inloop_batching_tests host/batching_test.cpp)
-target_link_libraries(inloop_batching_tests PRIVATE inloop_objects)
+# They look at what the library does not export, so they hold the library's objects themselves.
+inloop_add_gtest(inloop_internal_tests host/batching_test.cpp host/kernel_table_test.cpp)
+target_link_libraries(inloop_internal_tests PRIVATE inloop_objects)
 
 add_library(inloop_test_ort_headers INTERFACE)
 target_include_directories(inloop_test_ort_headers SYSTEM INTERFACE "${INLOOP_ONNXRUNTIME_INCLUDE_DIR}")

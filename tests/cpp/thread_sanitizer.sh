@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 
 build=build/thread-sanitizer
 cmake --log-level=WARNING -G Ninja -S . -B "$build" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=thread" \
-  -DINLOOP_BUILD_TESTS=ON -DINLOOP_BUILD_CLI=OFF
+  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DINLOOP_BUILD_TESTS=ON -DINLOOP_BUILD_CLI=OFF
 cmake --build "$build" --target inloop_thread_tests
 
 export TSAN_OPTIONS="halt_on_error=1 suppressions=tests/cpp/thread_sanitizer.supp ${TSAN_OPTIONS:-}"

@@ -1,64 +1,55 @@
-"""The ways of installing that each build the library again, from the last commit. Too slow for every change:
-
-./dev test tests/install
-"""
+"""The ways of installing that each build the library again, from the last commit. Too slow for every change."""
 
 import json
 import os
 import platform
 import shutil
-import subprocess
-import sys
 
 import pytest
 
-from installs import CHECKOUT, check_cmake_consumer, check_python, model_in, run
+from installs import CHECKOUT, CONSUMER, bare, check_program, environment, model_in, run
 
-CCACHE = {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_NOHASHDIR": 1}
-
-
-def environment(name, *packages):
-    return subprocess.check_output([CHECKOUT / "dev", "env", name, *packages], text=True).strip()
+# Where only the packaging is tested, the quickest build serves.
+UNOPTIMISED = "-DCMAKE_CXX_FLAGS_RELEASE=-O0"
 
 
-@pytest.fixture
-def clone(tmp_path):
-    run("git", "clone", "--quiet", CHECKOUT, "source", cwd=tmp_path)
-    run("git", "checkout", "--quiet", "-B", "main", cwd=tmp_path / "source")
-    return tmp_path / "source"
-
-
-def test_fetch_content_builds_the_library_alone(clone, tmp_path):
-    check_cmake_consumer(tmp_path, f"-DFROM_GIT=file://{clone}", CCACHE_BASEDIR=tmp_path, **CCACHE)
+def test_fetch_content_builds_the_library_alone_with_the_oldest_tools(clone, tmp_path):
+    libraries = ["libhwy=1.3", "expat", "nlohmann_json", "rapidjson", "zlib", "onnxruntime-cpp=1.16=*cpu*"]
+    prefix = environment("minimal", "gxx=12", "gcc=12", "cmake=3.21", "ninja", *libraries)
+    # This toolchain's linker looks for a library's own dependencies only under its sysroot, unless told.
+    tools = bare(prefix / "bin", LDFLAGS=f"-Wl,-rpath-link,{prefix}/lib")
+    options = [
+        f"-DFROM_GIT=file://{clone}",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        "-DINLOOP_FETCH=OFF",
+        "-DCMAKE_BUILD_TYPE=Release",
+    ]
+    run(*tools, "cmake", "-G", "Ninja", "-S", CONSUMER, "-B", "consumer", *options, UNOPTIMISED, cwd=tmp_path)
+    run(*tools, "cmake", "--build", "consumer", cwd=tmp_path)
+    check_program(tmp_path / "consumer" / "score", tmp_path)
     built = tmp_path / "consumer" / "_deps" / "inloop-build"
     assert not any((built / part).exists() for part in ("cli", "python", "tests", "examples", "bench"))
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_pip(clone, tmp_path, way):
-    run(sys.executable, "-m", "venv", "--system-site-packages", "venv", cwd=tmp_path)
-    programs = tmp_path / "venv" / "bin"
-    # With the build folder in its usual place, the compiler's cache serves.
-    options = ["--no-deps", "--config-settings=build-dir=build"]
-    variables = {"cwd": tmp_path, "TMPDIR": tmp_path, "CCACHE_BASEDIR": tmp_path, **CCACHE}
-    if way == "wheel":
-        run(programs / "pip", "wheel", clone, *options, **variables)
-        shutil.rmtree(clone)
-        run(programs / "pip", "install", *tmp_path.glob("inloop-*.whl"), **variables)
-    else:
-        run(programs / "pip", "install", f"git+file://{clone}", *options, **variables)
-    package = check_python(tmp_path, programs / "python").parent
-    assert package.is_relative_to(tmp_path / "venv") and (package / "py.typed").exists()
-    assert json.loads(run(programs / "inloop", "doctor", "--json", cwd=tmp_path))["library"].startswith(str(package))
-    code = f"""import ROOT, inloop
-df = ROOT.RDataFrame(1).Define("a", "1").Define("b", "2").Define("c", "3")
-print(inloop.rdf.define(df, "score", {str(model_in(tmp_path))!r}, ["a", "b", "c"]).Sum("score").GetValue())"""
-    assert float(run(programs / "python", "-c", code, cwd=tmp_path)) == 123
+def test_a_library_that_is_too_old_is_named(tmp_path):
+    (tmp_path / "hwy").mkdir()
+    (tmp_path / "hwy" / "base.h").write_text("#define HWY_MAJOR 1\n#define HWY_MINOR 0\n")
+    with pytest.raises(AssertionError, match="needs highway 1.3 or later"):
+        run(
+            "cmake",
+            "-S",
+            CHECKOUT,
+            "-B",
+            "build",
+            "-DINLOOP_FETCH=OFF",
+            f"-DINLOOP_HIGHWAY_INCLUDE_DIR={tmp_path}",
+            cwd=tmp_path,
+        )
 
 
 def test_conda_recipe(clone, tmp_path):
     """The recipe's own tests score events, in a new environment that holds the package."""
-    builder = environment("rattler-build", "rattler-build") + "/bin/rattler-build"
+    builder = environment("rattler-build", "rattler-build") / "bin" / "rattler-build"
     arguments = ["--recipe", clone / "packaging" / "conda", "--channel", "conda-forge", "--output-dir", "packages"]
     # ROOT's packages ask for this level by name, which rattler-build does not derive from the CPU's.
     level = {"CONDA_OVERRIDE_ARCHSPEC": "x86_64_v3"} if platform.machine() == "x86_64" else {}
@@ -66,23 +57,41 @@ def test_conda_recipe(clone, tmp_path):
     assert list(tmp_path.glob("packages/linux-*/inloop-*.conda"))
 
 
-def test_plain_cmake_with_the_oldest_onnx_runtime_and_nothing_else(clone, tmp_path):
-    libraries = ["libhwy", "expat", "nlohmann_json", "rapidjson", "zlib", "onnxruntime-cpp=1.16=*cpu*"]
-    prefix = environment("minimal", "gxx=12", "cmake=3.21", "make", *libraries)
-    bare = ["env", "-i", f"PATH={prefix}/bin:/usr/bin:/bin", f"HOME={os.environ['HOME']}", f"CCACHE_BASEDIR={clone}"]
-    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("ROOT", "Eigen3", "Python")]
-    launcher = f"-DCMAKE_CXX_COMPILER_LAUNCHER={shutil.which('ccache')}"
-    run(*bare, "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", launcher, *hidden, cwd=clone)
-    run(*bare, "cmake", "--build", "build", "-j", os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", 2), cwd=clone)
-    run(*bare, "cmake", "--install", "build", "--prefix", tmp_path / "installed", cwd=clone)
-    # This toolchain's linker looks for a library's own dependencies only under its sysroot, unless told.
-    toolchain = {"CXX": f"{prefix}/bin/c++", "LDFLAGS": f"-Wl,-rpath-link,{prefix}/lib"}
-    check_cmake_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={tmp_path / 'installed'}", **toolchain)
+def test_the_library_compiles_for_macos(tmp_path):
+    """It is not linked, for want of that system's zlib and Expat."""
+    zig = environment("zig", "zig") / "bin" / "zig"
+    headers = tmp_path / "include"
+    headers.mkdir()
+    for name in ["hwy", "nlohmann", "rapidjson", "onnxruntime", "zlib.h", "zconf.h", "expat.h", "expat_external.h"]:
+        (headers / name).symlink_to(f"{os.environ['CONDA_PREFIX']}/include/{name}")
+    options = [
+        "-DCMAKE_SYSTEM_NAME=Darwin",
+        "-DCMAKE_SYSTEM_PROCESSOR=arm64",
+        "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+    ]
+    for language, driver in [("C", "cc"), ("CXX", "c++")]:
+        (tmp_path / driver).write_text(f'#!/bin/sh\nexec "{zig}" {driver} -target aarch64-macos.13.3 "$@"\n')
+        (tmp_path / driver).chmod(0o755)
+        options.append(f"-DCMAKE_{language}_COMPILER={tmp_path / driver}")
+    options += [
+        f"-DINLOOP_{name}_INCLUDE_DIR={headers}" for name in ["HIGHWAY", "ZLIB", "EXPAT", "NLOHMANN_JSON", "RAPIDJSON"]
+    ]
+    options += [
+        "-DINLOOP_BUILD_CLI=OFF",
+        "-DINLOOP_FETCH=OFF",
+        "-DCMAKE_INSTALL_NAME_TOOL=true",
+        "-DCMAKE_CXX_FLAGS=-g0 -fno-sanitize=undefined",
+    ]
+    options += [f"-DINLOOP_{name}_LIBRARY={shutil.which('true')}" for name in ["ZLIB", "EXPAT"]]
+    run("cmake", "-G", "Ninja", "-S", CHECKOUT, "-B", "build", *options, UNOPTIMISED, cwd=tmp_path)
+    run("cmake", "--build", "build", "--target", "inloop_objects", cwd=tmp_path)
+    mach_o_for_arm64 = bytes.fromhex("cffaedfe0c000001")
+    assert next(tmp_path.glob("build/src/**/core/os.cpp.o")).read_bytes().startswith(mach_o_for_arm64)
 
 
 @pytest.mark.parametrize("version", ["1.16", "1.20"])
 def test_older_onnx_runtime_at_run_time(tmp_path, version):
-    library = environment(f"ort-{version}", f"onnxruntime-cpp={version}=*cpu*") + "/lib/libonnxruntime.so"
+    library = environment(f"ort-{version}", f"onnxruntime-cpp={version}=*cpu*") / "lib" / "libonnxruntime.so"
     chosen = {"cwd": tmp_path, "INLOOP_ORT_LIBRARY": library}
     found = json.loads(run(CHECKOUT / "build" / "bin" / "inloop", "doctor", "--json", **chosen))
     assert found["onnxruntime"]["version"].startswith(version)

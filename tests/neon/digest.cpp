@@ -1,6 +1,7 @@
 // Prints a digest of each model's native results on fixed inputs, so that two machines can be compared bit for bit.
 //
 // usage: digest MODEL...
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -65,6 +66,11 @@ std::uint64_t digest_of(const inloop::Model& model, std::int64_t batch, std::int
   return digest;
 }
 
+bool uses_integers(const inloop::Model& model) {
+  return std::ranges::any_of(model.plan(),
+                             [](const auto& step) { return step.description.find(" in int16") != std::string::npos; });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -73,7 +79,13 @@ int main(int argc, char** argv) {
     for (const auto& [batch, length] : {std::pair(1, 19), std::pair(5, 9)}) {
       std::cout << argv[i] << ' ';
       try {
-        std::cout << digest_of(inloop::Model(argv[i], {.engine = inloop::Engine::native}), batch, length) << '\n';
+        for (const inloop::Precision precision : {inloop::Precision::exact, inloop::Precision::fast}) {
+          const inloop::Model model(argv[i], {.engine = inloop::Engine::native, .precision = precision});
+          if (precision == inloop::Precision::exact || uses_integers(model)) {
+            std::cout << digest_of(model, batch, length);
+          }
+        }
+        std::cout << '\n';
       } catch (const inloop::Error&) {
         std::cout << "error\n";
       }

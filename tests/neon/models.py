@@ -1,5 +1,6 @@
 """Writes models that reach every kernel into a folder: random graphs, dense layers, and large operands."""
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -33,6 +34,7 @@ LARGE = {
     "log_softmax": "y = LogSoftmax(x)",
     "power": "a = Abs(x) y = Pow(a, x)",
     "sum": "y = ReduceSum(x, first)",
+    "extreme": "y = ReduceMax(x)",
     "top": "y, i = TopK(x, one)",
     "product": "t = Transpose(x) y = MatMul(t, x)",
     "column": "s = ReduceSum(x, first) t = Transpose(s) y = MatMul(x, t)",
@@ -41,6 +43,27 @@ for name, body in LARGE.items():
     for width in [3, 7, 13, 70]:
         model = build(f"(float[301, {width}] x) => (float[m, n] y)", body, first=[0], one=[1])
         onnx.save(model, folder / f"large_{name}_{width}.onnx")
+
+# Layers in integers, with and without zeros to skip; attention; recurrence; and selections.
+for depth, width in [(48, 86), (65, 64), (257, 16), (257, 130), (191, 200)]:
+    weights = {"v": normal(rng, 8, depth), "w": normal(rng, depth, width)}
+    model = build("(float[b, 8] x) => (float[b, n] y)", "s = MatMul(x, v) h = Relu(s) y = MatMul(h, w)", **weights)
+    onnx.save(model, folder / f"integers_{depth}_{width}.onnx")
+for length in [7, 20, 50, 70, 131]:
+    body = "t = Transpose<perm=[0, 2, 1]>(x) s = MatMul(x, t) a = Add(s, m) p = Softmax(a) y = MatMul(p, x)"
+    model = build(f"(float[b, {length}, 7] x, float[b, {length}, {length}] m) => (float[b, n, 7] y)", body)
+    onnx.save(model, folder / f"attention_{length}.onnx")
+for size, (name, gates) in itertools.product([4, 9, 24, 50], [("LSTM", 4), ("GRU", 3), ("RNN", 1)]):
+    weights = {"w": normal(rng, 2, gates * size, 3), "r": normal(rng, 2, gates * size, size) / size}
+    body = f't = Transpose<perm=[1, 0, 2]>(x) y = {name}<hidden_size={size}, direction="bidirectional">(t, w, r)'
+    onnx.save(build("(float[b, 5, 3] x) => (float[] y)", body, **weights), folder / f"{name}_{size}.onnx")
+for channels in [3, 16, 21]:
+    selection = np.eye(150, dtype=np.float32)[:, rng.integers(0, 150, 900)]
+    body = "g = MatMul(x, w) y = MatMul(g, v)"
+    onnx.save(
+        build(f"(float[b, {channels}, 150] x) => (float[] y)", body, w=selection, v=selection.T),
+        folder / f"selection_{channels}.onnx",
+    )
 
 # Forests, with enough rows for the kernel that takes a table.
 for leaves in [8, 40, 300]:

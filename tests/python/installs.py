@@ -1,6 +1,7 @@
 """Using an installed inloop as a user would, with no trace of the checkout in the environment."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,22 @@ def run(*command, cwd, **variables):
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
+
+
+def environment(name, *packages):
+    """The path of a further conda environment."""
+    return Path(subprocess.check_output([CHECKOUT / "dev", "env", name, *packages], text=True).strip())
+
+
+def bare(*folders, **variables):
+    """The start of a command that sees no conda environment: only the system's programs, and those in these folders."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if re.search("^(HOME|PIP_|ORT_)|PROXY|CERT|_CA_", name.upper())
+    }
+    path = os.pathsep.join([*map(str, folders), "/usr/bin", "/bin"])
+    return ["env", "-i", *(f"{name}={value}" for name, value in (kept | {"PATH": path} | variables).items())]
 
 
 def model_in(folder):

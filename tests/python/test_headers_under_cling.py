@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+import inloop
 import small_models as small
 from conftest import CHECKOUT
 
@@ -29,3 +30,11 @@ def test_the_model_header_scores(root, tmp_path):
 def test_any_header_loads_the_library(root, tmp_path, header):
     body = 'printf("%d", TString(gSystem->GetLibraries()).Contains("libinloop"));'
     assert interpret(tmp_path, header, body) == "1"
+
+
+def test_load_lets_cpp_take_a_python_model(root):
+    inloop.rdf.load()
+    assert root.gInterpreter.Declare(
+        "std::size_t count_inputs(const inloop::Model& m) { return m.inputs()[0].shape[1].length; }"
+    )
+    assert root.count_inputs(small.number(3)) == 3

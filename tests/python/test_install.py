@@ -3,6 +3,8 @@
 import json
 import re
 import shlex
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -43,6 +45,25 @@ def test_command(prefix, library, tmp_path):
     found = json.loads(run(prefix / "bin" / "inloop", "doctor", "--json", cwd=tmp_path))
     assert found["library"] == str(library.resolve()) and found["apply"]
     assert "agree on 100" in run(prefix / "bin" / "inloop", "verify", model_in(tmp_path), cwd=tmp_path)
+
+
+def test_config(prefix, tmp_path):
+    command = shlex.quote(str(prefix / "bin" / "inloop"))
+    run("sh", "-c", f"c++ -std=c++17 {CONSUMER}/score.cpp $({command} config --cflags --libs)", cwd=tmp_path)
+    check_program(tmp_path / "a.out", tmp_path)
+    assert run(prefix / "bin" / "inloop", "config", "--cmake", cwd=tmp_path).startswith(f"-Dinloop_DIR={prefix}")
+
+
+def test_without_its_module_apply_has_roots_interpreter_compile_the_reader(root, prefix, tmp_path):
+    copy = Path(shutil.copytree(prefix, tmp_path / 'a "copy"', symlinks=True))
+    next(copy.glob("lib*/inloop/*.so")).unlink()
+    root.RDataFrame(7).Define("a", "ROOT::RVecF{1, 1}").Snapshot("Events", str(tmp_path / "in.root"))
+    command = [copy / "bin" / "inloop", "apply", model_in(tmp_path), "in.root", "-o", "out.root", "-c"]
+    libraries = {"cwd": tmp_path, "LD_LIBRARY_PATH": root.gROOT.GetLibDir()}
+    with pytest.raises(AssertionError, match='no column "b"'):
+        run(*command, "a,b,3", **libraries)
+    run(*command, "a,2,3", **libraries)
+    assert root.RDataFrame("Events", str(tmp_path / "out.root")).Sum("score").GetValue() == 14 * 123
 
 
 def test_python(prefix, tmp_path):

@@ -213,7 +213,7 @@ def test_importing_needs_neither_root_nor_awkward():
 
 def test_the_stubs_are_those_of_the_module():
     stubs = runpy.run_path(str(Path(__file__).parents[2] / "python" / "stubs.py"))
-    assert stubs["generate"]() == (resources.files(inloop) / "_core.pyi").read_text(), "run python/stubs.py"
+    assert stubs["generate"]() == (resources.files(inloop) / "_core.pyi").read_text(), "run python -P python/stubs.py"
 
 
 def test_metadata_is_a_dictionary_of_any_bytes(either_engine):

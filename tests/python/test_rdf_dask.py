@@ -114,3 +114,12 @@ def test_variations_of_an_rntuple(root, client, model, tmp_path):
     nominal, up = query(root.RDataFrame("events", file, executor=client))
     assert (nominal, up) == query(root.RDataFrame("events", file))
     assert nominal != up
+
+
+def test_a_root_whose_internals_have_moved_is_named(root, client, model, monkeypatch):
+    from inloop import _distributed
+
+    df = events(root, executor=client)
+    monkeypatch.setattr(_distributed, "_proxy", object())
+    with pytest.raises(inloop.Error, match=f"ROOT 6.30 to 6.40, and that of ROOT {root.__version__} differs"):
+        define(df, "y", model, COLUMNS, index=0)

@@ -308,7 +308,8 @@ void integer_tiles(const void* argument) {
   const Rounded r(p);
   // A block's integers should stay in the first cache.
   constexpr std::int64_t usual_rows = IntegerScratch::most_rows * 2 / 3;
-  for_each_block(p, r.depth <= 192 ? usual_rows : usual_rows / 2, [&](const RowBlock& block) HWY_ATTR {
+  constexpr std::int64_t deepest_usual_row = 192;
+  for_each_block(p, r.depth <= deepest_usual_row ? usual_rows : usual_rows / 2, [&](const RowBlock& block) HWY_ATTR {
     const bool all_held = round_block(p, block, r);
     if (p.integers->singles && p.rows == 1 && p.more_groups == 0) {
       multiply_sparse_row<Vnni>(p, r);

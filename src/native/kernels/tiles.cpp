@@ -166,8 +166,13 @@ template <class T>
 void tiles(const void* argument) {
   const Product& p = *static_cast<const Product*>(argument);
   // A block of rows stays in the cache while the weights pass by, and until it has been activated.
+  constexpr std::int64_t block_rows = 48;
   // A wide, shallow product mostly writes, and the prefetcher follows only a few rows at once.
-  const std::int64_t usual = p.columns > 512 && p.depth * p.tap_count <= 16 ? 6 : 48;
+  constexpr std::int64_t wide_columns = 512;
+  constexpr std::int64_t shallow_depth = 16;
+  constexpr std::int64_t prefetched_rows = 6;
+  const bool mostly_writes = p.columns > wide_columns && p.depth * p.tap_count <= shallow_depth;
+  const std::int64_t usual = mostly_writes ? prefetched_rows : block_rows;
   for_each_block(p, usual, [&](const RowBlock& rows) HWY_ATTR { block<T>(p, rows); });
 }
 

@@ -32,7 +32,7 @@ Results linear_classifier(Node& node) {
   return classified(linear_scores(node, rule.sums, intercepts), rule, post_transform_of(node), labels);
 }
 
-/// The maps stay a table; the model's description has their keys.
+/// ZipMap's result stays a tensor. The classes that name its columns are in the output's ValueInfo.
 Results zip_map(Node& node) {
   const std::int64_t classes =
       std::ssize(node.integers("classlabels_int64s")) + std::ssize(node.strings("classlabels_strings"));

@@ -65,7 +65,7 @@ Tensor copy(const Tensor& x, const Axes& order) {
   return result;
 }
 
-/// Keeps the contents of a concatenation of lengths known.
+/// If every part is a list of lengths, so is the result, and it can still serve as a shape at load.
 void join_symbolic(const Tensors& pieces, const Tensors& places) {
   Buffer& buffer = *places[0].buffer;
   if (buffer.constant.data() ||

@@ -79,7 +79,8 @@ class Attention final : public Primitive {
           copy({slot(i), at[1 + first_other + i], 1, count, 0, 1, 0, 0}, others_[i].element_bytes);
         }
         for (std::int64_t vector = 0; vector < all_vectors;) {
-          // A block of one vector is the slowest, so four are cut into two and two.
+          // A block of one vector is the slowest, so four vectors of queries become two blocks of two, not three and
+          // one.
           const std::int64_t left = all_vectors - vector;
           const std::int64_t vectors = left == 4 ? 2 : std::min(left, AttentionKernels::most_vectors);
           kernels_ = &how_.kernels_.attention[vectors - 1];

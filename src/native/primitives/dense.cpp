@@ -205,7 +205,8 @@ Tensor dense(const Tensor& x, std::size_t axes, const Tensor& matrix, bool depth
   const std::int64_t depth = matrix.shape[0].factor;
   // A long window along a waveform is as good as a row. With more channels, whether it is in one piece could depend
   // on padding, and so on the instruction set.
-  const bool waveform = x.shape.back() == 1 && input.shape.back() == depth && depth >= 16;
+  constexpr std::int64_t long_window = 16;
+  const bool waveform = x.shape.back() == 1 && input.shape.back() == depth && depth >= long_window;
   const std::int64_t channels = waveform ? depth : x.shape.back().factor;
   const Method method = depthwise ? Method{Method::Kind::depthwise}
                                   : Method::of(x.type(), depth, matrix.shape[1].factor, one_row, channels);

@@ -79,7 +79,10 @@ bool suits_integers(const Tensor& matrix) {
 
 Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, std::int64_t channels) {
   if (channels != depth && (channels % 8 != 0 || type != ElementType::float32)) return {};
-  if (columns == 1 || (columns <= 4 && depth >= 16)) return {Kind::dots};
+  // So few columns would leave most lanes empty, so the lanes run along the inputs, if there are enough of those.
+  constexpr std::int64_t few_columns = 4;
+  constexpr std::int64_t long_row = 16;
+  if (columns == 1 || (columns <= few_columns && depth >= long_row)) return {Kind::dots};
   if (!one_row) return {};
   // Eight sums of 256 bits hide the latency of a multiply-add on every CPU, whatever its own vectors are.
   const std::int64_t vectors = ceiling(columns * static_cast<std::int64_t>(element_size(type)), 32);
@@ -160,8 +163,10 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
   ProductKernel by_row = lay_out_by_row(few_, for_one);
   one_row_ = for_one.by_row(method.splits, few_.panel_vectors, few_.weight_step >= columns);
   // Finding the zeros, and the branches that they make unpredictable, pay only in a layer of some size.
+  constexpr std::int64_t least_sparse_depth = 32;
+  constexpr std::int64_t fewest_sparse_weights = 4096;
   const bool skips_zeros = usage.many_zeros && is_finite_ && method.splits == 1 && depth <= max_sparse_depth &&
-                           depth >= 32 && depth * columns >= 4096;
+                           depth >= least_sparse_depth && depth * columns >= fewest_sparse_weights;
   if (skips_zeros) one_row_ = by_row = for_one.sparse_rows;
   const bool other_width = &for_one != &kernels;
   if (!usage.many_rows || (method.splits > 1 && !other_width)) {

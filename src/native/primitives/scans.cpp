@@ -65,7 +65,7 @@ void cumulate_along(const Line& x, const Line& y, Index count, bool exclusive) {
   }
 }
 
-/// Takes all the lines on by one element at a time. They must be neighbours in memory.
+/// Advances all the lines together, one element at a time. Neighbouring lines must be adjacent in memory.
 template <class T, Reduction Kind>
 void cumulate_across(const Line& x, const Line& y, Index count, bool exclusive) {
   const T start = identity<T>(Kind);

@@ -24,8 +24,9 @@ using FewKeys = std::array<Key, most_counted + vector_keys>;
 template <class Candidate, class Before>
 void sort_out(Candidate* candidates, Index count, const Line& positions, const Before& before) {
   Candidate* const end = candidates + positions.length;
-  // A heap of a few turns most values away with one comparison.
-  if (positions.length * 32 < count) {
+  // When few are wanted, a heap is quickest: most candidates lose their first comparison with its top.
+  constexpr Index candidates_per_result = 32;
+  if (positions.length * candidates_per_result < count) {
     std::partial_sort(candidates, end, candidates + count, before);
   } else {
     std::nth_element(candidates, end, candidates + count, before);

@@ -29,7 +29,7 @@ void Forest<Real>::score(const Real* row, Key<Real>* scratch, Real* scores) cons
   }
 }
 
-/// Each sum is one long chain of additions, so the targets take short turns, which the CPU can overlap.
+/// Each sum is one long chain of additions, so it alternates between the targets, whose chains the CPU overlaps.
 template <class Real>
 void Forest<Real>::sum_by_target(const std::uint32_t* slots, Real* scores) const {
   const std::uint32_t* const positions = layout_->positions.data();
