@@ -104,10 +104,10 @@ template <class T, Reduction Kind>
 void reduce_columns(const Rows& given) {
   const Rows r = given;
   // Walking down the columns of a matrix that outgrows the first cache is slower than reading it row by row.
-  constexpr std::int64_t long_row = 64;
+  constexpr std::int64_t many_columns = 64;
   constexpr std::int64_t many_rows = 32;
   constexpr std::int64_t uncached_elements = 16384;
-  if (r.length >= long_row && r.rows >= many_rows && r.rows * r.length >= uncached_elements) {
+  if (r.length >= many_columns && r.rows >= many_rows && r.rows * r.length >= uncached_elements) {
     return stream_columns<T, Kind>(given);
   }
   const hn::ScalableTag<T> tag;
