@@ -38,7 +38,7 @@ void with_type(ElementType type, const Use& use) {
   if (type == ElementType::float64) return use(double{});
   if (type == ElementType::int32) return use(std::int32_t{});
   if (type == ElementType::int64) return use(std::int64_t{});
-  use(bool{});
+  use(std::uint8_t{});
 }
 
 /// A dynamic first axis has `batch` elements, and any other `length`.

@@ -183,7 +183,7 @@ struct TypedKernels {
   /// One result for each of the `length` columns; writes past the end.
   void (*reduce_columns[3])(const Rows&);
 
-  // These write contiguous rows, and past the end.
+  // These write contiguous rows, and past the end. There is no softmax in float64.
   void (*softmax)(const Rows&, bool logarithm);
   void (*normalize)(const Rows&, const Normalization&);
 

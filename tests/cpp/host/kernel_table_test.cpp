@@ -125,6 +125,7 @@ void check_rows(const TypedKernels& kernels, std::int64_t rows, std::int64_t len
     kernels.reduce_columns[static_cast<int>(kind)](given);
     for (std::int64_t j = 0; j < length; ++j) EXPECT_EQ(out[j], reduced(kind, line(j, step, rows)));
   }
+  if (!kernels.softmax) return;
   kernels.softmax(given, false);
   for (std::int64_t i = 0; i < rows; ++i) {
     std::vector<double> powers = line(i * step, 1, length);
