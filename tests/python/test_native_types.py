@@ -82,13 +82,13 @@ def test_string_labels_of_a_scikit_learn_classifier():
 @pytest.mark.parametrize("coordinates", ["half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners"])
 def test_resize(mode, coordinates):
     attributes = f'<mode="{mode}", coordinate_transformation_mode="{coordinates}">'
-    targets = [("scales", F([1, 1, 2, 3])), ("sizes", [2, 3, 11, 3]), ("scales", F([1, 1, 0.75, 1.5]))]
-    for (kind, target), shape in itertools.product(targets, ["2, 3, 8, 6", "2, 3, h, w"]):
+    targets = [("scales", F([1, 1, 2, 3])), ("sizes", [1, 2, 11, 3]), ("scales", F([1, 1, 0.75, 1.5]))]
+    for (kind, target), shape in itertools.product(targets, ["1, 2, 8, 6", "1, 2, h, w"]):
         if coordinates == "align_corners" and kind == "scales" and target[2] < 1 and "h" in shape:
             continue  # It is refused, since the new length may be fractional.
         inputs = 'x, "", t' if kind == "scales" else 'x, "", "", t'
-        model = build(f"(float[{shape}] x) => (float[2, 3, a, b] y)", f"y = Resize{attributes}({inputs})", t=target)
-        assert_as_specified(model, {"x": normal(RNG, 2, 3, 8, 6)})
+        model = build(f"(float[{shape}] x) => (float[1, 2, a, b] y)", f"y = Resize{attributes}({inputs})", t=target)
+        assert_as_specified(model, {"x": normal(RNG, 1, 2, 8, 6)})
 
 
 @pytest.mark.parametrize(("operator", "opset"), [("Upsample", 9), ("Resize", 10)])
