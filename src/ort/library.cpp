@@ -142,6 +142,8 @@ Ort::Env& environment() {
 
 const std::string& library_version() { return library().version; }
 
+int library_api() { return library().api; }
+
 void require_version(int minor, std::string_view feature) {
   if (library().api < minor) {
     fail(feature, " needs ONNX Runtime 1.", minor, ", but ", library().path, " is ", library().version, remedy);

@@ -18,6 +18,8 @@ Ort::Env& environment();
 
 /// The version of the library that is open: "1.24.2".
 const std::string& library_version();
+/// Its API version: 24.
+int library_api();
 
 /// Throws unless both the library and the headers that we were built with are of version 1.`minor` or later.
 void require_version(int minor, std::string_view feature);

@@ -48,9 +48,12 @@ std::string short_name(std::string_view name) {
   return std::string(found != spellings.end() ? *found : name.substr(0, plain.size()));
 }
 
-/// Left alone, OpenVINO computes in bfloat16 on a CPU that has it, and ignores a device whose name is misspelt.
+/// Left alone, CUDA multiplies in TF32, which keeps 10 bits. OpenVINO computes in bfloat16 on a CPU that has it, and
+/// ignores a device whose name is misspelt.
 Settings settings_of(const Provider& provider) {
   Settings settings = provider.options;
+  constexpr int first_with_tf32_option = 18;
+  if (plain_name(provider.name) == "cuda" && library_api() >= first_with_tf32_option) settings.emplace("use_tf32", "0");
   if (plain_name(provider.name) == "nvtensorrtrtx") settings.emplace("enable_cuda_graph", "0");
   if (plain_name(provider.name) != "openvino") return settings;
   const std::string device = settings.contains("device_type") ? settings["device_type"] : "CPU";

@@ -101,6 +101,16 @@ def test_a_shape_that_cannot_work_names_the_node_and_spoils_nothing():
     assert model.run({"x": np.arange(6, dtype=F)})["y"].tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
+@pytest.mark.parametrize(("shape", "kept"), [("n, 1, n", [0, 2]), ("n, 3, n", [0, 2]), ("1, 1, n, n", [0, 2, 3])])
+def test_a_computed_zero_in_a_reshape_copies_a_length(shape, kept):
+    factors = [1] * (len(kept) - 1) + [3 if "3" in shape else 1]
+    body = "s = Shape(x) k = Gather(s, kept) t = Mul(k, factors) y = Reshape(x, t)"
+    result = ", ".join("?" * len(kept))
+    model = build(f"(float[{shape}] x) => (float[{result}] y)", body, kept=kept, factors=factors)
+    for n in (2, 0):
+        assert_as_specified(model, {"x": normal(RNG, *map(int, shape.replace("n", str(n)).split(",")))})
+
+
 def test_an_unknown_attribute_is_never_ignored():
     with pytest.raises(inloop.Error, match='Relu "y": the attribute "slope" is not supported'):
         native(build(ROWS, "y = Relu<slope=0.5>(x)"))

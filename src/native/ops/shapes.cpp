@@ -19,6 +19,11 @@ Results shape(Node& node) {
   return tensor_of(node.graph(), chosen, {std::ssize(chosen)});
 }
 
+/// Whether the last two axes stay as they are, as where attention's heads are merged into its batch.
+bool keeps_matrices(const Dims& shape, const Dims& input) {
+  return shape.size() >= 2 && input.size() >= 2 && std::equal(shape.end() - 2, shape.end(), input.end() - 2);
+}
+
 /// Replaces each 0 by the input's length on that axis.
 void copy_zeros(Graph& graph, Dims& shape, const Dims& input) {
   const bool infers = std::ranges::any_of(shape, [](const Dim& length) { return length.low() < 0; });
@@ -37,11 +42,10 @@ void copy_zeros(Graph& graph, Dims& shape, const Dims& input) {
         return other != axis && other < input.size() && shape[other].term == length.term &&
                input[other].term == length.term;
       };
-      if (is_own && std::ranges::count(shape, Dim(-1)) == 1 &&
-          std::ranges::any_of(first_axes(shape.size()), vanishes_too)) {
-        continue;
-      }
-      if (length.known() || infers || (!is_own && std::ranges::any_of(shape, may_be_zero))) {
+      const bool stays_empty = std::ranges::any_of(first_axes(shape.size()), vanishes_too);
+      if (is_own && stays_empty && std::ranges::count(shape, Dim(-1)) == 1) continue;
+      const bool is_meant = is_own && (!stays_empty || (input[axis] != 1 && keeps_matrices(shape, input)));
+      if (length.known() || infers || (!is_meant && std::ranges::any_of(shape, may_be_zero))) {
         length = select(is_zero, input[axis], length);
       } else {
         graph.require(either(negate(is_zero), equal(input[axis], 0)), "cannot reshape [{}] to [{}]", {input, shape});

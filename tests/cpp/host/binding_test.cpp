@@ -41,7 +41,7 @@ TEST(Binding, AChangedShapeKeepsItsStorageWhereItFits) {
 TEST(Binding, NewInputReachesADeviceOnEveryCall) {
   Context context =
       load("transpose", Engine::automatic, {.ort = {.providers = {{"cuda", {{"device_id", "3"}}}}}}).context();
-  EXPECT_EQ(proxy::cuda_device(), 3);
+  EXPECT_EQ(proxy::cuda_option("device_id"), "3");
   for (const Shape& shape : {Shape{2, 3}, {3, 2}}) {
     const TensorView<float> x = context.input<float>(0, shape);
     for (const float event : counting(3)) {
@@ -51,6 +51,13 @@ TEST(Binding, NewInputReachesADeviceOnEveryCall) {
       EXPECT_EQ(context.output<float>(0)(1, 0), event);
     }
   }
+}
+
+TEST(Binding, CudaComputesInFloat32UnlessToldOtherwise) {
+  load("neg", Engine::ort, {.ort = {.providers = {{"CUDA"}}}});
+  EXPECT_EQ(proxy::cuda_option("use_tf32"), "0");
+  load("neg", Engine::ort, {.ort = {.providers = {{"CUDA", {{"use_tf32", "1"}}}}}});
+  EXPECT_EQ(proxy::cuda_option("use_tf32"), "1");
 }
 
 TEST(Binding, AProvidersRefusalIsAnError) {

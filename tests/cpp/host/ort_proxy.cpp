@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <string>
 
 namespace {
@@ -24,7 +25,7 @@ void check(const OrtStatus* status) {
 }
 
 OrtApi table;
-int device = -1;
+std::map<std::string, std::string> cuda_options;
 std::string provider;
 
 /// For float32 tensors.
@@ -62,14 +63,15 @@ void add_cuda(OrtApi& api) {
   };
   api.ReleaseAvailableProviders = [](char**, int) noexcept -> OrtStatus* { return nullptr; };
   api.CreateCUDAProviderOptions = [](OrtCUDAProviderOptionsV2** options) noexcept -> OrtStatus* {
-    *options = reinterpret_cast<OrtCUDAProviderOptionsV2*>(&device);
+    cuda_options = {{"device_id", "0"}, {"use_tf32", "1"}};
+    *options = reinterpret_cast<OrtCUDAProviderOptionsV2*>(&cuda_options);
     return nullptr;
   };
   api.UpdateCUDAProviderOptions = [](OrtCUDAProviderOptionsV2*, const char* const* keys, const char* const* values,
                                      std::size_t count) noexcept -> OrtStatus* {
     for (std::size_t i = 0; i < count; ++i) {
-      if (std::strcmp(keys[i], "device_id") != 0) return real().CreateStatus(ORT_INVALID_ARGUMENT, "unknown option");
-      device = std::stoi(values[i]);
+      if (!cuda_options.contains(keys[i])) return real().CreateStatus(ORT_INVALID_ARGUMENT, "unknown option");
+      cuda_options[keys[i]] = values[i];
     }
     return nullptr;
   };
@@ -124,7 +126,7 @@ void proxy::allow_only_run(bool only) {
   table.RunWithBinding = real().RunWithBinding;
 }
 
-int proxy::cuda_device() { return device; }
+const std::string& proxy::cuda_option(const std::string& key) { return cuda_options.at(key); }
 const std::string& proxy::last_provider() { return provider; }
 
 const OrtApiBase* OrtGetApiBase() noexcept {

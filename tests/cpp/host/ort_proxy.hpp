@@ -12,8 +12,8 @@ namespace proxy {
 /// While this is set, any call but RunWithBinding aborts.
 void allow_only_run(bool only);
 
-/// The value that the last session gave for the CUDA provider's option "device_id".
-int cuda_device();
+/// The value that the last session had for the CUDA provider's option "device_id" or "use_tf32".
+const std::string& cuda_option(const std::string& key);
 
 /// The name by which the last session asked for one of the other providers, which do nothing.
 const std::string& last_provider();
