@@ -26,7 +26,8 @@ Entry compiled_entry() {
 class Interpreter {
  public:
   Interpreter() {
-    const os::SharedLibrary core(os::library_file("Core"), true);
+    // libCore finds its own folder only if it was loaded by its versioned name, as another library's dependency is.
+    const os::SharedLibrary core(os::library_file("Tree"), true);
     void* const get_root = core.symbol("_ZN4ROOT7GetROOTEv");
     process_line_ = reinterpret_cast<ProcessLine>(core.symbol("_ZN5TROOT11ProcessLineEPKcPi"));
     if (get_root == nullptr || process_line_ == nullptr) {
@@ -55,15 +56,15 @@ Entry interpreted_entry() {
   const long found = root.evaluate("gROOT->GetVersionInt()");
   const std::string name = text("ROOT ", found / 10000, ".", found / 100 % 100);
   if (found < oldest_root) fail("apply needs ROOT 6.36 or later, and found ", name);
-  for (const char* library : {"libTree", "libROOTNTuple"}) {
-    root.evaluate(text("gSystem->Load(", in_quotes(library), ")"));
-  }
+  root.evaluate(R"(gSystem->Load("libROOTNTuple"))");
   for (const std::string& folder : {include_folder().string(), source_folder()}) {
     root.evaluate(text("gInterpreter->AddIncludePath(", in_quotes(folder), ")"));
   }
   // The code keeps to the library of C++17, which ROOT may have been built with, but not quite to its syntax.
-  const char* const code =
-      "#pragma clang diagnostic ignored \"-Wc++20-extensions\"\n#pragma cling optimize(2)\n#include \"all.cpp\"";
+  const char* const code = R"(#define INLOOP_IS_LOADED
+    #pragma clang diagnostic ignored "-Wc++20-extensions"
+    #pragma cling optimize(2)
+    #include "all.cpp")";
   const bool compiles = root.evaluate(text("gInterpreter->Declare(", in_quotes(code), ")")) != 0;
   const long entry = compiles ? root.evaluate("(long)&inloop::cli::inloop_root_files") : 0;
   if (entry == 0) fail(name, " cannot compile the code that reads its files; this inloop is tested with 6.36 to 6.40");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <TFile.h>
+#include <unistd.h>
 
 #include <memory>
 #include <string>
@@ -27,7 +28,10 @@ class InputFile {
 
  private:
   struct Descriptor {
-    ~Descriptor();
+    // ROOT's interpreter refuses to define a private class's destructor anywhere else.
+    ~Descriptor() {
+      if (number >= 0) close(number);
+    }
     int number = -1;
   };
 

@@ -22,8 +22,9 @@ const int compression = ROOT::CompressionSettings(ROOT::RCompressionSetting::EAl
 template <class Collection>
 TClass* class_of(const std::string& name) {
   static const std::string kept_name = name;
+  void* const no_class = nullptr;
   static ROOT::TGenericClassInfo info(
-      kept_name.c_str(), -2, "vector", 0, typeid(Collection), ROOT::Internal::DefineBehavior(nullptr, nullptr),
+      kept_name.c_str(), -2, "vector", 0, typeid(Collection), ROOT::Internal::DefineBehavior(no_class, no_class),
       [] { return info.GetClass(); }, new TIsAProxy(typeid(Collection)), 0, sizeof(Collection));
   static TClass* const made = [] {
     using Proxy = ROOT::Detail::TCollectionProxyInfo;

@@ -4,7 +4,6 @@
 #include <TObjString.h>
 #include <TROOT.h>
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -102,10 +101,6 @@ Origin InputFile::origin() const {
     stamp += text("-", std::filesystem::last_write_time(path_, error).time_since_epoch().count());
   }
   return {file_->GetUUID().AsString(), stamp, record ? record->GetString().Data() : ""};
-}
-
-InputFile::Descriptor::~Descriptor() {
-  if (number >= 0) close(number);
 }
 
 std::unique_ptr<Dataset> open_dataset(const std::string& path, const std::vector<std::string>& trees,

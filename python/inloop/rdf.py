@@ -70,9 +70,9 @@ def load() -> None:
     headers = next((folder / "include" for folder in library.parents if (folder / "include" / "inloop").is_dir()), None)
     if headers is None:
         raise Error(f"inloop's headers are not installed beside {library}")
-    ROOT.gSystem.AddDynamicPath(str(library.parent))
     ROOT.gInterpreter.AddIncludePath(str(headers))
-    if ROOT.gSystem.Load(str(library)) < 0 or not ROOT.gInterpreter.Declare("#include <inloop/model.hpp>"):
+    code = "#define INLOOP_IS_LOADED\n#include <inloop/model.hpp>"
+    if ROOT.gSystem.Load(str(library)) < 0 or not ROOT.gInterpreter.Declare(code):
         raise Error(f"ROOT's interpreter cannot load {library}")
 
 

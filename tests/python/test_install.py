@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,13 @@ def test_without_its_module_apply_has_roots_interpreter_compile_the_reader(root,
 
 def test_python(prefix, tmp_path):
     assert check_python(tmp_path, PYTHONPATH=next(prefix.glob("lib/python*/site-packages"))).is_relative_to(prefix)
+
+
+def test_load_finds_the_library_of_a_moved_installation(root, prefix, tmp_path):
+    model_in(tmp_path)
+    code = "import inloop, ROOT; inloop.rdf.load(); print(ROOT.inloop.Model('model.onnx').inputs().size())"
+    packages = next(prefix.glob("lib/python*/site-packages"))
+    assert run(sys.executable, "-c", code, cwd=tmp_path, PYTHONPATH=packages) == "1\n"
 
 
 def test_the_library_is_versioned_and_links_neither_ort_nor_root(library):
