@@ -26,6 +26,8 @@ from ._request import (
 
 __all__ = ["Columns", "Group", "Mask", "Output", "define", "load"]
 
+_FIRST_ROOT_THAT_CASTS = 63200
+
 
 def define(
     df: Any,
@@ -74,6 +76,19 @@ def load() -> None:
     code = "#define INLOOP_IS_LOADED\n#include <inloop/model.hpp>"
     if ROOT.gSystem.Load(str(library)) < 0 or not ROOT.gInterpreter.Declare(code):
         raise Error(f"ROOT's interpreter cannot load {library}")
+    if ROOT.gROOT.GetVersionInt() < _FIRST_ROOT_THAT_CASTS:
+        _convert_by_copying(ROOT.inloop.Model)
+
+
+@functools.cache
+def _convert_by_copying(cpp_class: Any) -> None:
+    """An older PyROOT does not ask an argument for its `__cast_cpp__`, but does try the parameter's constructor."""
+    construct = cpp_class.__init__
+
+    def construct_from_either(self: Any, *arguments: Any, **keywords: Any) -> None:
+        construct(self, *(x.__cast_cpp__() if isinstance(x, Model) else x for x in arguments), **keywords)
+
+    cpp_class.__init__ = construct_from_either
 
 
 def _cpp_model(address: int) -> Any:

@@ -36,7 +36,7 @@ struct Questions {
 
 /// It reaches into one release's internals, and code that fails to compile would break the interpreter for the job.
 constexpr const char* code = R"(
-#if ROOT_VERSION_MAJOR == 6 && ROOT_VERSION_MINOR == 38
+#if ROOT_VERSION_CODE >= ROOT_VERSION(6, 38, 0) && ROOT_VERSION_CODE < ROOT_VERSION(6, 39, 0)
 using Texts = std::vector<std::string>;
 using Node = ROOT::RDF::RNode;
 struct Inside : ROOT::RDF::RInterfaceBase {
@@ -96,8 +96,8 @@ const void* const questions[5] = {};
 )";
 
 constexpr const char* includes = R"(
-#include <ROOT/RVersion.hxx>
-#if ROOT_VERSION_MAJOR == 6 && ROOT_VERSION_MINOR == 38
+#include <RVersion.h>
+#if ROOT_VERSION_CODE >= ROOT_VERSION(6, 38, 0) && ROOT_VERSION_CODE < ROOT_VERSION(6, 39, 0)
 #include <ROOT/RTTreeDS.hxx>
 #include <TChain.h>
 #include <TFile.h>

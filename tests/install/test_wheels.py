@@ -99,9 +99,9 @@ def table_of_the_manual():
 @pytest.mark.parametrize(("root", "python", "checks"), list(table_of_the_manual()))
 def test_each_root_of_the_manuals_table(wheels, tmp_path, root, python, checks):
     prefix = environment(f"root-{root}", f"root_base={root}", f"python={python}", "numpy", "pip", "distributed")
-    spark = environment("spark", "--no-deps", "pyspark", "py4j") / "site-packages"
+    spark = next(environment("spark", "--no-deps", "pyspark", "py4j").glob("**/pyspark-*.dist-info")).parent
     java = environment("java", "openjdk=17") / "lib" / "jvm"
-    paths = os.pathsep.join(map(str, [tmp_path / "site", *spark.parent.glob("lib/python3*/site-packages"), spark]))
+    paths = f"{tmp_path / 'site'}{os.pathsep}{spark}"
 
     def start(*command, **variables):
         activated = f'for script in {prefix}/etc/conda/activate.d/*.sh; do . "$script" >/dev/null 2>&1; done; exec "$@"'
