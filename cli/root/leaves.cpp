@@ -49,8 +49,16 @@ std::unique_ptr<Column> open_in_leaf_list(const std::string& name, TLeaf& wanted
 
 /// The type of a collection's items; empty for any other type.
 std::string item_type(const std::string& type) {
-  constexpr std::array collections = {"vector", "list", "forward_list", "deque", "set", "multiset", "unordered_set",
-                                       "unordered_multiset", "ROOT::VecOps::RVec", "ROOT::RVec"};
+  constexpr std::array collections = {"vector",
+                                      "list",
+                                      "forward_list",
+                                      "deque",
+                                      "set",
+                                      "multiset",
+                                      "unordered_set",
+                                      "unordered_multiset",
+                                      "ROOT::VecOps::RVec",
+                                      "ROOT::RVec"};
   std::vector<std::string> parts;
   int nested = 0;
   TClassEdit::GetSplit(type.c_str(), parts, nested, TClassEdit::kDropStd);

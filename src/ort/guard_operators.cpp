@@ -22,7 +22,7 @@ ElementType type_of(const Ort::ConstValue& value) {
 
 template <class T>
 std::span<const T> elements_of(const Ort::ConstValue& value) {
-  return {static_cast<const T*>(value.GetTensorRawData()), value.GetTensorTypeAndShapeInfo().GetElementCount()};
+  return {data_of<T>(value), value.GetTensorTypeAndShapeInfo().GetElementCount()};
 }
 
 /// The result, with these lengths, is zeros or else a copy of the first input.
@@ -39,7 +39,7 @@ void give(Ort::KernelContext& context, const Lengths& lengths, bool zeros) {
   } else if (zeros) {
     std::memset(result.GetTensorMutableRawData(), 0, count * element_size(type));
   } else {
-    std::memcpy(result.GetTensorMutableRawData(), input.GetTensorRawData(), count * element_size(type));
+    std::memcpy(result.GetTensorMutableRawData(), data_of<void>(input), count * element_size(type));
   }
 }
 

@@ -19,6 +19,15 @@ struct OwnOperator {
   std::size_t outputs = 1;
 };
 
+/// The headers' own way to a constant tensor's data calls a function that came with ONNX Runtime 1.23.
+template <class T>
+const T* data_of(const Ort::ConstValue& value) {
+  void* data = nullptr;
+  Ort::ThrowOnError(
+      Ort::GetApi().GetTensorMutableData(const_cast<OrtValue*>(static_cast<const OrtValue*>(value)), &data));
+  return static_cast<const T*>(data);
+}
+
 std::vector<OwnOperator> guard_operators();
 std::vector<OwnOperator> score_operators();
 

@@ -58,7 +58,7 @@ class Scores {
     if (sums < 1 || (base_.size() != 1 && std::ssize(base_) != sums) || (has_labels && std::ssize(labels_) != width)) {
       fail("a model has ", sums, " scores for ", base_.size(), " base values and ", labels_.size(), " labels");
     }
-    const T* from = input.GetTensorData<T>();
+    const T* from = data_of<T>(input);
     T* scores = context.GetOutput(0, {rows, width}).template GetTensorMutableData<T>();
     std::int64_t* const labels =
         has_labels ? context.GetOutput(1, {rows}).GetTensorMutableData<std::int64_t>() : nullptr;

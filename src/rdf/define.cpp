@@ -21,7 +21,7 @@ class FrameSchema final : public columns::Schema {
   explicit FrameSchema(const detail::Frame& frame) : frame_(frame) {}
 
   std::optional<columns::ColumnType> find(const std::string& name) const override {
-    const bool is_listed = frame_.has_column(name);
+    const bool is_listed = has_column(frame_, name);
     // ROOT finds some members that it does not list, but it would also take "x[0]" or "a/x" for the leaf x.
     const bool may_be_member = !name.empty() && name.find_first_not_of(text(word_letters, ".#")) == std::string::npos;
     if (!is_listed && !may_be_member) return std::nullopt;
@@ -57,7 +57,7 @@ std::vector<std::string> new_names(const detail::Frame& frame, const std::vector
   for (const columns::NewColumn& column : new_columns) {
     const std::string& name = column.name;
     if (!is_identifier(name)) fail("a new column's name must be a C++ identifier, and ", quote(name), " is not");
-    if (frame.has_column(name)) fail("the frame already has a column ", quote(name));
+    if (has_column(frame, name)) fail("the frame already has a column ", quote(name));
     names.push_back(name);
   }
   // ROOT leaves names of this form out of GetColumnNames and Snapshot.

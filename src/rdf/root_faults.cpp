@@ -1,4 +1,4 @@
-// Faults of ROOT 6.38 that would crash a loop or corrupt its scores, as far as booking can see them.
+// Faults of ROOT 6.36 and 6.38 that would crash a loop or corrupt its scores, as far as booking can see them.
 #include "rdf/root_faults.hpp"
 
 #include <algorithm>
@@ -32,9 +32,11 @@ struct Questions {
   /// The full name and the type of each leaf. False if the tree cannot be opened.
   bool (*leaves)(const std::string& path, const std::string& tree, Texts& found);
   void (*copy)(void* node, const std::string& from, const std::string& to);
+  /// Whether the frame has no data source, on the release whose HasColumn then crashes.
+  bool (*cannot_be_asked)(void* node);
 };
 
-/// It reaches into one release's internals, and code that fails to compile would break the interpreter for the job.
+/// It reaches into certain releases' internals, and code that fails to compile would break the interpreter for the job.
 constexpr const char* code = R"(
 #if ROOT_VERSION_CODE >= ROOT_VERSION(6, 38, 0) && ROOT_VERSION_CODE < ROOT_VERSION(6, 39, 0)
 using Texts = std::vector<std::string>;
@@ -89,9 +91,14 @@ bool leaves(const std::string& path, const std::string& name, Texts& found) {
 void copy(void* node, const std::string& from, const std::string& to) {
   *static_cast<Node*>(node) = static_cast<Node*>(node)->Define(to, from);
 }
-const void* const questions[] = {(void*)origin, (void*)leaf, (void*)files, (void*)leaves, (void*)copy};
+const void* const questions[] = {(void*)origin, (void*)leaf, (void*)files, (void*)leaves, (void*)copy, nullptr};
+#elif ROOT_VERSION_CODE >= ROOT_VERSION(6, 36, 0) && ROOT_VERSION_CODE < ROOT_VERSION(6, 37, 0)
+bool cannot_be_asked(void* node) {
+  return ROOT::Internal::RDF::GetDataSourceLabel(*static_cast<ROOT::RDF::RNode*>(node)) == "EmptyDS";
+}
+const void* const questions[] = {nullptr, nullptr, nullptr, nullptr, nullptr, (void*)cannot_be_asked};
 #else
-const void* const questions[5] = {};
+const void* const questions[6] = {};
 #endif
 )";
 
@@ -104,6 +111,10 @@ constexpr const char* includes = R"(
 #include <TLeaf.h>
 #endif
 )";
+
+const Questions& questions_for(const detail::Frame& frame) {
+  return *reinterpret_cast<const Questions*>(compile_once(frame, includes, code, "questions"));
+}
 
 using Leaves = std::map<std::string, std::string>;
 
@@ -167,8 +178,15 @@ void check_chain(const Questions& ask, const detail::Frame& frame, const std::ve
 
 }  // namespace
 
+bool has_column(const detail::Frame& frame, const std::string& column) {
+  const Questions& ask = questions_for(frame);
+  if (!ask.cannot_be_asked || !ask.cannot_be_asked(frame.node)) return frame.has_column(column);
+  std::string why;
+  return !frame.column_type(column, why).empty();
+}
+
 void avoid_root_faults(const detail::Frame& frame, const std::string& owner, std::vector<std::string>& columns) {
-  const auto& ask = *reinterpret_cast<const Questions*>(compile_once(frame, includes, code, "questions"));
+  const Questions& ask = questions_for(frame);
   if (!ask.origin) return;
   std::vector<Leaf> used;
   for (std::size_t i = 0; i < columns.size(); ++i) {
