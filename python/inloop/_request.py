@@ -5,13 +5,19 @@ from __future__ import annotations
 import math
 import numbers
 import os
+import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal, Union
 
 import numpy as np
 
 from ._core import Error, Model, _weaver
+
+if sys.version_info >= (3, 10):
+    from dataclasses import KW_ONLY
+else:
+    from typing import ClassVar as KW_ONLY  # noqa: N814 (a dataclass skips such a field)
 
 Per = Literal["auto", "event", "object", "constituent"]
 ModelLike = Union[Model, str, os.PathLike[str]]

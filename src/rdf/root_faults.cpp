@@ -125,8 +125,8 @@ std::shared_ptr<const Leaves> leaves_of(const Questions& ask, const std::string&
   std::error_code error;
   const auto written = std::filesystem::last_write_time(path, error);
   if (error) return nullptr;
-  const std::string key =
-      text(std::filesystem::absolute(path, error).string(), "\n", tree, "\n", written.time_since_epoch().count());
+  const auto stamp = static_cast<std::int64_t>(written.time_since_epoch().count());
+  const std::string key = text(std::filesystem::absolute(path, error).string(), "\n", tree, "\n", stamp);
   if (const std::scoped_lock lock(mutex); known.contains(key)) return known[key];
   Texts found;
   if (!ask.leaves(path, tree, found)) return nullptr;
