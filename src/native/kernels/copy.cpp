@@ -65,19 +65,24 @@ void strided(const void* argument) {
   for (; row < block.rows; ++row) copy(row, std::integral_constant<int, 1>());
 }
 
-using Quad = std::uint32_t __attribute__((vector_size(16), aligned(4), may_alias));
+using Quad = std::uint32_t __attribute__((vector_size(16)));
 
 /// Transposes four rows of four.
 void transpose_quads(std::uint32_t* to, std::int64_t to_step, const std::uint32_t* from, std::int64_t from_step) {
-  const auto row = [&](std::int64_t i) { return *reinterpret_cast<const Quad*>(from + i * from_step); };
+  const auto row = [&](std::int64_t i) {
+    Quad quad;
+    std::memcpy(&quad, from + i * from_step, sizeof quad);
+    return quad;
+  };
   const Quad low[] = {__builtin_shufflevector(row(0), row(1), 0, 4, 1, 5),
                       __builtin_shufflevector(row(2), row(3), 0, 4, 1, 5)};
   const Quad high[] = {__builtin_shufflevector(row(0), row(1), 2, 6, 3, 7),
                        __builtin_shufflevector(row(2), row(3), 2, 6, 3, 7)};
-  *reinterpret_cast<Quad*>(to) = __builtin_shufflevector(low[0], low[1], 0, 1, 4, 5);
-  *reinterpret_cast<Quad*>(to + to_step) = __builtin_shufflevector(low[0], low[1], 2, 3, 6, 7);
-  *reinterpret_cast<Quad*>(to + 2 * to_step) = __builtin_shufflevector(high[0], high[1], 0, 1, 4, 5);
-  *reinterpret_cast<Quad*>(to + 3 * to_step) = __builtin_shufflevector(high[0], high[1], 2, 3, 6, 7);
+  const auto put = [&](std::int64_t i, const Quad& quad) { std::memcpy(to + i * to_step, &quad, sizeof quad); };
+  put(0, __builtin_shufflevector(low[0], low[1], 0, 1, 4, 5));
+  put(1, __builtin_shufflevector(low[0], low[1], 2, 3, 6, 7));
+  put(2, __builtin_shufflevector(high[0], high[1], 0, 1, 4, 5));
+  put(3, __builtin_shufflevector(high[0], high[1], 2, 3, 6, 7));
 }
 
 /// Between `Planes` planes that are `step` apart and their interleaved form. The compiler vectorises it.
