@@ -1,0 +1,1 @@
+"""The parts of the RDataFrame benchmark that rdf_bench.py runs."""
