@@ -5,6 +5,7 @@ It runs in an environment of its own: see suite/taggers.py.
 
 import math
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -108,7 +109,7 @@ class TrackTagger(nn.Module):
         return self.flavour(pooled).softmax(1), origin, self.vertex(torch.cat(pairs, 2))[..., 0]
 
 
-def export(model: nn.Module, stem: Path, inputs: dict[str, tuple[int | str, ...]]) -> None:
+def export(model: nn.Module, stem: Path, inputs: Mapping[str, tuple[int | str, ...]]) -> None:
     example = tuple(
         torch.rand([{"batch": 2, "n": 11}.get(str(axis), axis) for axis in shape]) for shape in inputs.values()
     )

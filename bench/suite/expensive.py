@@ -32,7 +32,9 @@ def is_recurrent(case: Case) -> bool:
 def has_a_batch_axis(case: Case) -> bool:
     event, model = case.draw(np.random.default_rng(0)), inloop.Model(case.model)
     has_maps = any(node.op_type == "ZipMap" for node in onnx.load(case.model).graph.node)  # The harness reads one map.
-    return not has_maps and all(not isinstance(x.shape[0], int) and len(event[x.name]) == 1 for x in model.inputs)
+    return not has_maps and all(
+        x.shape and not isinstance(x.shape[0], int) and len(event[x.name]) == 1 for x in model.inputs
+    )
 
 
 def in_batches(case: Case, rows: int) -> Case:
@@ -63,7 +65,7 @@ def double_b_tagger(resets_first: bool) -> Network:
 
 def padded_jet(rng: np.random.Generator) -> Event:
     """For the AK8 ParticleNet: 20 to 70 of its 100 particles, and up to 3 of its 7 vertices."""
-    event = {}
+    event: Event = {}
     for kind, features, length, real in (("pf", 25, 100, rng.integers(20, 71)), ("sv", 12, 7, rng.integers(0, 4))):
         mask = (np.arange(length) < real)[None, None].astype(np.float32)
         event |= {
@@ -92,7 +94,7 @@ class Expensive:
             result = Comparison(self.harness, 0.5, ("inloop", "inloop_fast")).run(case)
             gains.append(best(result, "inloop") / best(result, "inloop_fast"))
             yield figure(f"fast over exact: {case.name}", gains[-1])
-            exact, quick = (inloop.Model(case.model, precision=precision) for precision in ("exact", "fast"))
+            exact, quick = inloop.Model(case.model), inloop.Model(case.model, precision="fast")
             name, events = exact.outputs[0].name, [case.draw(rng) for _ in range(31)]
             pairs = [(exact.run(event)[name], quick.run(event)[name]) for event in events]
             largest = max(np.abs(right).max() for right, _ in pairs)

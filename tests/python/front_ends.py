@@ -1,5 +1,6 @@
 """The same arguments through each front end. Each returns the scores as lists, in the form that a frame holds them."""
 
+import itertools
 import json
 import math
 
@@ -50,19 +51,27 @@ def _column(root, df):
         raise Refused(str(error), True) from None
 
 
-def by_define(root, df, models, columns, options):
+def _nested_column_of_workers(df):
+    """ROOT crashes when a worker sends it collections of collections, so they travel flat."""
+    flat = "std::decay_t<decltype(score[0])> all; for (auto& x : score) all = Concatenate(all, x); return all;"
+    lengths = "ROOT::RVecI all; for (auto& part : score) all.push_back(part.size()); return all;"
+    got = df.Define("flat", flat).Define("lengths", lengths).AsNumpy(["flat", "lengths"])
+    events = [
+        (iter(listed(values)), listed(counts)) for values, counts in zip(got["flat"], got["lengths"], strict=True)
+    ]
+    return [[list(itertools.islice(values, count)) for count in counts] for values, counts in events]
+
+
+def by_define(root, df, models, columns, options, nested_on_workers=False):
     try:
         df = inloop.rdf.define(df, "score", models, columns, **options)
     except inloop.Error as error:
         raise Refused(str(error), False) from None
-    return _column(root, df)
+    return _nested_column_of_workers(df) if nested_on_workers else _column(root, df)
 
 
 def by_apply(root, file, models, columns, options, output):
     """The command does not tell when it found a mistake."""
-    options = dict(options)
-    if "output" in options:
-        options["output_name"] = options.pop("output")
     try:
         inloop.apply(models, [file], output, columns, tree="Events", force=True, threads=1, **options)
     except inloop.Error as error:

@@ -58,7 +58,7 @@ def through(front_end, request, events, file, paths, engine, columns, options, d
     df = root.RDataFrame("Events", str(file), **cluster)
     if front_end == "C++":
         return ends.by_cpp(root, df, paths, engine, cpp_inputs, options)
-    return ends.by_define(root, df, models, columns, options)
+    return ends.by_define(root, df, models, columns, options, front_end == "Dask" and depth == 2)
 
 
 def marks(front_end, is_quick):
