@@ -22,6 +22,7 @@ class InputFile {
   explicit InputFile(std::string path);
 
   const std::string& path() const { return path_; }
+  std::string uuid() const;
   Origin origin() const;
   TFile* operator->() const { return file_.get(); }
   TFile& operator*() const { return *file_; }

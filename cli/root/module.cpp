@@ -6,6 +6,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
@@ -65,6 +66,8 @@ class Files final : public RootFiles {
     // The interpreter replaces the handler when it starts, so it is started first.
     gROOT->GetInterpreter();
     SetErrorHandler(on_message);
+    // They count the errors without a lock, and corrupt the heap when two threads meet one at once.
+    gROOT->GetListOfMessageHandlers()->Clear("nodelete");
   }
 
   std::unique_ptr<Dataset> open(const std::string& path, const std::vector<std::string>& trees) const override {
@@ -92,6 +95,19 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
   if (file_->TestBit(TFile::kRecovered)) fail("the file is cut short or was never closed, so entries may be missing");
 }
 
+std::string InputFile::uuid() const {
+  // TUUID::AsString() has one buffer for all threads. These bytes are a version and then the UUID.
+  std::array<char, 18> bytes = {};
+  char* end = bytes.data();
+  file_->GetUUID().FillBuffer(end);
+  std::string digits;
+  for (std::size_t i = 2; i < bytes.size(); ++i) {
+    if (i == 6 || i == 8 || i == 10 || i == 12) digits += '-';
+    for (const int shift : {4, 0}) digits += "0123456789abcdef"[(static_cast<unsigned char>(bytes[i]) >> shift) & 15];
+  }
+  return digits;
+}
+
 Origin InputFile::origin() const {
   const std::unique_ptr<TObjString> record(file_->Get<TObjString>(record_key));
   std::string stamp = text(file_->GetEND(), "-", file_->GetModificationDate().Get());
@@ -100,7 +116,7 @@ Origin InputFile::origin() const {
     std::error_code error;
     stamp += text("-", std::filesystem::last_write_time(path_, error).time_since_epoch().count());
   }
-  return {file_->GetUUID().AsString(), stamp, record ? record->GetString().Data() : ""};
+  return {uuid(), stamp, record ? record->GetString().Data() : ""};
 }
 
 std::unique_ptr<Dataset> open_dataset(const std::string& path, const std::vector<std::string>& trees,

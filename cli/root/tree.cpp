@@ -41,7 +41,7 @@ class Tree final : public Dataset {
  public:
   Tree(std::unique_ptr<InputFile> file, TTree& tree, std::string name, Lineage lineage)
       : file_(std::move(file)), tree_(tree), name_(std::move(name)), lineage_(std::move(lineage)), names_(tree) {
-    lineage_.push_back((*file_)->GetUUID().AsString() + name_);
+    lineage_.push_back(file_->uuid() + name_);
     // ROOT would open every friend, used or not, so they are taken from it.
     if (TList* stored = tree_.GetListOfFriends()) {
       for (const TObject* object : *stored) {

@@ -52,6 +52,8 @@ def test_a_folder_gets_a_friend_for_each_input_and_a_rerun_completes_it(folder):
     stored = record("out/scores/b.root")
     assert stored["models"][0]["sha256"] == hashlib.sha256((folder / "model.onnx").read_bytes()).hexdigest()
     assert [(each["path"], each["entries"]) for each in stored["inputs"]] == [(str(folder / "in/b.root"), 1000)]
+    with uproot.open("in/b.root") as file:
+        assert stored["inputs"][0]["uuid"] == str(file.file.uuid)
 
     (folder / "out/scores/a.root").unlink()
     before = (folder / "out/scores/b.root").stat().st_mtime_ns
