@@ -52,8 +52,6 @@ def test_a_folder_gets_a_friend_for_each_input_and_a_rerun_completes_it(folder):
     stored = record("out/scores/b.root")
     assert stored["models"][0]["sha256"] == hashlib.sha256((folder / "model.onnx").read_bytes()).hexdigest()
     assert [(each["path"], each["entries"]) for each in stored["inputs"]] == [(str(folder / "in/b.root"), 1000)]
-    with uproot.open("in/b.root") as file:
-        assert stored["inputs"][0]["uuid"] == str(file.file.uuid)
 
     (folder / "out/scores/a.root").unlink()
     before = (folder / "out/scores/b.root").stat().st_mtime_ns
@@ -95,6 +93,12 @@ def test_a_failure_keeps_the_files_before_it(folder):
     assert "in/b.root: entry 500: " in refusal(*arguments)
     assert sorted(path.name for path in (folder / "out").iterdir()) == ["a.root", "none.root"]
     assert read("out/a.root") == list(range(1000))
+
+
+def test_the_record_has_the_uuid_that_root_shows(root, folder):
+    inloop("apply", "model.onnx", "in/b.root", "-o", "out.root")
+    with root.TFile.Open(str(folder / "in/b.root")) as file:
+        assert record("out.root")["inputs"][0]["uuid"] == file.GetUUID().AsString()
 
 
 def test_a_folder_never_loses_a_file(folder):
