@@ -103,7 +103,8 @@ std::string InputFile::uuid() const {
   std::string digits;
   for (std::size_t i = 2; i < bytes.size(); ++i) {
     if (i == 6 || i == 8 || i == 10 || i == 12) digits += '-';
-    for (const int shift : {4, 0}) digits += "0123456789abcdef"[(static_cast<unsigned char>(bytes[i]) >> shift) & 15];
+    const unsigned byte = static_cast<unsigned char>(bytes[i]);
+    digits += text(std::hex, byte / 16, byte % 16);
   }
   return digits;
 }
