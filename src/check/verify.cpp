@@ -20,7 +20,7 @@ std::shared_ptr<const detail::ModelState> in_float64(const detail::ModelState& n
   Signature signature = native.signature;
   Options options = native.options;
   options.max_workspace_bytes = std::max(options.max_workspace_bytes, 2 * options.max_workspace_bytes);
-  std::shared_ptr<const Program> program = native::compile_in_float64(native.reparse(), signature, options);
+  std::shared_ptr<const Program> program = native::compile_in_float64(native.reader(), signature, options);
   return std::make_shared<detail::ModelState>(native, std::move(signature), std::move(program));
 }
 

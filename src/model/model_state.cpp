@@ -82,7 +82,7 @@ void ModelState::choose_engine(const onnx::Model& model) {
   engine_reason = options.engine == Engine::ort ? "the ort engine was asked for" : option_that_needs_ort(options.ort);
   if (engine_reason.empty()) {
     try {
-      program = native::compile(model, signature, options);
+      program = native::compile(model, reader(), signature, options);
       engine = Engine::native;
       return;
     } catch (const Error& error) {

@@ -12,6 +12,7 @@
 #include "model/overrides.hpp"
 #include "model/pool.hpp"
 #include "model/rows_models.hpp"
+#include "native/native.hpp"
 #include "onnx/source.hpp"
 
 namespace inloop::detail {
@@ -35,6 +36,10 @@ class ModelState {
 
   /// The graph that was compiled.
   onnx::Model reparse() const;
+  /// Calls reparse(), for as long as this state lives.
+  native::ReadModel reader() const {
+    return [this] { return reparse(); };
+  }
 
   /// Throws an Error that starts with the model's name.
   template <class... Parts>

@@ -24,7 +24,7 @@ void open_row_axis(std::vector<ValueInfo>& values, native::RowAxis axis) {
 std::unique_ptr<const ModelState> compile(const ModelState& single, native::RowAxis axis) {
   if (single.engine != Engine::native) return nullptr;
   const HoldFloatTraps hold;
-  auto program = native::compile_rows(single.program, single.reparse(), single.signature, single.options, axis);
+  auto program = native::compile_rows(single.program, single.reader(), single.signature, single.options, axis);
   if (!program) return nullptr;
   Signature signature = single.signature;
   open_row_axis(signature.inputs, axis);

@@ -52,15 +52,30 @@ void add_inputs(Graph& graph, const Signature& signature, std::optional<RowAxis>
   if (rows) graph.rows = row_count;
 }
 
-std::unique_ptr<Plan> make_plan(const onnx::Model& model, const Signature& signature, const Options& options,
-                                std::optional<RowAxis> rows, bool in_float64 = false) {
+/// Which of a model's plans to make.
+struct Variant {
+  std::optional<RowAxis> rows;
+  bool in_float64 = false;
+  bool may_assume = true;
+};
+
+std::unique_ptr<Plan> make_plan(const onnx::Model& model, const ReadModel& read, const Signature& signature,
+                                const Options& options, const Variant& variant) {
   auto graph = std::make_unique<Graph>(widest_instruction_set(options.max_instruction_set));
-  graph->in_float64 = in_float64;
+  graph->in_float64 = variant.in_float64;
+  graph->may_assume = variant.may_assume;
   graph->precision = options.precision;
-  add_inputs(*graph, signature, rows);
+  add_inputs(*graph, signature, variant.rows);
   for (const ValueInfo& info : signature.outputs) check_value("output", info);
   lower(model, signature, *graph);
-  return std::make_unique<Plan>(std::move(graph), options.max_workspace_bytes);
+  auto plan = std::make_unique<Plan>(std::move(graph), options.max_workspace_bytes);
+  if (std::ranges::none_of(plan->graph->checks, &Check::is_assumption)) return plan;
+  plan->compile_fallback = [=] {
+    auto fallback = make_plan(read(), read, signature, options, {variant.rows, variant.in_float64, false});
+    if (variant.rows && !rows_are_independent(*fallback->graph)) fail("rows with these empty axes cannot be batched");
+    return fallback;
+  };
+  return plan;
 }
 
 /// Whether a new first axis leaves the meaning of every node as it is.
@@ -100,26 +115,28 @@ std::vector<std::size_t> output_ranks(const Plan& plan, std::size_t more = 0) {
 
 }  // namespace
 
-std::unique_ptr<Program> compile(const onnx::Model& model, const Signature& signature, const Options& options) {
-  return make_plan(model, signature, options, std::nullopt);
+std::unique_ptr<Program> compile(const onnx::Model& model, const ReadModel& read, const Signature& signature,
+                                 const Options& options) {
+  return make_plan(model, read, signature, options, {});
 }
 
-std::unique_ptr<Program> compile_in_float64(const onnx::Model& model, Signature& signature, const Options& options) {
+std::unique_ptr<Program> compile_in_float64(const ReadModel& read, Signature& signature, const Options& options) {
   for (std::vector<ValueInfo>* values : {&signature.inputs, &signature.outputs}) {
     for (ValueInfo& value : *values) {
       if (value.type == ElementType::float32) value.type = ElementType::float64;
     }
   }
-  return make_plan(model, signature, options, std::nullopt, true);
+  return make_plan(read(), read, signature, options, {.in_float64 = true});
 }
 
-std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>& single, const onnx::Model& model,
+std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>& single, const ReadModel& read,
                                             const Signature& signature, const Options& options, RowAxis axis) {
   const Plan& plan = dynamic_cast<const Plan&>(*single);
   if (axis == RowAxis::first && rows_are_independent(*plan.graph)) return single;
+  const onnx::Model model = read();
   if (axis == RowAxis::added && !takes_a_new_axis(model)) return nullptr;
   try {
-    std::shared_ptr<const Plan> batched = make_plan(model, signature, options, axis);
+    std::shared_ptr<const Plan> batched = make_plan(model, read, signature, options, {.rows = axis});
     const bool alike = arithmetic_of(*batched) == arithmetic_of(plan) &&
                        output_ranks(*batched) == output_ranks(plan, axis == RowAxis::added ? 1 : 0);
     return alike && rows_are_independent(*batched->graph) ? batched : nullptr;

@@ -111,6 +111,28 @@ def test_a_computed_zero_in_a_reshape_copies_a_length(shape, kept):
         assert_as_specified(model, {"x": normal(RNG, *map(int, shape.replace("n", str(n)).split(",")))})
 
 
+SWAPPED = build(
+    "(float[b, n, 3, m] x) => (float[?, ?, ?, ?] y, float[?, ?] total)",
+    "s = Shape(x) t = Gather(s, order) y = Reshape(x, t) e = Exp(y) total = ReduceSum<keepdims=0>(e, summed)",
+    order=[0, 2, 3, 1],
+    summed=[1, 3],
+)
+
+
+def test_a_computed_zero_copies_a_length_beside_another_empty_axis():
+    """With n = m = 0 the shape is [b, 3, 0, 0], whose first 0 stands for 3. Such events have a plan of their own."""
+    model = native(SWAPPED)
+    context = model.context()
+    for n, m in [(2, 4), (0, 0), (0, 0), (2, 4), (0, 0), (1, 1)]:
+        x = normal(RNG, 2, n, 3, m)
+        y = x.reshape(2, 3, m or 3, n)
+        for results in (context.run({"x": x}), model.run({"x": x}), model.run_rows({"x": x})):
+            np.testing.assert_array_equal(results["y"], y, strict=True)
+            np.testing.assert_allclose(results["total"], np.exp(y).sum((1, 3)), rtol=1e-6, strict=True)
+        with pytest.raises(inloop.Error, match=r"cannot reshape \[2, 1, 3, 0\]"):
+            context.run({"x": normal(RNG, 2, 1, 3, 0)})
+
+
 def test_an_unknown_attribute_is_never_ignored():
     with pytest.raises(inloop.Error, match='Relu "y": the attribute "slope" is not supported'):
         native(build(ROWS, "y = Relu<slope=0.5>(x)"))

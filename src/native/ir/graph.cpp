@@ -162,6 +162,13 @@ void Graph::require(const Dim& condition, const char* message, std::vector<Dims>
   }
 }
 
+void Graph::assume(const Dim& condition) {
+  const Dim holds = either(condition, negate(guard));
+  if (holds != 1 && checked_.emplace(holds.reg, holds.factor).second) {
+    checks.push_back({.holds = holds, .node = node, .is_assumption = true});
+  }
+}
+
 void Graph::count_packed(std::int64_t bytes) {
   spare_packed_bytes_ -= static_cast<double>(bytes);
   if (spare_packed_bytes_ < 0) {

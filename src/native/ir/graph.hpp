@@ -30,6 +30,7 @@ struct Check {
   std::size_t node;
   std::string message;  ///< Each "{}" stands for one of `shown`.
   std::vector<Dims> shown;
+  bool is_assumption = false;  ///< See Graph::assume.
 };
 
 /// The message of a check, with `show` giving the text of each Dim.
@@ -94,6 +95,9 @@ class Graph {
 
   /// Refuses the model, or later the call, unless `condition` holds. Each "{}" in the message shows one of `shown`.
   void require(const Dim& condition, const char* message, std::vector<Dims> shown = {});
+  /// For what holds in all but freak calls, and gives a better plan. A call in which it does not hold is run by a
+  /// second plan, which is compiled then, with `may_assume` off.
+  void assume(const Dim& condition);
   /// Requires lengths that are not negative and not absurd, and returns them in a form known to be so.
   Dims require_shape(Dims shape);
   /// Refuses the model if its packed weights would pass their limit with these.
@@ -106,6 +110,7 @@ class Graph {
 
   /// Whether float64 stands in for float32 throughout, which shows what the model gives with next to no rounding.
   bool in_float64 = false;
+  bool may_assume = true;
   Precision precision = Precision::exact;
   const InstructionSet instruction_set;
   const Kernels& kernels;

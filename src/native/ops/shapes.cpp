@@ -24,32 +24,43 @@ bool keeps_matrices(const Dims& shape, const Dims& input) {
   return shape.size() >= 2 && input.size() >= 2 && std::equal(shape.end() - 2, shape.end(), input.end() - 2);
 }
 
+/// What the length on `axis` becomes, if the input has that axis. A 0 stands for the input's length there, but
+/// exporters write an input's own lengths, moved to other axes, and do not mean an empty one to be replaced. A length
+/// that is left as it is stays recognisable, which saves copies and lets attention be fused.
+Dim without_zero(Graph& graph, const Dims& shape, std::size_t axis, const Dims& input, bool infers) {
+  const Dim& length = shape[axis];
+  if (exact_quotient(input[axis], length.known() ? length : Dim(1, length.term))) return length;
+  const Dim is_zero = equal(length, 0);
+  const bool is_own = !length.known() && length.low() >= 0 && exact_quotient(product(input), Dim(1, length.term));
+  bool stays_empty = false;  // Another axis is 0 whenever this one is.
+  Dim others_filled = 1;
+  for (std::size_t other = 0; other < shape.size(); ++other) {
+    if (other == axis) continue;
+    stays_empty |= other < input.size() && shape[other].term == length.term && input[other].term == length.term;
+    if (shape[other].low() <= 0) others_filled = both(others_filled, negate(equal(shape[other], 0)));
+  }
+  // The specification infers no length beside an empty axis, so it gives an empty event no result to differ from.
+  if (is_own && stays_empty && std::ranges::count(shape, Dim(-1)) == 1) return length;
+  // With `stays_empty`, every empty event would break the assumption. In attention it has been refused before this.
+  const bool assumes =
+      graph.may_assume && is_own && (!stays_empty || (input[axis] != 1 && keeps_matrices(shape, input)));
+  if (length.known() || infers || (others_filled != 1 && !assumes)) return select(is_zero, input[axis], length);
+  // Replacing the 0 would give an empty input a result with elements, unless that is empty along another axis.
+  const Dim is_unchanged = either(negate(is_zero), equal(input[axis], 0));
+  graph.assume(either(is_unchanged, others_filled));
+  graph.require(is_unchanged, "cannot reshape [{}] to [{}]", {input, shape});
+  return length;
+}
+
 /// Replaces each 0 by the input's length on that axis.
 void copy_zeros(Graph& graph, Dims& shape, const Dims& input) {
   const bool infers = std::ranges::any_of(shape, [](const Dim& length) { return length.low() < 0; });
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    Dim& length = shape[axis];
-    const Dim is_zero = equal(length, 0);
-    if (axis >= input.size()) {
-      graph.require(negate(is_zero), "the shape [{}] copies an axis that [{}] does not have", {shape, input});
-    } else if (!exact_quotient(input[axis], length.known() ? length : Dim(1, length.term))) {
-      // Exporters write an input's own lengths here, and do not mean that an empty one should be copied. Doing so gives
-      // an error, unless the result is empty along another axis too. Leaving such a length as it is keeps it
-      // recognisable.
-      const auto may_be_zero = [&](const Dim& other) { return &other != &length && other.low() <= 0; };
-      const bool is_own = !length.known() && length.low() >= 0 && exact_quotient(product(input), Dim(1, length.term));
-      const auto vanishes_too = [&](std::size_t other) {
-        return other != axis && other < input.size() && shape[other].term == length.term &&
-               input[other].term == length.term;
-      };
-      const bool stays_empty = std::ranges::any_of(first_axes(shape.size()), vanishes_too);
-      if (is_own && stays_empty && std::ranges::count(shape, Dim(-1)) == 1) continue;
-      const bool is_meant = is_own && (!stays_empty || (input[axis] != 1 && keeps_matrices(shape, input)));
-      if (length.known() || infers || (!is_meant && std::ranges::any_of(shape, may_be_zero))) {
-        length = select(is_zero, input[axis], length);
-      } else {
-        graph.require(either(negate(is_zero), equal(input[axis], 0)), "cannot reshape [{}] to [{}]", {input, shape});
-      }
+    if (axis < input.size()) {
+      shape[axis] = without_zero(graph, shape, axis, input, infers);
+    } else {
+      graph.require(negate(equal(shape[axis], 0)), "the shape [{}] copies an axis that [{}] does not have",
+                    {shape, input});
     }
   }
 }

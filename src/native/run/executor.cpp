@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::uint64_t everything = ~std::uint64_t{0};
 
+class BrokenAssumption : public std::exception {};
+
 class alignas(64) PlanExecutor final : public Executor {
  public:
   PlanExecutor(const Plan& plan, Ports& ports)
@@ -30,20 +32,26 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   void prepare() override {
-    undoing_growth([&] {
-      take_inputs();
-      bind(0);
-    });
+    try {
+      undoing_growth([&] {
+        take_inputs();
+        bind(0);
+      });
+    } catch (const BrokenAssumption&) {
+      const HoldFloatTraps held;
+      fall_back().prepare();
+    }
   }
 
   void run(bool changed) override {
     const HoldFloatTraps held;
-    if (changed || stages_.size() > 1) return bind_and_run(changed);
+    if (changed || fell_back_ || stages_.size() > 1) return bind_and_run(changed);
     run_stage(0);
   }
 
   std::vector<StepTime> profile(int repeats) override {
     const HoldFloatTraps held;
+    if (fell_back_) fail("an event with several empty axes has no per-step profile");
     using Clock = std::chrono::steady_clock;
     const auto seconds_of = [](const Call& call) {
       const Clock::time_point start = Clock::now();
@@ -106,15 +114,29 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   [[gnu::noinline]] void bind_and_run(bool changed) {
-    undoing_growth([&] {
-      if (changed) take_inputs();
-      for (std::size_t stage = 0; stage < stages_.size(); stage = frame_.next_stage) {
-        if (stages_[stage].stale != 0) bind(stage);
-        frame_.next_stage = stage + 1;
-        run_stage(stage);
-        mark_stale(std::exchange(frame_.changed, 0), frame_.next_stage);
-      }
-    });
+    fell_back_ = false;
+    try {
+      undoing_growth([&] {
+        if (changed) take_inputs();
+        for (std::size_t stage = 0; stage < stages_.size(); stage = frame_.next_stage) {
+          if (stages_[stage].stale != 0) bind(stage);
+          frame_.next_stage = stage + 1;
+          run_stage(stage);
+          mark_stale(std::exchange(frame_.changed, 0), frame_.next_stage);
+        }
+      });
+    } catch (const BrokenAssumption&) {
+      fall_back().run(true);
+    }
+  }
+
+  /// The two executors point the same outputs at their own memory, so each must bind all its steps after the other.
+  [[gnu::cold]] PlanExecutor& fall_back() {
+    fell_back_ = true;
+    mark_stale(everything);
+    if (!fallback_) fallback_ = std::make_unique<PlanExecutor>(plan_.fallback(), *frame_.ports);
+    fallback_->mark_stale(everything);
+    return *fallback_;
   }
 
   void bind(std::size_t index) {
@@ -202,6 +224,7 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   [[noreturn]] void reject(const Check& check) const {
+    if (check.is_assumption) throw BrokenAssumption();
     const std::uint32_t stage = check.holds.known() ? 0 : check.holds.term->stage;
     const auto show = [&](const Dim& dim) { return dim.known() || dim.term->stage <= stage ? text(frame_(dim)) : "?"; };
     fail(plan_.graph->labels[check.node], ": ", format(check, show));
@@ -217,6 +240,8 @@ class alignas(64) PlanExecutor final : public Executor {
   /// Each step's call.
   std::vector<Call> bound_;
   Frame frame_;
+  bool fell_back_ = false;  ///< In the last call.
+  std::unique_ptr<PlanExecutor> fallback_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <tuple>
 
+#include "core/fork.hpp"
 #include "native/passes/passes.hpp"
 
 namespace inloop::native {
@@ -81,6 +82,13 @@ void Plan::divide_into_stages() {
   for (const Term& term : graph->dims.terms()) {
     if (used[term.reg] && term.kind != Term::Kind::root) stages[term.stage].terms.push_back(&term);
   }
+}
+
+const Plan& Plan::fallback() const {
+  const DelayFork delay;
+  const std::scoped_lock lock(fallback_mutex_);
+  if (!fallback_) fallback_ = compile_fallback();
+  return *fallback_;
 }
 
 std::vector<PlanStep> Plan::plan() const {

@@ -1,7 +1,9 @@
 // A compiled model.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "core/engine.hpp"
@@ -16,6 +18,8 @@ class Plan final : public Program {
 
   std::unique_ptr<Executor> executor(Ports& ports) const override;
   std::vector<PlanStep> plan() const override;
+  /// The plan for calls that break an assumption of this one. The first such call compiles it.
+  const Plan& fallback() const;
 
   /// An axis of an input that gives a root its value.
   struct Source {
@@ -45,9 +49,13 @@ class Plan final : public Program {
   /// For each step: the roots that its binding depends on, and `no_root`.
   std::vector<std::uint64_t> step_roots;
   bool has_guards = false;
+  std::function<std::unique_ptr<Plan>()> compile_fallback;
 
  private:
   void divide_into_stages();
+
+  mutable std::mutex fallback_mutex_;
+  mutable std::unique_ptr<Plan> fallback_;
 };
 
 }  // namespace inloop::native

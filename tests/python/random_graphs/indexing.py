@@ -28,14 +28,6 @@ def transpose(g):
     g.op("Transpose", x, perm=g.rng.permutation(x.rank) if g.chance(0.9) else None)
 
 
-def reshape_to(g, x, shape, allowzero=None):
-    """Leaves out what docs/numerics.md says may be refused: a 0 that copies a length, beside two empty axes."""
-    for values, lengths in zip(x.calls, shape.calls, strict=True):
-        copies = not allowzero and any(new == 0 and old != 0 for new, old in zip(lengths, values.shape, strict=False))
-        require(not copies or values.shape.count(0) < 2)
-    g.op("Reshape", x, shape, allowzero=allowzero)
-
-
 @recipe(3)
 def reshape(g):
     x = g.pick(ranks=WITH_AXES)
@@ -50,7 +42,7 @@ def reshape(g):
         shape[:axis] = [0] * axis
     if g.chance():
         shape[g.integer(0, len(shape) - 1)] = -1
-    reshape_to(g, x, g.lengths(shape), allow_zero)
+    g.op("Reshape", x, g.lengths(shape), allowzero=allow_zero)
 
 
 @recipe(2)
@@ -60,7 +52,7 @@ def shape_arithmetic(g):
     product = g.op("Mul", first, second)
     kind = g.choice("merge range fill size")
     if kind == "merge":
-        reshape_to(g, x, g.op("Concat", product, *[g.lengths([n]) for n in x.shape[2:]], axis=0))
+        g.op("Reshape", x, g.op("Concat", product, *[g.lengths([n]) for n in x.shape[2:]], axis=0))
     elif kind == "range":
         limit = g.op("Squeeze", g.op(g.choice("Add Sub Max Min"), first, second), axes=[0])
         g.op("Range", g.constant(g.integer(-2, 2)), limit, g.constant(g.choice([1, 1, 2, -1])))
