@@ -72,7 +72,7 @@ std::unique_ptr<Plan> make_plan(const onnx::Model& model, const ReadModel& read,
   if (std::ranges::none_of(plan->graph->checks, &Check::is_assumption)) return plan;
   plan->compile_fallback = [=] {
     auto fallback = make_plan(read(), read, signature, options, {variant.rows, variant.in_float64, false});
-    if (variant.rows && !rows_are_independent(*fallback->graph)) fail("rows with these empty axes cannot be batched");
+    if (variant.rows && !rows_are_independent(*fallback->graph)) fail("rows of these shapes cannot be batched");
     return fallback;
   };
   return plan;

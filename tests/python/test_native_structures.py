@@ -59,6 +59,29 @@ def test_attention_that_is_spelled_out(rng, instruction_set, mask, middle, step)
             np.testing.assert_array_equal(y, native(model).run(inputs)["y"])
 
 
+def test_attention_whose_mask_has_axes_of_its_own(rng, instruction_set):
+    """They are broadcast like any others, even where that repeats the scores."""
+    signature = HEADS.format(", float[events, 1, rows, columns] mask").replace("[b, 2, q, 7] y", "[?, 2, ?, 7] y")
+    model = build(
+        signature, SCORES + "a = Div(s, three) c = Add(mask, a) p = Softmax(c) y = MatMul(p, value)", three=F(3)
+    )
+    assert [each for each in steps(model) if each != "copy"] == ["attention + div + add"]
+    context = native(model, instruction_set).context()
+    for b, events, q, rows, k, columns in itertools.product([1, 2], [2, 1], [1, 9], [9, 1], [1, 8], [8, 1]):
+        inputs = {
+            "query": normal(rng, b, 2, q, 5),
+            "key": normal(rng, b, 2, k, 5),
+            "value": normal(rng, b, 2, k, 7),
+            "mask": normal(rng, events, 1, rows, columns),
+        }
+        if k < columns:
+            with pytest.raises(inloop.Error, match="cannot multiply"):
+                context.run(inputs)
+        else:
+            y = assert_as_specified(model, inputs, instruction_set)["y"]
+            np.testing.assert_array_equal(context.run(inputs)["y"], y, strict=True)
+
+
 def test_attention_over_nothing_and_with_nan(rng, instruction_set):
     engine = native(build(HEADS.format(""), SCORES + "p = Softmax(s) y = MatMul(p, value)"), instruction_set)
 

@@ -162,11 +162,15 @@ void Graph::require(const Dim& condition, const char* message, std::vector<Dims>
   }
 }
 
-void Graph::assume(const Dim& condition) {
+bool Graph::assume(const Dim& condition, const Dim& length) {
+  if (condition.known()) return condition != 0;
+  // A check that reads the length must not be made before this one.
+  if (!may_assume || length.known() || condition.term->stage > length.term->stage) return false;
   const Dim holds = either(condition, negate(guard));
   if (holds != 1 && checked_.emplace(holds.reg, holds.factor).second) {
     checks.push_back({.holds = holds, .node = node, .is_assumption = true});
   }
+  return true;
 }
 
 void Graph::count_packed(std::int64_t bytes) {

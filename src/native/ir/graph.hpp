@@ -95,9 +95,9 @@ class Graph {
 
   /// Refuses the model, or later the call, unless `condition` holds. Each "{}" in the message shows one of `shown`.
   void require(const Dim& condition, const char* message, std::vector<Dims> shown = {});
-  /// For what holds in all but freak calls, and gives a better plan. A call in which it does not hold is run by a
-  /// second plan, which is compiled then, with `may_assume` off.
-  void assume(const Dim& condition);
+  /// Asks to use `length` where it is right only if `condition` holds, as it does in all but freak calls. Those are run
+  /// by a second plan, which is compiled with `may_assume` off. False if the caller must provide for them itself.
+  bool assume(const Dim& condition, const Dim& length);
   /// Requires lengths that are not negative and not absurd, and returns them in a form known to be so.
   Dims require_shape(Dims shape);
   /// Refuses the model if its packed weights would pass their limit with these.

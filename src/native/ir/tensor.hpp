@@ -31,6 +31,8 @@ struct Buffer {
   std::optional<std::size_t> input;
   /// Used only within its step.
   bool scratch = false;
+  /// It may be attention's scores: a product of two computed tensors, or an elementwise function of one.
+  bool may_be_scores = false;
   /// How it was computed, for the rewrites that look back while the graph is built.
   std::shared_ptr<Origin> origin;
   /// Which of a context's blocks of memory holds it, unless it is a constant.

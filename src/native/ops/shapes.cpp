@@ -41,13 +41,13 @@ Dim without_zero(Graph& graph, const Dims& shape, std::size_t axis, const Dims& 
   }
   // The specification infers no length beside an empty axis, so it gives an empty event no result to differ from.
   if (is_own && stays_empty && std::ranges::count(shape, Dim(-1)) == 1) return length;
-  // With `stays_empty`, every empty event would break the assumption. In attention it has been refused before this.
-  const bool assumes =
-      graph.may_assume && is_own && (!stays_empty || (input[axis] != 1 && keeps_matrices(shape, input)));
-  if (length.known() || infers || (others_filled != 1 && !assumes)) return select(is_zero, input[axis], length);
+  const Dim copied = select(is_zero, input[axis], length);
+  if (length.known() || infers) return copied;
   // Replacing the 0 would give an empty input a result with elements, unless that is empty along another axis.
   const Dim is_unchanged = either(negate(is_zero), equal(input[axis], 0));
-  graph.assume(either(is_unchanged, others_filled));
+  // With `stays_empty` that is so for every empty event, but in attention those have been refused before this.
+  const bool is_rare = is_own && (!stays_empty || (input[axis] != 1 && keeps_matrices(shape, input)));
+  if (others_filled != 1 && !(is_rare && graph.assume(either(is_unchanged, others_filled), length))) return copied;
   graph.require(is_unchanged, "cannot reshape [{}] to [{}]", {input, shape});
   return length;
 }

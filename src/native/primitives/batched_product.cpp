@@ -129,6 +129,7 @@ Tensor batched_product(const Tensor& a, const Tensor& b) {
   Dims shape = a.shape;
   shape.back() = columns;
   Tensors outputs = {allocate_product(operands, shape, primitive->row_multiple())};
+  outputs[0].buffer->may_be_scores = a.type() == ElementType::float32 && !by_dots && depth.known();
   const std::int64_t width = primitive->panel_width();
   const Dim packs = both(both(less(width, columns), less(most_unpacked, depth * columns)),
                          at_most(fewest_rows_to_pack, a.shape[axes]));

@@ -82,6 +82,21 @@ std::optional<Tensor> on_lengths(Op op, const Tensors& operands, ElementType res
   return tensor_of(graph, values, operands[0].shape, result);
 }
 
+/// A mask often has axes with names of its own. Unless the scores keep their lengths through it, attention is not
+/// recognised, so it is assumed that they are not the ones that are broadcast.
+Dims with_lengths_of(const Tensor& scores, const Tensors& operands, Dims shape) {
+  for (std::size_t back = 1; back <= scores.rank(); ++back) {
+    Dim& length = shape[shape.size() - back];
+    const Dim& own = scores.shape[scores.rank() - back];
+    const auto may_agree = [&](const Tensor& x) {
+      return x.rank() < back || x.shape[x.rank() - back] == 1 || equal(x.shape[x.rank() - back], own) != 0;
+    };
+    if (own.known() || length.known() || !std::ranges::all_of(operands, may_agree)) continue;
+    if (scores.graph().assume(either(equal(own, length), negate(equal(own, 1))), own)) length = own;
+  }
+  return shape;
+}
+
 Tensor elementwise(Op op, Tensors operands, ElementType result_type) {
   Graph& graph = operands[0].graph();
   const ElementType type = operands.back().type();
@@ -91,6 +106,8 @@ Tensor elementwise(Op op, Tensors operands, ElementType result_type) {
     if (operands[i].type() != expected) fail("expected ", expected, ", got ", operands[i].type());
     shape = broadcast_shape(graph, shape, operands[i].shape);
   }
+  const auto scores = std::ranges::find_if(operands, [](const Tensor& x) { return x.buffer->may_be_scores; });
+  if (scores != operands.end()) shape = with_lengths_of(*scores, operands, shape);
   const ElementKernels kernels = graph.kernels.elementwise(op, type, result_type);
   if (const std::optional<Tensor> simpler = rewrite_idiom(op, operands)) return broadcast_to(*simpler, shape);
 
@@ -107,6 +124,7 @@ Tensor elementwise(Op op, Tensors operands, ElementType result_type) {
   }
   const Axes order = memory_order(views);
   const Tensor computed = graph.allocate(result_type, views[0].shape, order);
+  computed.buffer->may_be_scores = scores != operands.end();
   for (Tensor& view : views) view = transpose(view, order);
   graph.add({std::make_shared<Map>(std::vector<Map::Instruction>{{op, kernels, {0, 1, 2}}}),
              std::move(views),

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::uint64_t everything = ~std::uint64_t{0};
 
-class BrokenAssumption : public std::exception {};
-
 class alignas(64) PlanExecutor final : public Executor {
  public:
   PlanExecutor(const Plan& plan, Ports& ports)
@@ -32,15 +30,12 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   void prepare() override {
-    try {
-      undoing_growth([&] {
-        take_inputs();
-        bind(0);
-      });
-    } catch (const BrokenAssumption&) {
-      const HoldFloatTraps held;
-      fall_back().prepare();
-    }
+    const HoldFloatTraps held;
+    undoing_growth([&] {
+      take_inputs();
+      fell_back_ = !bind(0);
+      if (fell_back_) fall_back().prepare();
+    });
   }
 
   void run(bool changed) override {
@@ -51,7 +46,7 @@ class alignas(64) PlanExecutor final : public Executor {
 
   std::vector<StepTime> profile(int repeats) override {
     const HoldFloatTraps held;
-    if (fell_back_) fail("an event with several empty axes has no per-step profile");
+    if (fell_back_) fail("there is no per-step profile for these shapes, since a plan of their own runs them");
     using Clock = std::chrono::steady_clock;
     const auto seconds_of = [](const Call& call) {
       const Clock::time_point start = Clock::now();
@@ -114,32 +109,28 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   [[gnu::noinline]] void bind_and_run(bool changed) {
-    fell_back_ = false;
-    try {
-      undoing_growth([&] {
-        if (changed) take_inputs();
-        for (std::size_t stage = 0; stage < stages_.size(); stage = frame_.next_stage) {
-          if (stages_[stage].stale != 0) bind(stage);
-          frame_.next_stage = stage + 1;
-          run_stage(stage);
-          mark_stale(std::exchange(frame_.changed, 0), frame_.next_stage);
-        }
-      });
-    } catch (const BrokenAssumption&) {
-      fall_back().run(true);
-    }
+    undoing_growth([&] {
+      if (changed) take_inputs();
+      for (std::size_t stage = 0; stage < stages_.size(); stage = frame_.next_stage) {
+        fell_back_ = stages_[stage].stale != 0 && !bind(stage);
+        if (fell_back_) return fall_back().run(true);
+        frame_.next_stage = stage + 1;
+        run_stage(stage);
+        mark_stale(std::exchange(frame_.changed, 0), frame_.next_stage);
+      }
+    });
   }
 
   /// The two executors point the same outputs at their own memory, so each must bind all its steps after the other.
   [[gnu::cold]] PlanExecutor& fall_back() {
-    fell_back_ = true;
     mark_stale(everything);
     if (!fallback_) fallback_ = std::make_unique<PlanExecutor>(plan_.fallback(), *frame_.ports);
     fallback_->mark_stale(everything);
     return *fallback_;
   }
 
-  void bind(std::size_t index) {
+  /// False if the shapes break an assumption.
+  bool bind(std::size_t index) {
     const Plan::Stage& stage = plan_.stages[index];
     StageState& state = stages_[index];
     std::uint64_t stale = state.stale;
@@ -148,7 +139,9 @@ class alignas(64) PlanExecutor final : public Executor {
       if ((term->roots | no_root) & stale) registers_[term->reg] = evaluate(*term, registers_.data());
     }
     for (const Check* check : stage.checks) {
-      if (frame_(check->holds) == 0) reject(*check);
+      if (frame_(check->holds) != 0) continue;
+      if (check->is_assumption) return false;
+      reject(*check);
     }
     for (const Plan::MemoryDemand& demand : stage.demands) {
       if (demand.roots == no_root && !(stale & no_root)) break;
@@ -173,6 +166,7 @@ class alignas(64) PlanExecutor final : public Executor {
     }
     *next = {};
     state.stale = 0;
+    return true;
   }
 
   std::size_t bytes_of(const Plan::MemoryDemand& demand) const {
@@ -224,7 +218,6 @@ class alignas(64) PlanExecutor final : public Executor {
   }
 
   [[noreturn]] void reject(const Check& check) const {
-    if (check.is_assumption) throw BrokenAssumption();
     const std::uint32_t stage = check.holds.known() ? 0 : check.holds.term->stage;
     const auto show = [&](const Dim& dim) { return dim.known() || dim.term->stage <= stage ? text(frame_(dim)) : "?"; };
     fail(plan_.graph->labels[check.node], ": ", format(check, show));
