@@ -46,5 +46,7 @@ def corrected(model, feeds):
             return [specified.average_pool(inputs[0], **settings).astype(inputs[0].dtype)]
     if is_wrong(node.op_type, settings, inputs):
         with warnings.catch_warnings(action="ignore"):  # Of a mean of nothing, whose NaN rejects the node.
-            return [np.asarray(y) for y in onnx.reference.ReferenceEvaluator(model).run(None, feeds)]
+            results = onnx.reference.ReferenceEvaluator(model).run(None, feeds)
+        # NumPy widens a sum of int32, and the reference does not always undo that.
+        return [np.asarray(y, inputs[0].dtype if node.op_type.startswith("Reduce") else None) for y in results]
     return None
