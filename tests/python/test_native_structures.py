@@ -66,7 +66,8 @@ def test_attention_whose_mask_has_axes_of_its_own(rng, instruction_set):
         signature, SCORES + "a = Div(s, three) c = Add(mask, a) p = Softmax(c) y = MatMul(p, value)", three=F(3)
     )
     assert [each for each in steps(model) if each != "copy"] == ["attention + div + add"]
-    context = native(model, instruction_set).context()
+    engine = native(model, instruction_set)
+    context = engine.context()
     for b, events, q, rows, k, columns in itertools.product([1, 2], [2, 1], [1, 9], [9, 1], [1, 8], [8, 1]):
         inputs = {
             "query": normal(rng, b, 2, q, 5),
@@ -80,6 +81,7 @@ def test_attention_whose_mask_has_axes_of_its_own(rng, instruction_set):
         else:
             y = assert_as_specified(model, inputs, instruction_set)["y"]
             np.testing.assert_array_equal(context.run(inputs)["y"], y, strict=True)
+            assert any(step.description.startswith("attention") for step, _ in engine.profile(inputs, repeats=1))
 
 
 def test_attention_over_nothing_and_with_nan(rng, instruction_set):

@@ -1,6 +1,7 @@
 // Binding a plan to one context's shapes, and running it.
 #include <algorithm>
 #include <chrono>
+#include <map>
 
 #include "core/float_traps.hpp"
 #include "native/run/plan.hpp"
@@ -46,7 +47,7 @@ class alignas(64) PlanExecutor final : public Executor {
 
   std::vector<StepTime> profile(int repeats) override {
     const HoldFloatTraps held;
-    if (fell_back_) fail("there is no per-step profile for these shapes, since a plan of their own runs them");
+    if (fell_back_) return as_own_steps(fallback_->profile(repeats));
     using Clock = std::chrono::steady_clock;
     const auto seconds_of = [](const Call& call) {
       const Clock::time_point start = Clock::now();
@@ -127,6 +128,22 @@ class alignas(64) PlanExecutor final : public Executor {
     if (!fallback_) fallback_ = std::make_unique<PlanExecutor>(plan_.fallback(), *frame_.ports);
     fallback_->mark_stale(everything);
     return *fallback_;
+  }
+
+  /// Callers know only this plan, so each of the fallback's times goes to the step here that stands for its node.
+  std::vector<StepTime> as_own_steps(const std::vector<StepTime>& theirs) const {
+    std::map<std::size_t, std::size_t> step_of_node;
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      for (const std::size_t node : steps_[step].nodes) step_of_node.emplace(node, step);
+    }
+    std::map<std::size_t, double> seconds;
+    for (const StepTime& time : theirs) {
+      const auto found = step_of_node.lower_bound(fallback_->steps_[time.step].nodes.back());
+      seconds[found != step_of_node.end() ? found->second : steps_.size() - 1] += time.seconds;
+    }
+    std::vector<StepTime> times;
+    for (const auto& [step, sum] : seconds) times.push_back({step, sum});
+    return times;
   }
 
   /// False if the shapes break an assumption.
