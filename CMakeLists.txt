@@ -14,9 +14,12 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-# A wheel carries no path of the machine that built it.
-if(NOT SKBUILD)
+# What is installed must find the shared libraries that it was linked with. A wheel for other machines turns this off.
+if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+# A wheel opens the ONNX Runtime of its own Python.
+if(NOT SKBUILD)
   find_library(OnnxRuntime_LIBRARY onnxruntime DOC "The ONNX Runtime that is opened unless the process has another")
 endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)

@@ -126,7 +126,7 @@ def local_copies(folder):
         compiled = ["zlib", "expat", "miniz", "mbedtls"]
         return options + [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{name.upper()}={sources}/{name}" for name in compiled]
     found = environment("c-libraries", "--no-deps", "zlib", "expat", "mbedtls<4", "miniz")
-    return [*options, f"-DCMAKE_PREFIX_PATH={found}", f"-DCMAKE_INSTALL_RPATH={found}/lib"]
+    return [*options, f"-DCMAKE_PREFIX_PATH={found}"]
 
 
 def test_from_a_git_url_with_the_systems_compiler(clone, tmp_path):
