@@ -57,6 +57,7 @@ dependencies:
       - lightgbm
       - onnxmltools
       - pandas
+      - polars
       - pyarrow
       - scikit-learn<1.10  # skl2onnx 1.20 cannot import a later one
       - skl2onnx

@@ -91,8 +91,8 @@ std::vector<Array> read_inputs(const Model& model, const Arguments& arguments) {
   return arrays;
 }
 
-std::vector<std::string> input_paths(const Arguments& arguments) {
-  std::vector<std::string> paths{arguments.model};
+std::vector<std::string> input_paths(const Model& model, const Arguments& arguments) {
+  std::vector<std::string> paths = detail::files_of(model);
   for (const std::string& argument : arguments.inputs) paths.push_back(parse_input(argument).path);
   return paths;
 }

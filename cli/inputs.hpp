@@ -12,7 +12,7 @@ namespace inloop::cli {
 std::vector<Array> read_inputs(const Model& model, const Arguments& arguments);
 
 /// The files that those come from, and the model's.
-std::vector<std::string> input_paths(const Arguments& arguments);
+std::vector<std::string> input_paths(const Model& model, const Arguments& arguments);
 
 std::vector<std::string> names_of(const std::vector<ValueInfo>& values);
 

@@ -88,7 +88,7 @@ class CommandLine {
     using enum InstructionSet;
     Options& options = given_.options;
     command.add_option("MODEL", given_.model, "An ONNX, TMVA, XGBoost or LightGBM file")->required();
-    add_rounds(command);
+    add_forest_options(command);
     if (with_engine) {
       add_choice(command, "--engine", options.engine, {Engine::automatic, Engine::native, Engine::ort},
                  "Use this engine (default: auto)");
@@ -104,12 +104,17 @@ class CommandLine {
         ->type_name("FILE");
   }
 
-  void add_rounds(CLI::App& command) {
+  void add_forest_options(CLI::App& command) {
     const auto set = [this](const std::string& given) {
       given_.options.rounds = given == "all" ? Rounds::all : Rounds::best;
     };
     command.add_option_function<std::string>("--rounds", set, "Of an XGBoost model that records a best round")
         ->check(CLI::IsMember({"all", "best"}));
+    command.add_option("--missing", given_.options.missing, "What an XGBoost model was trained to take for missing")
+        ->type_name("X");
+    add_list(command, "--categories", given_.options.categories, "A,B,...",
+             "The variables of a LightGBM model that were pandas categories")
+        ->delimiter(',');
   }
 
   void add_dimensions(CLI::App& command) {
@@ -159,7 +164,7 @@ class CommandLine {
                             "inloop convert weights.xml -o bdt.onnx");
     command.add_option("MODEL", given_.model, "A TMVA, XGBoost or LightGBM file")->required();
     command.add_option("-o,--output", given_.output, "The ONNX file to write")->required();
-    add_rounds(command);
+    add_forest_options(command);
     command.add_flag("-f,--force", given_.force, "Replace the output file if it exists");
   }
 

@@ -152,7 +152,7 @@ Status run(const Arguments& arguments) {
     if (path.ends_with(".npy") && wanted.size() != 1) {
       fail("a .npy file holds one array, but the outputs are ", listed(wanted), "; write a .npz file, or give --only");
     }
-    file.emplace(path, true, input_paths(arguments));
+    file.emplace(path, true, input_paths(model, arguments));
   }
   const std::vector<Array> results = (arguments.rows ? run_table : run_once)(model, arguments, wanted);
   if (file) save(results, path, *file);

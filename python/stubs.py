@@ -33,6 +33,8 @@ class _Options(TypedDict, total=False):
     max_workspace_bytes: int
     precision: Literal["exact", "fast"]
     rounds: Literal["all", "best"] | None
+    missing: float
+    categories: Sequence[str]
     intra_op_threads: int
     inter_op_threads: int
     optimization: Literal["none", "basic", "extended", "all"]
@@ -57,6 +59,7 @@ RESULTS = {
     "kind": 'Literal["tensor", "sparse_tensor", "sequence", "map"]',
     "engine": 'Literal["native", "ort"]',
     "labels": "list[str]",
+    "_files": "list[str]",
     "nodes": "list[str]",
     "metadata": "dict[str, str]",
     "outputs": "dict[str, Difference]",

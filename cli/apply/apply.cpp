@@ -66,9 +66,13 @@ void summarise(const Arguments& arguments, const Model& model, const Survey& sur
 Status apply(const Arguments& arguments) {
   if (arguments.output.empty() && !arguments.plan) fail("--output is required");
   const Request request(arguments);
-  const std::vector<std::string> inputs = expand_lists(arguments.inputs);
+  std::vector<std::string> read = request.files;
+  const std::vector<std::string> inputs = expand_lists(arguments.inputs, read);
+  std::ranges::copy(inputs, std::back_inserter(read));
   std::vector<FriendPaths> friends;
-  for (const std::string& setting : arguments.friends) friends.push_back(find_friend(setting, inputs));
+  for (const std::string& setting : arguments.friends) {
+    std::ranges::copy(friends.emplace_back(find_friend(setting, inputs, read)).paths, std::back_inserter(read));
+  }
   const RootFiles& root = open_root_module();
   if (arguments.plan) {
     const std::string plans = describe_plans(Survey(root, request, inputs, friends, arguments.tree));
@@ -76,10 +80,12 @@ Status apply(const Arguments& arguments) {
     return Status::success;
   }
 
-  std::vector<Target> targets = name_targets(arguments.output, request, inputs, friends);
+  std::vector<Target> targets = name_targets(arguments.output, inputs);
+  spare_named_files(read, targets);
   const bool to_folder = names_a_folder(arguments.output);
   if (!to_folder) const OutputFile can_be_written(arguments.output, arguments.force, {});
   const Survey survey(root, request, inputs, friends, arguments.tree);
+  spare_opened_files(root, targets);
   const Writing how{.tree = arguments.output_tree.empty() ? survey.tree : arguments.output_tree,
                     .threads = arguments.threads != 0 ? arguments.threads : os::usable_cores(),
                     .replace = arguments.force,

@@ -25,8 +25,7 @@ class Column {
 /// What a file says of itself.
 struct Origin {
   std::string uuid;
-  std::string stamp;   ///< Changes when the file is updated, which the UUID does not.
-  std::string record;  ///< What FriendTree::close() stored; otherwise empty.
+  std::string stamp;  ///< Changes when the file is updated, which the UUID does not.
 };
 
 /// A tree or an RNTuple of one open file, for one thread.
@@ -35,6 +34,8 @@ class Dataset {
   virtual ~Dataset() = default;
   virtual std::string name() const = 0;
   virtual Origin origin() const = 0;
+  /// What FriendTree::close() stored. A file that hadd has merged has the record of each part, in their order.
+  virtual std::vector<std::string> records() const = 0;
   virtual std::int64_t entries() const = 0;
   /// The first entry of each cluster, and then the number of entries.
   virtual std::vector<std::int64_t> clusters() = 0;
@@ -68,6 +69,8 @@ class RootFiles {
   /// Opens the first of `trees` that the file has; an empty name stands for its only one. Null if the file holds no
   /// object at all, as after a skim that nothing passed.
   virtual std::unique_ptr<Dataset> open(const std::string& path, const std::vector<std::string>& trees) const = 0;
+  /// Whether the local file `path` has been opened so far, under whatever name and as whatever friend.
+  virtual bool has_read(const std::string& path) const = 0;
   /// `path` names an empty file.
   virtual std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                              const std::vector<Branch>& branches) const = 0;

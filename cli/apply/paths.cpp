@@ -36,28 +36,32 @@ void read_list(const std::string& path, std::vector<std::string>& paths) {
 }
 
 /// A URL's options are no part of it.
-std::string file_name(const std::string& path) {
-  const bool is_url = path.find("://") != std::string::npos && !exists(path);
+std::string file_name(std::string path) {
+  constexpr std::string_view local = "file:";
+  const bool is_url = (path.starts_with(local) || path.find("://") != std::string::npos) && !exists(path);
+  if (is_url && path.starts_with(local)) path.erase(0, local.size());
   return fs::path(is_url ? path.substr(0, path.find('?')) : path).filename();
 }
 
 }  // namespace
 
-std::vector<std::string> expand_lists(const std::vector<std::string>& arguments) {
+std::vector<std::string> expand_lists(const std::vector<std::string>& arguments, std::vector<std::string>& lists) {
   std::vector<std::string> paths;
   for (const std::string& argument : arguments) {
-    argument.starts_with('@') && !exists(argument) ? read_list(argument.substr(1), paths) : paths.push_back(argument);
+    argument.starts_with('@') && !exists(argument) ? read_list(lists.emplace_back(argument.substr(1)), paths)
+                                                   : paths.push_back(argument);
   }
   return paths;
 }
 
-FriendPaths find_friend(const std::string& setting, const std::vector<std::string>& inputs) {
+FriendPaths find_friend(const std::string& setting, const std::vector<std::string>& inputs,
+                        std::vector<std::string>& lists) {
   const std::size_t equals = setting.find_first_of("=/:");
   const bool has_name = equals != std::string::npos && setting[equals] == '=' && !exists(setting);
   const std::string path = has_name ? setting.substr(equals + 1) : setting;
   std::error_code error;
   FriendPaths found{has_name ? setting.substr(0, equals) : "",
-                    fs::is_directory(path, error) ? namesakes_in(path, inputs) : expand_lists({path})};
+                    fs::is_directory(path, error) ? namesakes_in(path, inputs) : expand_lists({path}, lists)};
   if (found.paths.size() != 1 && found.paths.size() != inputs.size()) {
     fail("--friend ", shown(setting), " has ", found.paths.size(), " files for ", inputs.size(), " inputs");
   }

@@ -24,6 +24,8 @@ class SourceSchema final : public columns::Schema {
     return columns::ColumnType{type->element, static_cast<int>(type->depth)};
   }
 
+  std::vector<std::string> names() const override { return source_.column_names(); }
+
   std::string no_column(const std::string& name) const override {
     return (spec_.inputs.empty() ? "without --columns, the model's own names are looked for, but " : "") +
            source_.no_column(name);

@@ -16,11 +16,15 @@ namespace {
 
 using namespace columns;
 
+/// For a field that earlier records lack, so that a request which does not use it matches them.
+constexpr bool omitted_if_empty = true;
+
 template <class Field>
 void fields(GroupSpec& group, const Field& field) {
   field("index", group.index);
   field("count", group.count);
   field("sort_by", group.sort_by);
+  field("whole_event", group.whole_event, omitted_if_empty);
 }
 
 template <class Field>
@@ -44,6 +48,8 @@ void fields(InputSpec& input, const Field& field) {
   field("scalings", input.scalings);
   field("mask_of", input.mask_of);
   field("invert", input.invert);
+  field("are_names", input.are_names, omitted_if_empty);
+  field("output_names", input.output_names, omitted_if_empty);
 }
 
 template <class Field>
@@ -67,7 +73,7 @@ void fields(Spec& spec, const Field& field) {
 }
 
 template <class T>
-concept Plain = std::is_scalar_v<T> || std::is_same_v<T, std::string>;
+concept Plain = std::is_scalar_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, std::vector<bool>>;
 
 /// A real is text, since JSON has no NaN and no infinity. A length that was not given is null.
 template <class T>
@@ -85,7 +91,10 @@ Json written(T value) {  // NOLINT(performance-unnecessary-value-param): the lis
     return list;
   } else {
     Json object;
-    fields(value, [&](const char* name, const auto& field) { object[name] = written(field); });
+    fields(value, [&](const char* name, const auto& field, bool may_omit = false) {
+      const Json json = written(field);
+      if (!may_omit || (json != false && !json.empty())) object[name] = json;
+    });
     return object;
   }
 }
@@ -101,7 +110,8 @@ void read(const Json& json, T& value) {
   } else if constexpr (std::ranges::range<T>) {
     for (const Json& item : json) read(item, value.emplace_back());
   } else {
-    fields(value, [&](const char* name, auto& field) { read(json.value(name, Json()), field); });
+    fields(value,
+           [&](const char* name, auto& field, bool /*may_omit*/ = false) { read(json.value(name, Json()), field); });
   }
 }
 
@@ -125,6 +135,9 @@ Request::Request(const Arguments& arguments) : model_paths{arguments.model} {
                                         : Model(path, arguments.options));
   }
   arguments.request.empty() ? read_options(arguments, spec) : read(given, spec);
+  files = given.value("files", files);
+  files.insert(files.end(), {arguments.request, arguments.preprocess});
+  for (const Model& model : spec.models) std::ranges::move(detail::files_of(model), std::back_inserter(files));
   kept = given.value("keep", kept);
   for (const std::string& list : arguments.keep) {
     for (const std::string& name : split(list, ',')) kept.push_back(trimmed(name));

@@ -20,6 +20,7 @@ struct Request {
   columns::Spec spec;
   std::vector<std::string> model_paths;  ///< Empty for a model that came from Python, and not as a file.
   std::vector<std::string> kept;
+  std::vector<std::string> files;  ///< All that the models and the settings were read from.
 };
 
 }  // namespace inloop::cli

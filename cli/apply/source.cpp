@@ -58,14 +58,20 @@ void OpenSource::begin_range(std::int64_t first, std::int64_t end) {
   }
 }
 
-std::string OpenSource::no_column(const std::string& name) {
+std::vector<std::string> OpenSource::column_names() {
   std::vector<std::string> names;
+  for (const std::shared_ptr<Dataset>& dataset : datasets_)
+    std::ranges::move(dataset->column_names(), std::back_inserter(names));
+  return names;
+}
+
+std::string OpenSource::no_column(const std::string& name) {
   for (const std::shared_ptr<Dataset>& dataset : datasets_) {
     if (const std::string cause = dataset->blind_spot(); !cause.empty()) {
       return text(in_quotes(name), " is not in ", in_quotes(dataset->name()), " itself, and ", cause);
     }
-    std::ranges::move(dataset->column_names(), std::back_inserter(names));
   }
+  std::vector<std::string> names = column_names();
   // A file can have a thousand columns, so those that start as this one does come first.
   std::ranges::stable_sort(names, std::greater(), [&](const std::string& other) {
     return std::ranges::mismatch(name, other).in1 - name.begin();

@@ -55,6 +55,7 @@ class OpenSource {
   /// See Dataset.
   std::unique_ptr<Column> column(const std::string& name);
   void begin_range(std::int64_t first, std::int64_t end);
+  std::vector<std::string> column_names();
   /// The message for a column that is not there.
   std::string no_column(const std::string& name);
 

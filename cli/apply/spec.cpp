@@ -44,7 +44,9 @@ std::vector<std::pair<std::string, GroupSpec>> read_groups(const std::vector<std
     std::vector<std::string> parts = split_formulas(value);
     if (parts.size() > 3 || parts[0].empty()) fail("--group takes INDEX[,COUNT[,SORT_BY]]; got ", in_quotes(value));
     parts.resize(3);
-    groups.emplace_back(pattern.empty() ? "*" : pattern, GroupSpec{parts[0], parts[1], parts[2]});
+    const bool is_none = value == "none" || value == "None";
+    groups.emplace_back(pattern.empty() ? "*" : pattern,
+                        is_none ? GroupSpec{.whole_event = true} : GroupSpec{parts[0], parts[1], parts[2]});
   }
   return groups;
 }
@@ -93,7 +95,9 @@ class InputOptions {
     InputSpec* plain = find("");
     if (plain == nullptr) {
       for (const ValueInfo* info : open) {
-        specs_.push_back({info->name, info->labels.empty() ? std::vector{info->name} : info->labels});
+        specs_.push_back({.name = info->name,
+                          .columns = info->labels.empty() ? std::vector{info->name} : info->labels,
+                          .are_defaults = true});
       }
     } else if (open.size() == 1) {
       plain->name = open[0]->name;

@@ -51,13 +51,21 @@ class FriendWalk {
         fail("the friend has an index, by which ROOT would match its entries; --friend matches by position");
       }
       part_ = {path, dataset_->name(), given_.name.empty() ? dataset_->name() : given_.name, 0, dataset_->origin()};
-      const Json record = Json::parse(part_.origin.record, nullptr, false);
-      std::int64_t first = 0;
+      read_records();
+    });
+  }
+
+  void read_records() {
+    std::int64_t first = 0;
+    for (const std::string& stored : dataset_->records()) {
+      const Json record = Json::parse(stored, nullptr, false);
       for (const Json& input : record.is_object() ? record.value("inputs", Json()) : Json()) {
         recorded_[first] = input.value("uuid", "");
         first += input.value("entries", std::int64_t{0});
       }
-    });
+    }
+    // A merge may keep only some of its parts' records, which then say nothing of where their entries lie.
+    if (first != dataset_->entries()) recorded_.clear();
   }
 
   [[noreturn]] void refuse_entries(std::int64_t wanted) const {

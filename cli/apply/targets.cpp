@@ -1,7 +1,12 @@
 // Naming the outputs, and telling a finished one from a stale one.
 #include "apply/targets.hpp"
 
+#include <sys/stat.h>
+
+#include <array>
+#include <cctype>
 #include <filesystem>
+#include <optional>
 #include <set>
 
 #include "inloop/system.hpp"
@@ -13,9 +18,35 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path resolved(const std::string& path) {
-  std::error_code error;
-  return fs::weakly_canonical(fs::absolute(path, error), error);
+/// The device and the inode, which are the same under each of a file's names. Nothing if there is no such file.
+std::optional<std::pair<dev_t, ino_t>> identity(const std::string& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return std::pair(status.st_dev, status.st_ino);
+}
+
+[[noreturn]] void refuse_to_replace(const Target& target) {
+  fail("cannot write ", in_quotes(target.path), ": it is one of the inputs");
+}
+
+void check_ending(const std::string& path) {
+  constexpr auto formats = std::to_array<std::pair<std::string_view, std::string_view>>({{".parquet", "Parquet"},
+                                                                                         {".parq", "Parquet"},
+                                                                                         {".pq", "Parquet"},
+                                                                                         {".arrow", "Arrow"},
+                                                                                         {".feather", "Arrow"},
+                                                                                         {".csv", "CSV"},
+                                                                                         {".h5", "HDF5"},
+                                                                                         {".hdf5", "HDF5"},
+                                                                                         {".npy", "NumPy"},
+                                                                                         {".npz", "NumPy"}});
+  std::string ending = fs::path(path).extension();
+  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const auto& [known, format] : formats) {
+    if (ending != known) continue;
+    fail("cannot write ", in_quotes(path), ": apply reads and writes only ROOT files, and not ", format,
+         "; end the name in .root, or use inloop.score");
+  }
 }
 
 Json describe(const FilePart& part) {
@@ -45,7 +76,8 @@ void forget_paths(Json& json) {
 
 /// Empty if there is none.
 std::string difference(const Dataset& found, const Target& target) {
-  Json stored = Json::parse(found.origin().record, nullptr, false);
+  const std::vector<std::string> records = found.records();
+  Json stored = records.size() == 1 ? Json::parse(records[0], nullptr, false) : Json();
   Json wanted = Json::parse(target.record);
   if (!stored.is_object()) return "it has no record of how it was made";
   forget_paths(stored);
@@ -64,8 +96,7 @@ bool names_a_folder(const std::string& output) {
   return output.ends_with('/') || fs::is_directory(output, error);
 }
 
-std::vector<Target> name_targets(const std::string& output, const Request& request,
-                                 const std::vector<std::string>& inputs, const std::vector<FriendPaths>& friends) {
+std::vector<Target> name_targets(const std::string& output, const std::vector<std::string>& inputs) {
   std::vector<Target> targets;
   if (names_a_folder(output)) {
     for (const std::string& path : namesakes_in(output, inputs)) {
@@ -74,19 +105,24 @@ std::vector<Target> name_targets(const std::string& output, const Request& reque
   } else {
     targets.push_back({output, 0, inputs.size()});
   }
-  std::set<fs::path> read;
-  const auto add = [&](const std::vector<std::string>& paths) {
-    for (const std::string& path : paths) read.insert(resolved(path));
-  };
-  add(inputs);
-  add(request.model_paths);
-  for (const FriendPaths& given : friends) add(given.paths);
-  for (const Target& target : targets) {
-    if (read.contains(resolved(target.path))) {
-      fail("cannot write ", in_quotes(target.path), ": it is one of the inputs");
-    }
-  }
+  for (const Target& target : targets) check_ending(target.path);
   return targets;
+}
+
+void spare_named_files(const std::vector<std::string>& paths, const std::vector<Target>& targets) {
+  std::set<std::pair<dev_t, ino_t>> read;
+  for (const std::string& path : paths) {
+    if (const auto file = identity(path)) read.insert(*file);
+  }
+  for (const Target& target : targets) {
+    if (const auto file = identity(target.path); file && read.contains(*file)) refuse_to_replace(target);
+  }
+}
+
+void spare_opened_files(const RootFiles& root, const std::vector<Target>& targets) {
+  for (const Target& target : targets) {
+    if (root.has_read(target.path)) refuse_to_replace(target);
+  }
 }
 
 void add_records(const Request& request, const Survey& survey, std::vector<Target>& targets) {

@@ -18,9 +18,13 @@ struct Target {
 
 bool names_a_folder(const std::string& output);
 
-/// One file for all the inputs, or one for each in a folder. Throws if one is a file that is read.
-std::vector<Target> name_targets(const std::string& output, const Request& request,
-                                 const std::vector<std::string>& inputs, const std::vector<FriendPaths>& friends);
+/// One file for all the inputs, or one for each in a folder. Throws if one has the ending of another format.
+std::vector<Target> name_targets(const std::string& output, const std::vector<std::string>& inputs);
+
+// Both throw if a target is a file that is read, under whatever name.
+void spare_named_files(const std::vector<std::string>& paths, const std::vector<Target>& targets);
+/// After the survey, which opens each ROOT file that will be read.
+void spare_opened_files(const RootFiles& root, const std::vector<Target>& targets);
 
 void add_records(const Request& request, const Survey& survey, std::vector<Target>& targets);
 

@@ -24,6 +24,7 @@ class InputFile {
   const std::string& path() const { return path_; }
   std::string uuid() const;
   Origin origin() const;
+  std::vector<std::string> records() const;
   TFile* operator->() const { return file_.get(); }
   TFile& operator*() const { return *file_; }
 

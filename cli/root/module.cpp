@@ -4,20 +4,26 @@
 #include <TObjString.h>
 #include <TROOT.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <map>
+#include <mutex>
+#include <set>
 #include <utility>
 
 #include "root/datasets.hpp"
 
 namespace inloop::cli {
 namespace {
+
+constexpr std::string_view descriptors = "/proc/self/fd/";
 
 thread_local std::string first_error;
 
@@ -35,6 +41,51 @@ bool survives_root(const std::string& path) {
     return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
   };
   return ends_with(path, ".root") && std::all_of(path.begin(), path.end(), is_plain);
+}
+
+/// The files that ROOT has opened. Their names do not tell, since it expands variables and follows URLs.
+class OpenedFiles {
+ public:
+  void add(const InputFile& file) {
+    struct stat status = {};
+    const bool is_local = file->GetFd() >= 0 && fstat(file->GetFd(), &status) == 0;
+    const std::scoped_lock lock(mutex_);
+    if (is_local) local_.emplace(status.st_dev, status.st_ino);
+    if (!is_local) remote_.insert(file.uuid());
+  }
+
+  bool has(const std::string& path) {
+    struct stat status = {};
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    std::unique_lock lock(mutex_);
+    if (local_.count({status.st_dev, status.st_ino}) != 0) return true;
+    if (remote_.empty()) return false;
+    lock.unlock();
+    // A server's disk may be mounted here too, as EOS is.
+    try {
+      const std::string uuid = InputFile(path).uuid();
+      lock.lock();
+      return remote_.count(uuid) != 0;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::pair<dev_t, ino_t>> local_;
+  std::set<std::string> remote_;  ///< Their UUIDs.
+};
+
+OpenedFiles& opened_files() {
+  static OpenedFiles files;
+  return files;
+}
+
+bool is_parquet(const std::string& path) {
+  std::string magic(4, '\0');
+  std::error_code error;
+  return std::filesystem::is_regular_file(path, error) && std::ifstream(path).read(magic.data(), 4) && magic == "PAR1";
 }
 
 bool is_ntuple(const TKey& key) { return std::string_view(key.GetClassName()) == "ROOT::RNTuple"; }
@@ -74,6 +125,8 @@ class Files final : public RootFiles {
     return open_dataset(path, trees, {});
   }
 
+  bool has_read(const std::string& path) const override { return opened_files().has(path); }
+
   std::unique_ptr<FriendTree> create(const std::string& path, const std::string& tree,
                                      const std::vector<Branch>& branches) const override {
     const TDirectory::TContext unchanged;  // The file may be closed on another thread.
@@ -88,8 +141,17 @@ class Files final : public RootFiles {
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
   // What is not a local file is left to ROOT, as a URL.
   if (!survives_root(path_)) descriptor_.number = open(path_.c_str(), O_PATH | O_CLOEXEC);
-  const std::string name = descriptor_.number < 0 ? path_ : text("/proc/self/fd/", descriptor_.number);
+  const std::string name = descriptor_.number < 0 ? path_ : text(descriptors, descriptor_.number);
   file_.reset(TFile::Open(name.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+  if ((!file_ || file_->IsZombie()) && descriptor_.number >= 0) {
+    // ROOT's own message would have the descriptor's name.
+    first_error.clear();
+    if (access(path_.c_str(), R_OK) != 0) fail("the file cannot be read: permission denied");
+  }
+  if ((!file_ || file_->IsZombie()) && is_parquet(path_)) {
+    first_error.clear();
+    fail("this is a Parquet file, and apply reads only ROOT files; use inloop.score on ak.from_parquet(path)");
+  }
   check_root_errors();
   if (!file_ || file_->IsZombie()) fail("the file is not a ROOT file, or is cut short");
   if (file_->TestBit(TFile::kRecovered)) fail("the file is cut short or was never closed, so entries may be missing");
@@ -110,19 +172,33 @@ std::string InputFile::uuid() const {
 }
 
 Origin InputFile::origin() const {
-  const std::unique_ptr<TObjString> record(file_->Get<TObjString>(record_key));
   std::string stamp = text(file_->GetEND(), "-", file_->GetModificationDate().Get());
   // A file that was written to be reproducible has no UUID and no date of its own.
   if (file_->GetUUID() == TUUID("00000000-0000-0000-0000-000000000000")) {
     std::error_code error;
     stamp += text("-", std::filesystem::last_write_time(path_, error).time_since_epoch().count());
   }
-  return {uuid(), stamp, record ? record->GetString().Data() : ""};
+  return {uuid(), stamp};
+}
+
+std::vector<std::string> InputFile::records() const {
+  std::map<int, TKey*> cycles;
+  for (TObject* object : *file_->GetListOfKeys()) {
+    auto* const key = static_cast<TKey*>(object);
+    if (std::string_view(key->GetName()) == record_key) cycles.emplace(key->GetCycle(), key);
+  }
+  std::vector<std::string> found;
+  for (const auto& cycle : cycles) {
+    const std::unique_ptr<TObjString> record(cycle.second->ReadObject<TObjString>());
+    if (record) found.emplace_back(record->GetString().Data());
+  }
+  return found;
 }
 
 std::unique_ptr<Dataset> open_dataset(const std::string& path, const std::vector<std::string>& trees,
                                       const Lineage& lineage) {
   auto file = std::make_unique<InputFile>(path);
+  opened_files().add(*file);
   // A file that was never closed has no list of its objects at all.
   if ((*file)->GetNkeys() == 0 && (*file)->GetSeekKeys() != 0) return nullptr;
   Datasets datasets;
@@ -141,7 +217,12 @@ std::unique_ptr<Dataset> open_dataset(const std::string& path, const std::vector
 }
 
 void check_root_errors() {
-  if (!first_error.empty()) fail(shown(std::exchange(first_error, {})));
+  if (first_error.empty()) return;
+  std::string message = std::exchange(first_error, {});
+  for (std::size_t at = 0; (at = message.find(descriptors, at)) != std::string::npos;) {
+    message.replace(at, message.find_first_not_of("0123456789", at + descriptors.size()) - at, "(this file)");
+  }
+  fail(shown(message));
 }
 
 const RootFiles* inloop_root_files() {

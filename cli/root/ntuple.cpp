@@ -96,6 +96,7 @@ class Ntuple final : public Dataset {
 
   std::string name() const override { return name_; }
   Origin origin() const override { return file_->origin(); }
+  std::vector<std::string> records() const override { return file_->records(); }
   std::int64_t entries() const override { return static_cast<std::int64_t>(reader_->GetNEntries()); }
 
   std::vector<std::int64_t> clusters() override {
@@ -120,7 +121,7 @@ class Ntuple final : public Dataset {
       if (member == ROOT::kInvalidDescriptorId) return nullptr;
       // An alternative has a value in some entries only.
       if (field(id).GetStructure() == ROOT::ENTupleStructure::kVariant) refuse_column(name, "part of a variant");
-      id = unwrap(member, levels);
+      id = unwrap(name, member, levels);
     }
     return numbers(name, id, std::move(levels));
   }
@@ -146,11 +147,17 @@ class Ntuple final : public Dataset {
   }
 
   /// Goes down through collections and arrays, which each add a level, and through enumerations and atomics.
-  DescriptorId_t unwrap(DescriptorId_t id, std::vector<Level>& levels) {
+  DescriptorId_t unwrap(const std::string& name, DescriptorId_t id, std::vector<Level>& levels) {
     using enum ROOT::ENTupleStructure;
     for (; field(id).GetLinkIds().size() == 1; id = field(id).GetLinkIds()[0]) {
       const ROOT::ENTupleStructure structure = field(id).GetStructure();
       if (structure == kCollection) {
+        // These are stored as collections of one value or none, but are no lists.
+        const std::string& type = field(id).GetTypeName();
+        if (starts_with(type, "std::optional<") || starts_with(type, "std::unique_ptr<")) {
+          fail("column ", in_quotes(name), " is optional (", shown(type), "), and a tree cannot hold a missing score; ",
+               "fill in its values first, or use inloop.score");
+        }
         levels.push_back({.collection = reader_->GetCollectionView(id)});
       } else if (field(id).GetNRepetitions() != 0) {
         levels.push_back({.repeats = field(id).GetNRepetitions()});

@@ -70,6 +70,8 @@ class Tree final : public Dataset {
     return origin;
   }
 
+  std::vector<std::string> records() const override { return file_->records(); }
+
   std::vector<std::int64_t> clusters() override {
     std::vector<std::int64_t> starts;
     TTree::TClusterIterator cluster = tree_.GetClusterIterator(0);

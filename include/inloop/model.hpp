@@ -137,4 +137,9 @@ class INLOOP_API Model {
   std::shared_ptr<const detail::ModelState> state_;
 };
 
+namespace detail {
+/// The files that a model was loaded from: its own, its external weights and its libraries of operators.
+INLOOP_API std::vector<std::string> files_of(const Model& model);
+}  // namespace detail
+
 }  // namespace inloop

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,10 @@ struct Options {
   OrtOptions ort = {};
   Rounds rounds = Rounds::unspecified;
   Precision precision = Precision::exact;
+  /// The value that XGBoost was trained to take for a missing one, beside NaN. Most of its files do not record it.
+  std::optional<double> missing = {};
+  /// The variables of a LightGBM model that were pandas categories in training, where its file leaves that in doubt.
+  std::vector<std::string> categories = {};
 };
 
 }  // namespace inloop

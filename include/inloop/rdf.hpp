@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "cling.hpp"
 #include "model.hpp"
@@ -21,6 +22,7 @@ struct RootFrame final : Frame {
   explicit RootFrame(Node& frame) : root(frame) { node = &frame; }
 
   bool has_column(const std::string& column) const override { return root.HasColumn(column); }
+  std::vector<std::string> column_names() const override { return root.GetColumnNames(); }
   std::string column_type(const std::string& column, std::string& why) const override {
     try {
       return root.GetColumnType(column);

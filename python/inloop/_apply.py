@@ -61,6 +61,7 @@ def apply(
         paths = [scratch.add(each.__getstate__()) if isinstance(each, Model) else _path(each) for each in models]
         settings = _settings(wanted) | {
             "serialized": [isinstance(each, Model) for each in models],
+            "files": _files_read(wanted, models),
             "keep": [keep] if isinstance(keep, str) else [text(column) for column in keep],
         }
         options = [("request", scratch.add(json.dumps(settings).encode())), ("output", _path(to))]
@@ -132,6 +133,12 @@ def _run(arguments: list[str]) -> dict[str, Any]:
     return summary
 
 
+def _files_read(wanted: Request, models: list[Any]) -> list[str]:
+    """Those that the command does not open itself, and must not replace."""
+    settings = [given._file for given in wanted.inputs.values() if isinstance(given, Columns) and given._file]
+    return settings + [path for model in models if isinstance(model, Model) for path in model._files]
+
+
 def _settings(wanted: Request) -> dict[str, Any]:
     """In the form that cli/apply/request.cpp reads."""
     return {
@@ -155,7 +162,9 @@ def _input(given: Columns | Mask) -> dict[str, Any]:
         "pad_values": [_real(value) for value in pad_values],
         "truncate_to": _position("truncate_to", given.truncate_to),
         "features": _choice("features", given.features, ["auto", "first", "last"]),
-        "group": given.group and asdict(given.group),
+        "group": (asdict(given.group) if given.group else {}) | {"whole_event": given._whole_event},
+        "are_names": given._are_names,
+        "output_names": given._output_names,
         "scalings": [dict(zip(scaling, map(_real, each))) for each in given._scalings],
     }
 

@@ -3,30 +3,59 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
-from ._events import Buffers, ColumnType, bytes_of
+from ._column import Buffers, Column, are_own_codes, bytes_of
 
 _EMPTY = "uint8"
 """Stands for the type of no values, since it suits any input."""
+_TEXT = ("string", "bytestring")
 
 
-def type_of(array: Any) -> ColumnType:
-    """Reads no values, so a lazy array stays so."""
-    whole = kind = (array.layout.form if isinstance(array, ak.Array) else array.form).type
+def column_of(array: Any) -> Column:
+    """Reads no values but those of categories, and none of a lazy array."""
+    if not hasattr(array, "__len__"):
+        raise ValueError("it is one record")
+    if not isinstance(array, ak.Array):
+        return replace(column_of(ak.Array(array.form.length_zero_array())), array=array)
+    text = str(array.layout.form.type)
+    found: dict[str, Any] = {}
+    if not array.fields and any(word in text for word in ("string", "bytes", "categorical", "union")):
+        array = ak.Array(_as_numbers(array.layout, found))
+    kind = array.layout.form.type
     depth, optional = 0, []
-    while hasattr(kind, "content") and kind.parameter("__array__") not in ("string", "bytestring"):
+    while hasattr(kind, "content") and kind.parameter("__array__") not in _TEXT:
         if isinstance(kind, ak.types.OptionType):
             optional.append(depth)
         else:
             depth += 1
         kind = kind.content
     element = _EMPTY if isinstance(kind, ak.types.UnknownType) else getattr(kind, "primitive", "")
-    return ColumnType(element, depth, str(whole)[:100], tuple(optional))
+    return Column(array, element, depth, text[:100], tuple(optional), **found)
+
+
+def _as_numbers(layout: Any, found: dict[str, Any]) -> Any:
+    """Merges unions, and numbers the strings. `found` gets the fields of a Column that tell of categories."""
+    if layout.is_union:
+        merged = layout.simplified(layout.tags, layout.index, layout.contents, mergebool=True)
+        return merged if merged.is_union else _as_numbers(merged, found)
+    if layout.parameter("__array__") in _TEXT:
+        strings, codes = np.unique(ak.to_numpy(layout), return_inverse=True)
+        found["strings"] = strings.tolist()
+        return ak.contents.NumpyArray(codes)
+    if not hasattr(layout, "content"):
+        return layout
+    content = _as_numbers(layout.content, found)
+    if layout.parameter("__array__") == "categorical":
+        found.update(is_category=True, has_own_codes=are_own_codes(np.ma.filled(ak.to_numpy(content), 0)))
+    if layout.is_indexed:
+        return layout.simplified(layout.index, content)
+    return layout.copy(content=content)
 
 
 def buffers_of(array: Any) -> Buffers:
@@ -35,10 +64,11 @@ def buffers_of(array: Any) -> Buffers:
     missing: list[NDArray[np.bool_] | None] = [None]
     while True:
         if layout.is_option:
-            layout = layout.to_ByteMaskedArray(valid_when=True)
-            flags = np.asarray(layout.mask.data) == 0
+            flags = np.ascontiguousarray(np.asarray(layout.mask_as_bool(valid_when=False)))
             missing[-1] = flags if flags.any() else None
-            layout = layout.content
+            if layout.content.is_unknown:
+                return np.zeros(len(flags), _EMPTY), offsets, missing
+            layout = (layout.to_ByteMaskedArray(True) if layout.is_indexed else layout).content
         elif layout.is_indexed:
             layout = layout.project()
         elif layout.is_unknown:
@@ -46,7 +76,7 @@ def buffers_of(array: Any) -> Buffers:
         elif layout.is_numpy and not layout.inner_shape:
             return bytes_of(np.asarray(layout.data)), offsets, missing
         else:
-            layout = layout.to_ListOffsetArray64(False)
+            layout = (layout.to_RegularArray() if layout.is_numpy else layout).to_ListOffsetArray64(False)
             offsets.append(np.ascontiguousarray(np.asarray(layout.offsets.data), np.int64))
             missing.append(None)
             layout = layout.content

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from . import _awkward
 from ._core import Error, Model, ValueInfo
 from ._events import Events
+from ._frames import as_features
 from ._request import Columns, Mask, Output, Request
 from ._rows import row_shape
 from ._score import Bound
@@ -44,6 +45,7 @@ def run_rows(
     for name in inputs.keys() - infos.keys():
         raise Error(f"{model.name}: there is no input {name!r}; the inputs are {list(infos)}")
     names = [outputs] if isinstance(outputs, str) else list(outputs or (info.name for info in model.outputs))
+    inputs = {name: _in_order(model, name, value) for name, value in inputs.items()}
     try:
         if not all(_takes_columns(infos[name]) for name in inputs):
             if per != "auto":
@@ -56,14 +58,18 @@ def run_rows(
         raise Error(f"{model.name}: the arrays are not one set of objects with rows of {expected}: {error}") from error
 
 
+def _in_order(model: Model, name: str, value: Any) -> Any:
+    if not isinstance(value, ak.Array):
+        return as_features(model, name, value)
+    return [value[value.fields[place]] for place in model._places(name, value.fields)] if value.fields else value
+
+
 def _takes_columns(info: ValueInfo) -> bool:
     return str(info.dtype) not in ("string", "object") and sum(not isinstance(n, int) for n in row_shape(info)) <= 1
 
 
 def _features_of(value: Any) -> list[Any] | None:
-    """Records and lists of arrays have one array per feature."""
-    if isinstance(value, ak.Array) and value.fields:
-        value = ak.unzip(value)
+    """A list has one array per feature."""
     if isinstance(value, (list, tuple)):
         return [ak.Array([column] if np.isscalar(column) else column) for column in value]
     return None

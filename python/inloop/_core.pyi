@@ -17,6 +17,8 @@ class _Options(TypedDict, total=False):
     max_workspace_bytes: int
     precision: Literal["exact", "fast"]
     rounds: Literal["all", "best"] | None
+    missing: float
+    categories: Sequence[str]
     intra_op_threads: int
     inter_op_threads: int
     optimization: Literal["none", "basic", "extended", "all"]
@@ -144,6 +146,9 @@ class Model:
     def context(self) -> Context:
         """A new context, to carry state from call to call."""
 
+    @property
+    def _files(self) -> list[str]: ...
+    def _places(self, arg0: Any, arg1: Any, /) -> list[int]: ...
     def __getstate__(self) -> bytes: ...
     def __setstate__(self, arg: bytes, /) -> None: ...
     def plan(self) -> list[PlanStep]:

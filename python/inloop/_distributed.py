@@ -43,7 +43,8 @@ with _internals():
             self.shipments = shipments
 
     def _replay(operation: _Score, parent: Any, _range_id: int) -> tuple[Any, _Score]:
-        return _book(parent, operation.request, [unpack(shipment) for shipment in operation.shipments]), operation
+        models = [unpack(shipment) for shipment in operation.shipments]
+        return _book(parent, operation.request, models, is_distributed=True), operation
 
     import_module(f"{_PACKAGE}.ComputationGraphGenerator")._call_rdf_operation.register(_Score, _replay)
 
@@ -57,7 +58,7 @@ def local_frame(df: Any) -> Any:
 def define(df: Any, request: Request, models: list[Model]) -> Any:
     local = local_frame(df)
     # Booking on the client finds mistakes now, and tells later calls the new columns' types.
-    booked = None if local is None else _book(local, request, models)
+    booked = None if local is None else _book(local, request, models, is_distributed=True)
     shipments = [pack(model) for model in models]
     with _internals():
         node = _proxy._create_new_node(df.proxied_node, _Score(request, shipments))

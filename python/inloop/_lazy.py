@@ -1,13 +1,14 @@
 """score() on dask-awkward: a task for each partition, which reads only the columns that the plan uses."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import awkward as ak
 import dask_awkward
 
+from ._column import library_of
 from ._core import Error, Model
-from ._events import Events, library_of
+from ._events import Events
 from ._request import Request
 from ._score import Bound, together
 from ._shipping import Shipment, pack, unpack
@@ -31,13 +32,14 @@ class _Task:
         return together(bound.score(self.threads), self.by_name, as_records=True)
 
     def __dask_tokenize__(self) -> object:
-        scalings = [getattr(spec, "_scalings", ()) for spec in self.request.inputs.values()]
-        return self.names, repr(self.request), scalings, [shipment.digest for shipment in self.shipments], self.by_name
+        request = repr(asdict(self.request))  # With the fields that its own repr hides.
+        return self.names, request, [shipment.digest for shipment in self.shipments], self.by_name
 
 
 def score(bound: Bound, request: Request, models: list[Model], by_name: bool, threads: int) -> Any:
-    for name, array in bound.columns.items():
+    arrays = {name: column.array for name, column in bound.columns.items()}
+    for name, array in arrays.items():
         if library_of(array) != "dask_awkward":
             raise Error(f'column "{name}" is not lazy, as others are; make it so with dask_awkward.from_awkward')
-    task = _Task(list(bound.columns), request, [pack(model) for model in models], by_name, threads)
-    return dask_awkward.map_partitions(task, *bound.columns.values(), label="inloop-score", output_divisions=1)
+    task = _Task(list(arrays), request, [pack(model) for model in models], by_name, threads)
+    return dask_awkward.map_partitions(task, *arrays.values(), label="inloop-score", output_divisions=1)

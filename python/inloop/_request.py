@@ -59,6 +59,10 @@ class Columns:
     """Needed only where the model's shape allows both."""
     group: Group | None = None
     _scalings: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    _are_names: tuple[bool, ...] = field(default=(), repr=False)
+    _output_names: tuple[str, ...] = field(default=(), repr=False)
+    _whole_event: bool = field(default=False, repr=False)
+    _file: str | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", _formulas(self.names))
@@ -99,16 +103,17 @@ def weaver(
     path: str | os.PathLike[str],
     variables: Mapping[str, Formula] | None = None,
     *,
-    groups: Mapping[str, Group] | None = None,
+    groups: Mapping[str, Group | None] | None = None,
 ) -> dict[str, Columns]:
     """Reads weaver's preprocess.json as `{input: Columns}`, with its scaling, clipping, lengths and padding.
 
-    `variables` gives some of its variables a column or a formula. Any other is the column of its name, or ones if its
-    name ends in "mask". `groups` gives a Group to the inputs whose names match a pattern, such as "pf_*".
+    `variables` gives some of its variables a column or a formula. Any other is the column of its name; a mask that has
+    no column is all ones. `groups` gives a Group to the inputs whose names match a pattern, such as "pf_*", or None to
+    those for which each object is meant to get the whole event's members.
     """
     for group in (groups or {}).values():
-        if not isinstance(group, Group):
-            raise Error(f"each of groups must be an inloop.Group, not {group!r}")
+        if not isinstance(group, (Group, type(None))):
+            raise Error(f"each of groups must be an inloop.Group or None, not {group!r}")
     inputs = _weaver(
         os.fspath(path),
         [(text(name), _formula(value)) for name, value in (variables or {}).items()],
@@ -122,9 +127,10 @@ def weaver(
             truncate_to=truncate_to,
             features="first",
             group=Group(group[0], group[1] or None, group[2] or None) if group[0] else None,
-            _scalings=tuple(scalings),
+            **dict(zip(("_scalings", "_are_names", "_output_names", "_whole_event"), hidden)),
+            _file=os.path.abspath(path),
         )
-        for name, names, pad_to, pad_values, truncate_to, group, scalings in inputs
+        for name, names, pad_to, pad_values, truncate_to, group, hidden in inputs
     }
 
 

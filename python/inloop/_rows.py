@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ._arrays import plain
+from ._column import library_of
 from ._core import Error, Model, ValueInfo
-from ._events import library_of
 
 
 def run_rows(

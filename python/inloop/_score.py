@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from . import rdf
+from ._column import library_of
 from ._core import Error, Model, _Scorer
 from ._display import Explanation
-from ._events import Events, buffers_of, library_of, type_of
+from ._events import Events
 from ._progress import Progress
 from ._request import Columns, ColumnsLike, Formula, ModelLike, Output, OutputsLike, Per, Request, load_models, request
 
@@ -36,10 +37,10 @@ def score(
 ) -> Any:
     """The scores that `inloop.rdf.define` gives for the same arguments, as an array.
 
-    `events` maps names to arrays: Awkward records, coffea's events, a dict, pandas or Arrow. dask-awkward gives a lazy
-    result. The result is an Awkward array if the columns are, or if it is jagged, and else a NumPy array. With
-    `output={name: output}`, it is records or a dict. `threads=0` uses every core. A long call shows
-    its progress in a terminal or a notebook.
+    `events` maps names to arrays: Awkward records, coffea's events, a dict, pandas, Polars, Arrow, or uproot's TTree
+    or RNTuple. dask-awkward gives a lazy result. The result is an Awkward array if the columns are, or if it is
+    jagged, and else a NumPy array. With `output={name: output}`, it is records or a dict. `threads=0` uses every core.
+    A long call shows its progress in a terminal or a notebook.
     """
     wanted = _request(columns, output, index, label, per, fold, where, otherwise)
     models = load_models(model)
@@ -97,22 +98,15 @@ class Bound:
         self._names = list(wanted.outputs)
         self._model = models[0].name if models else ""
         _refuse_numbers_as_names(events, wanted)
-        self.scorer = _Scorer(wanted, models, self._find)
-        self.columns = {name: events.find(name) for name in self.scorer.columns}
-        self.is_lazy = any(library_of(array) == "dask_awkward" for array in self.columns.values())
-
-    def _find(self, name: str) -> tuple[str, int, str] | None:
-        array = self.events.find(name)
-        if array is None:
-            return None
-        kind = type_of(array)
-        return kind.element, kind.depth, kind.text
+        self.scorer = _Scorer(wanted, models, events)
+        self.columns = {name: column for name in self.scorer.columns if (column := events.find(name)) is not None}
+        self.is_lazy = any(library_of(column.array) == "dask_awkward" for column in self.columns.values())
 
     def score(self, threads: int, shows_progress: bool = False) -> dict[str, Any]:
         if not isinstance(threads, numbers.Integral) or threads < 0:
             raise Error(f"threads cannot be {threads!r}")
-        count = self.events.count(list(self.columns))
-        buffers = [buffers_of(array) for array in self.columns.values()]
+        count = self.events.count(self.columns)
+        buffers = [column.buffers() for column in self.columns.values()]
         threads = min(threads or len(os.sched_getaffinity(0)), count)
         with closing(Progress(shows_progress)) as progress:
 
@@ -129,8 +123,7 @@ class Bound:
 
     def _arrays(self, offsets: list[Any], missing: list[Any], outputs: list[Any]) -> dict[str, Any]:
         is_plain = not (self.events.is_awkward or offsets or missing[0] is not None)
-        types = [type_of(array) for array in self.columns.values()] if self.events.is_awkward else []
-        optional = {level for kind in types for level in kind.optional}
+        optional = {level for column in self.columns.values() if self.events.is_awkward for level in column.optional}
         arrays = {}
         for name, (ragged, outer, shape), (given, starts) in zip(self._names, self.scorer.shapes, outputs):
             values = np.array(given, object) if isinstance(given, list) else given
@@ -150,12 +143,10 @@ class Bound:
 
 def _refuse_numbers_as_names(events: Events, wanted: Request) -> None:
     """pandas names columns 0, 1, ... by default, and here a number is a constant."""
-    numbered = {f"({name})": name for name in events.names if isinstance(name, numbers.Integral)}
+    numbered = {f"({name})": name for name in events.table.keys if isinstance(name, numbers.Integral)}
     for spec in wanted.inputs.values():
         for formula in numbered.keys() & set(spec.names if isinstance(spec, Columns) else ()):
-            raise Error(
-                f"{numbered[formula]} could be a constant or the column of that name; give the columns text names"
-            )
+            raise Error(f"{numbered[formula]} could be a constant or the column of that name; give a name as text")
 
 
 def _joined(pieces: list[Any]) -> tuple[list[Any], list[Any], list[Any]]:

@@ -76,6 +76,8 @@ def load() -> None:
     code = "#define INLOOP_IS_LOADED\n#include <inloop/model.hpp>"
     if ROOT.gSystem.Load(str(library)) < 0 or not ROOT.gInterpreter.Declare(code):
         raise Error(f"ROOT's interpreter cannot load {library}")
+    for method in ("inputs", "inputs_with_defaults", "outputs", "metadata"):
+        getattr(ROOT.inloop.Model, method).__set_lifeline__ = True  # What it returns keeps the model alive.
     if ROOT.gROOT.GetVersionInt() < _FIRST_ROOT_THAT_CASTS:
         _convert_by_copying(ROOT.inloop.Model)
 
@@ -107,8 +109,8 @@ def _is_frame(df: object) -> bool:
     return _is_distributed(df) or type(df).__module__.startswith("cppyy.")
 
 
-def _book(df: Any, wanted: Request, models: list[Model]) -> Any:
-    frame = _Frame(df)
+def _book(df: Any, wanted: Request, models: list[Model], is_distributed: bool = False) -> Any:
+    frame = _Frame(df, is_distributed)
     _define(frame, wanted, models)
     return frame.node
 
@@ -126,9 +128,10 @@ def _describe(df: Any, wanted: Request, models: list[Model]) -> str:
 class _Frame:
     """What booking needs of ROOT. It replaces the node in place."""
 
-    def __init__(self, df: Any) -> None:
+    def __init__(self, df: Any, is_distributed: bool = False) -> None:
         import ROOT
 
+        self.is_distributed = is_distributed
         self._root = ROOT
         if type(df).__name__.startswith("RResultPtr<ROOT::RDF::RInterface"):
             df = df.GetValue()  # What Snapshot returns.
@@ -140,6 +143,9 @@ class _Frame:
 
     def has_column(self, column: str) -> bool:
         return bool(self.node.HasColumn(column))
+
+    def column_names(self) -> list[str]:
+        return [str(name) for name in self.node.GetColumnNames()]
 
     def column_type(self, column: str) -> tuple[str, str]:
         """The type, or else ROOT's reason for giving none."""

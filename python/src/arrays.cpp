@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "call.hpp"
+
 namespace inloop::python {
 namespace {
 
@@ -92,6 +94,18 @@ std::string utf8(nb::handle text) {
   return {bytes.c_str(), bytes.size()};
 }
 
+std::vector<std::string> texts_of(nb::handle texts) {
+  std::vector<std::string> result;
+  for (const nb::handle text : texts) result.push_back(utf8(text));
+  return result;
+}
+
+nb::list to_strs(const std::vector<std::string>& texts) {
+  nb::list result;
+  for (const std::string& text : texts) result.append(to_str(text));
+  return result;
+}
+
 nb::str input_label(const Model& model, std::string_view name) {
   return to_str(model.name() + ": input \"" + std::string(name) + '"');
 }
@@ -116,7 +130,13 @@ nb::object to_array(const AnyTensor& tensor) {
 void InputArray::read(const Model& model, std::string_view input_name, nb::handle value) {
   name = input_name;
   if (value.type().is(numpy().ndarray) && borrow(value)) return;
-  const nb::object array = nb::module_::import_("inloop._arrays").attr("plain")(input_label(model, name), value);
+  const auto info = std::ranges::find(model.inputs(), name, &ValueInfo::name);
+  const bool may_have_names = info != model.inputs().end() && !info->labels.empty() && !PyList_Check(value.ptr());
+  nb::object array = nb::borrow(value);
+  if (may_have_names) {
+    array = nb::module_::import_("inloop._frames").attr("as_features")(nb::cast(PyModel(model)), to_str(name), value);
+  }
+  array = nb::module_::import_("inloop._arrays").attr("plain")(input_label(model, name), array);
   if (!borrow(array)) read_strings(array);
 }
 

@@ -16,6 +16,8 @@ namespace nb = nanobind;
 /// A model's text, which need not be valid UTF-8. utf8() gives the same bytes back.
 nb::str to_str(std::string_view text);
 std::string utf8(nb::handle text);
+nb::list to_strs(const std::vector<std::string>& texts);
+std::vector<std::string> texts_of(nb::handle texts);
 
 /// `model.onnx: input "x"`
 nb::str input_label(const Model& model, std::string_view name);

@@ -7,6 +7,7 @@
 #include "call.hpp"
 #include "context.hpp"
 #include "core/os.hpp"
+#include "inloop/columns/scorer.hpp"
 #include "inloop/system.hpp"
 #include "options.hpp"
 #include "rdf.hpp"
@@ -16,12 +17,6 @@ namespace inloop::python {
 namespace {
 
 using namespace nb::literals;
-
-nb::list to_strs(const std::vector<std::string>& texts) {
-  nb::list result;
-  for (const std::string& text : texts) result.append(to_str(text));
-  return result;
-}
 
 nb::dict metadata(const PyModel& self) {
   nb::dict result;
@@ -154,6 +149,12 @@ void bind_model(nb::module_& module) {
       .def(
           "context", [](const PyModel& self) { return PyContext(self.model()); },
           "A new context, to carry state from call to call.")
+      .def_prop_ro("_files", [](const PyModel& self) { return to_strs(detail::files_of(self.model())); })
+      .def("_places",
+           [](const PyModel& self, nb::handle input, nb::handle names) {
+             return detail::columns::places_of_variables(self.model(), input_named(self.model(), input),
+                                                         texts_of(names));
+           })
       .def("__getstate__", &serialize)
       .def("__setstate__", &deserialize)
       .def(

@@ -57,6 +57,11 @@ constexpr auto known_keywords = std::to_array<Keyword>({
      [](Options& o, nb::handle v) {
        o.rounds = choose<int>("rounds", v, {"all", "best"}) == 0 ? Rounds::all : Rounds::best;
      }},
+    {"missing", [](Options& o, nb::handle v) { o.missing = nb::cast<double>(v); }},
+    {"categories",
+     [](Options& o, nb::handle v) {
+       for (const nb::handle item : as_list(v)) o.categories.push_back(utf8(nb::str(item)));
+     }},
     {"intra_op_threads", [](Options& o, nb::handle v) { assign(o.ort.intra_op_threads, v); }},
     {"inter_op_threads", [](Options& o, nb::handle v) { assign(o.ort.inter_op_threads, v); }},
     {"optimization",

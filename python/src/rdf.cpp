@@ -14,10 +14,12 @@ class PyFrame final : public rdf::detail::Frame {
   explicit PyFrame(nb::handle frame) : frame_(frame) {
     node = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(frame.attr("address")));
     plain_errors = true;
+    is_distributed = nb::cast<bool>(frame.attr("is_distributed"));
   }
   bool has_column(const std::string& column) const override {
     return nb::cast<bool>(frame_.attr("has_column")(to_str(column)));
   }
+  std::vector<std::string> column_names() const override { return texts_of(frame_.attr("column_names")()); }
   std::string column_type(const std::string& column, std::string& why) const override {
     const nb::object answer = frame_.attr("column_type")(to_str(column));
     why = utf8(answer[1]);

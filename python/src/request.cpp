@@ -41,7 +41,7 @@ InputSpec to_input(nb::handle name, nb::handle spec) {
     input.invert = read<bool>(spec, "invert").value_or(false);
     return input;
   }
-  for (const nb::handle column : spec.attr("names")) input.columns.push_back(utf8(column));
+  input.columns = texts_of(spec.attr("names"));
   input.pad_to = read<std::size_t>(spec, "pad_to").value_or(unset);
   input.pad_values = nb::isinstance<nb::tuple>(spec.attr("pad_value"))
                          ? *read<std::vector<double>>(spec, "pad_value")
@@ -49,6 +49,9 @@ InputSpec to_input(nb::handle name, nb::handle spec) {
   input.truncate_to = read<std::size_t>(spec, "truncate_to").value_or(unset);
   input.features = choose<Features>("features", spec.attr("features"), {"auto", "first", "last"});
   input.group = to_group(spec.attr("group"));
+  input.group.whole_event = nb::cast<bool>(spec.attr("_whole_event"));
+  input.are_names = nb::cast<std::vector<bool>>(spec.attr("_are_names"));
+  input.output_names = texts_of(spec.attr("_output_names"));
   for (const nb::handle scaling : spec.attr("_scalings")) {
     const auto at = [&](int i) { return nb::cast<double>(scaling[i]); };
     input.scalings.push_back({at(0), at(1), at(2), at(3), at(4)});
@@ -65,12 +68,15 @@ OutputSpec to_output(nb::handle column, nb::handle spec) {
           .has_label = !label.is_none()};
 }
 
-/// For each input: its name, columns, pad_to, pad values, truncate_to, group's index, count and sort_by, and scalings.
+/// For each input: its name, columns, pad_to, pad values, truncate_to, group's index, count and sort_by, and the
+/// scalings, are_names, output_names and whole_event.
 nb::list weaver(nb::handle path, const nb::list& variables, const nb::list& groups) {
   std::vector<std::pair<std::string, std::string>> texts;
   for (const nb::handle pair : variables) texts.emplace_back(utf8(pair[0]), utf8(pair[1]));
   std::vector<std::pair<std::string, GroupSpec>> group_specs;
-  for (const nb::handle pair : groups) group_specs.emplace_back(utf8(pair[0]), to_group(pair[1]));
+  for (const nb::handle pair : groups) {
+    group_specs.emplace_back(utf8(pair[0]), pair[1].is_none() ? GroupSpec{.whole_event = true} : to_group(pair[1]));
+  }
   const auto length = [](std::size_t value) { return value == unset ? nb::none() : nb::cast(value); };
   nb::list inputs;
   for (const InputSpec& spec : read_weaver(utf8(path), texts, group_specs)) {
@@ -78,9 +84,11 @@ nb::list weaver(nb::handle path, const nb::list& variables, const nb::list& grou
     for (const auto& [median, factor, lower, upper, replacement] : spec.scalings) {
       scalings.append(nb::make_tuple(median, factor, lower, upper, replacement));
     }
-    inputs.append(nb::make_tuple(spec.name, spec.columns, length(spec.pad_to), spec.pad_values,
+    inputs.append(nb::make_tuple(to_str(spec.name), to_strs(spec.columns), length(spec.pad_to), spec.pad_values,
                                  length(spec.truncate_to),
-                                 nb::make_tuple(spec.group.index, spec.group.count, spec.group.sort_by), scalings));
+                                 nb::make_tuple(spec.group.index, spec.group.count, spec.group.sort_by),
+                                 nb::make_tuple(nb::tuple(scalings), nb::tuple(nb::cast(spec.are_names)),
+                                                nb::tuple(to_strs(spec.output_names)), spec.group.whole_event)));
   }
   return inputs;
 }

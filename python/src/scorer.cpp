@@ -26,26 +26,34 @@ using Flat = nb::ndarray<T..., nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cp
 /// Enough to fill the model's calls, also with folds, and few enough that the lists of their rows stay in the cache.
 constexpr std::size_t events_per_batch = 2048;
 
-/// Asks a function for the name of a column's element type and its depth, or None.
+/// Calls the methods of inloop._events.Events.
 class PySchema final : public Schema {
  public:
-  explicit PySchema(nb::handle find) : find_(find) {}
+  explicit PySchema(nb::handle events) : events_(events) {}
 
   std::optional<ColumnType> find(const std::string& name) const override {
-    const nb::object answer = find_(to_str(name));
+    const nb::object answer = events_.attr("find")(to_str(name));
     if (answer.is_none()) return std::nullopt;
-    const std::string type = utf8(answer[0]);
-    const int depth = nb::cast<int>(answer[1]);
-    for (int code = 1; depth <= max_depth && code <= static_cast<int>(ElementType::uint64); ++code) {
-      const auto element = static_cast<ElementType>(code);
-      if (element != ElementType::string && to_string(element) == type) return ColumnType{element, depth};
+    ColumnType type{.depth = nb::cast<int>(answer.attr("depth")),
+                    .has_nulls = nb::cast<bool>(answer.attr("has_nulls")),
+                    .is_category = nb::cast<bool>(answer.attr("is_category")),
+                    .has_own_codes = nb::cast<bool>(answer.attr("has_own_codes"))};
+    if (const nb::object strings = answer.attr("strings"); !strings.is_none()) {
+      type.strings = std::make_shared<const std::vector<std::string>>(texts_of(strings));
     }
-    throw Error("column \"" + name + "\" is " + utf8(answer[2]) +
+    const std::string element = utf8(answer.attr("element"));
+    for (int code = 1; type.depth <= max_depth && code <= static_cast<int>(ElementType::uint64); ++code) {
+      type.element = static_cast<ElementType>(code);
+      if (type.element != ElementType::string && to_string(type.element) == element) return type;
+    }
+    throw Error("column \"" + name + "\" is " + utf8(answer.attr("text")) +
                 ", and not a number, a collection of numbers or a collection of those");
   }
 
+  std::vector<std::string> names() const override { return texts_of(events_.attr("all_names")()); }
+
  private:
-  nb::handle find_;
+  nb::handle events_;
 };
 
 /// Bytes that grow without being copied where the allocator can, and then become a NumPy array.
@@ -239,7 +247,7 @@ nb::tuple to_tuple(const Shape& shape) {
 void bind_scorer(nb::module_& module) {
   nb::class_<Scorer>(module, "_Scorer")
       .def("__init__", [](Scorer* self, nb::handle request, nb::handle models,
-                          nb::handle find) { new (self) Scorer(read_request(request, models), PySchema(find)); })
+                          nb::handle events) { new (self) Scorer(read_request(request, models), PySchema(events)); })
       .def_prop_ro("columns",
                    [](const Scorer& self) {
                      nb::list names;

@@ -9,6 +9,7 @@
 #include "core/any_values.hpp"
 #include "core/convert.hpp"
 #include "core/element.hpp"
+#include "core/engine.hpp"
 #include "core/storage.hpp"
 #include "onnx/signature.hpp"
 
@@ -154,6 +155,9 @@ std::optional<Event> Generator::attempt(const Recipe& recipe, bool finite) {
     Event event = draw(recipe);
     context_.run();
     if (!finite || has_finite_results(model_, context_)) return event;
+  } catch (const EndlessLoop& error) {
+    // Values of another kind get one chance.
+    if (++endless_loops_ == 2) fail(error.what(), " (on generated inputs; ", remedy(), ")");
   } catch (const Error& error) {
     if (first_refusal_.empty()) first_refusal_ = error.what();
   }

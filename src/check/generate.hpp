@@ -43,6 +43,7 @@ class Generator {
   const Recipe* recipe_ = nullptr;
   bool finite_ = true;
   std::string first_refusal_;
+  int endless_loops_ = 0;
 };
 
 }  // namespace inloop::detail

@@ -21,7 +21,9 @@ std::shared_ptr<const detail::ModelState> in_float64(const detail::ModelState& n
   Options options = native.options;
   options.max_workspace_bytes = std::max(options.max_workspace_bytes, 2 * options.max_workspace_bytes);
   std::shared_ptr<const Program> program = native::compile_in_float64(native.reader(), signature, options);
-  return std::make_shared<detail::ModelState>(native, std::move(signature), std::move(program));
+  const auto state = std::make_shared<detail::ModelState>(native, std::move(signature), std::move(program));
+  state->forest = nullptr;
+  return state;
 }
 
 /// A copy of the caller's tensors, in the model's own types and shapes.

@@ -109,7 +109,8 @@ void give_groups(std::vector<InputSpec>& specs, const Groups& groups) {
     bool matched = false;
     for (InputSpec& spec : specs) {
       if (fnmatch(pattern.c_str(), spec.name.c_str(), 0) != 0) continue;
-      if (!spec.group.index.empty()) fail("input ", quote(spec.name), " matches the patterns of two groups");
+      if (!spec.group.index.empty() || spec.group.whole_event)
+        fail("input ", quote(spec.name), " matches the patterns of two groups");
       spec.group = group;
       matched = true;
     }
@@ -129,7 +130,8 @@ void give_columns(std::vector<InputSpec>& specs, const std::vector<std::pair<std
   }
   for (InputSpec& spec : specs) {
     for (std::string& column : spec.columns) {
-      column = given.contains(column) ? given[column] : column.ends_with("mask") ? "(1)" : column;
+      spec.are_names.push_back(!given.contains(column));
+      if (given.contains(column)) column = given[column];
     }
   }
 }
@@ -144,6 +146,10 @@ std::vector<InputSpec> read_weaver(const std::string& path,
     std::vector<InputSpec> specs;
     for (const std::string& name : names_in(file, "input_names", "the file")) specs.push_back(read_input(file, name));
     if (specs.empty()) fail("the file names no input");
+    // For a regression, weaver writes the targets' definitions there.
+    if (const Json* const labels = find(file, "output_names"); labels && labels->is_array()) {
+      for (InputSpec& spec : specs) spec.output_names = names_in(file, "output_names", "the file");
+    }
     give_groups(specs, groups);
     give_columns(specs, variables);
     return specs;

@@ -10,6 +10,9 @@ namespace inloop {
 /// Whether values may be converted: not from floating to integer, and not to or from strings.
 bool convertible(ElementType from, ElementType to);
 
+/// Whether float32 holds every value of a type of numbers.
+inline bool fits_float32(ElementType type) { return type == ElementType::float32 || element_size(type) <= 2; }
+
 /// Steps are in bytes. Neither side need be aligned.
 using CopyRow = void (*)(const std::byte* from, std::int64_t from_step, std::byte* to, std::int64_t to_step,
                          std::int64_t count);

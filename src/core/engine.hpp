@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "inloop/error.hpp"
@@ -19,6 +20,19 @@ struct Signature {
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
 };
+
+/// A refusal that took long to reach, so that other inputs are not worth trying.
+class EndlessLoop : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws the error again, with its place before the message.
+[[noreturn]] inline void rethrow_after(const std::string& place, const std::exception& error) {
+  const std::string message = place + ": " + error.what();
+  if (dynamic_cast<const EndlessLoop*>(&error)) throw EndlessLoop(message);
+  throw Error(message);
+}
 
 /// One input or output of a context.
 struct Port {

@@ -11,8 +11,13 @@
 
 namespace inloop::formats {
 
+namespace {
+
 using onnx::put_varint;
 
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Adds the edges of the values from `from` up to `to`, which must not lie below those that `edges` has.
 void add_interval(std::vector<Edge>& edges, Edge from, Edge to) {
   if (!edges.empty() && edges.back().threshold == from.threshold && edges.back().inclusive == from.inclusive) {
     edges.back() = to;
@@ -21,32 +26,37 @@ void add_interval(std::vector<Edge>& edges, Edge from, Edge to) {
   }
 }
 
-std::vector<Edge> category_edges(const std::vector<std::size_t>& codes, std::span<const float> values) {
-  std::vector<float> members;
+/// The edge of a float32 threshold that cuts the values of float32 in the same place.
+Edge in_float32(Edge edge) {
+  const auto nearest = static_cast<float>(edge.threshold);
+  return {nearest, nearest == edge.threshold ? edge.inclusive : nearest < edge.threshold};
+}
+
+}  // namespace
+
+std::vector<Edge> category_edges(const std::vector<std::size_t>& codes, const Categories& categories) {
+  std::vector<double> members;
   for (const std::size_t code : codes) {
-    if (!values.empty() && code >= values.size()) fail("a tree tests category ", code, " of ", values.size());
-    members.push_back(values.empty() ? static_cast<float>(code) : values[code]);
+    if (!categories.is_recoded()) members.push_back(static_cast<double>(code));
+    if (categories.is_recoded()) std::ranges::copy(categories.spellings(code), std::back_inserter(members));
   }
-  std::erase_if(members, [](float member) { return std::isnan(member); });
   std::ranges::sort(members);
   members.erase(std::unique(members.begin(), members.end()), members.end());
   std::vector<Edge> edges;
-  for (const float member : members) {
-    add_interval(edges, {member}, values.empty() ? Edge{member + 1} : Edge{member, true});
+  for (const double member : members) {
+    add_interval(edges, {member}, categories.is_recoded() ? Edge{member, true} : Edge{member + 1});
   }
   // With no member, every number lies below this.
-  if (edges.empty()) edges.push_back({std::numeric_limits<float>::infinity(), true});
+  if (edges.empty()) edges.push_back({infinity, true});
   return edges;
 }
 
-bool differ_from_codes(std::span<const float> values) {
-  for (std::size_t code = 0; code < values.size(); ++code) {
-    if (values[code] != static_cast<float>(code)) return true;
-  }
-  return false;
+void truncate_towards_zero(std::vector<Edge>& edges) {
+  if (edges[0].threshold == 0) edges[0] = {-1, true};
 }
 
-ForestWriter::ForestWriter(std::size_t features, std::size_t targets) : features_(features), targets_(targets) {
+ForestWriter::ForestWriter(std::size_t features, std::size_t targets, Ranks* ranks)
+    : features_(features), targets_(targets), ranks_(ranks) {
   if (targets == 0 || targets > limits::columns) {
     fail("the model has ", targets, " classes or targets; there must be from 1 to ", limits::columns);
   }
@@ -117,14 +127,37 @@ void ForestWriter::finish_tree() {
     put_varint(if_true_, node.if_true);
     put_varint(if_false_, node.if_false);
     put_varint(missing_, node.missing_is_true ? 1 : 0);
-    node_modes_ += node.is_leaf ? leaf : node.edge.inclusive ? at_most : less;
-    thresholds_.push_back(node.edge.threshold);
+    Edge edge = in_float32(node.edge);
+    if (!node.is_leaf && ranks_ && (*ranks_)[node.feature].is_ranked) {
+      const auto [threshold, inclusive] = node.edge;
+      if (std::isnan(threshold)) fail("a threshold of tree ", trees_, " is NaN");
+      ranked_tests_.push_back(
+          {thresholds_.size(), node.feature, inclusive ? threshold : std::nextafter(threshold, -infinity)});
+      edge.inclusive = true;
+    }
+    node_modes_ += node.is_leaf ? leaf : edge.inclusive ? at_most : less;
+    thresholds_.push_back(static_cast<float>(edge.threshold));
   }
   ++trees_;
 }
 
-Value ForestWriter::write(GraphWriter& graph, const Value& x) const {
+void ForestWriter::rank_thresholds() {
+  for (const RankedTest& test : ranked_tests_) (*ranks_)[test.feature].thresholds.push_back(test.threshold);
+  for (Ranking& ranking : *ranks_) {
+    std::vector<double>& all = ranking.thresholds;
+    std::ranges::sort(all);
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+    all.shrink_to_fit();
+  }
+  for (const RankedTest& test : ranked_tests_) {
+    const std::vector<double>& all = (*ranks_)[test.feature].thresholds;
+    thresholds_[test.node] = static_cast<float>(std::ranges::lower_bound(all, test.threshold) - all.begin());
+  }
+}
+
+Value ForestWriter::write(GraphWriter& graph, const Value& x) {
   if (trees_ == 0) fail("the model has no trees");
+  if (ranks_) rank_thresholds();
   return graph.op("ai.onnx.ml.TreeEnsembleRegressor", {x},
                   Attributes()
                       .integer("n_targets", static_cast<std::int64_t>(targets_))

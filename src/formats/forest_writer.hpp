@@ -7,27 +7,28 @@
 #include <string>
 #include <vector>
 
+#include "formats/categories.hpp"
 #include "formats/graph_writer.hpp"
+#include "formats/ranks.hpp"
 
 namespace inloop::formats {
 
 /// Where a feature's axis is cut: values under `threshold` lie below it, and with `inclusive` so does that value.
 struct Edge {
-  float threshold;
+  double threshold;
   bool inclusive = false;
 };
 
-/// Adds the edges of the values from `from` up to `to`, which must not lie below those that `edges` has.
-void add_interval(std::vector<Edge>& edges, Edge from, Edge to);
-/// The edges of a set of categories, given by their codes. Without `values`, a code stands for the numbers from itself
-/// up to the next; with them, for its value alone.
-std::vector<Edge> category_edges(const std::vector<std::size_t>& codes, std::span<const float> values);
-/// Whether these values of a variable's categories differ from their codes.
-bool differ_from_codes(std::span<const float> values);
+/// The edges of a set of categories, given by their codes. A code stands for its number where `categories` are
+/// recoded, and otherwise for the numbers from itself up to the next.
+std::vector<Edge> category_edges(const std::vector<std::size_t>& codes, const Categories& categories);
+/// For a library that drops a fraction also from a negative number, so that the code 0 starts above -1.
+void truncate_towards_zero(std::vector<Edge>& edges);
 
 class ForestWriter {
  public:
-  ForestWriter(std::size_t features, std::size_t targets);
+  /// With `ranks`, which has an entry for each feature, the trees test the ranks, and write() gives it the thresholds.
+  ForestWriter(std::size_t features, std::size_t targets, Ranks* ranks = nullptr);
 
   /// Adds the tree whose `count` nodes the caller numbers from 0, the root. `describe(number)` is called for each node
   /// that can be reached, and calls split() or leaf().
@@ -51,7 +52,7 @@ class ForestWriter {
   void leaf(std::size_t target, float weight);
 
   /// float32[batch, targets]. Each sum is taken in the order of the trees.
-  Value write(GraphWriter& graph, const Value& x) const;
+  Value write(GraphWriter& graph, const Value& x);
 
  private:
   struct Node {
@@ -66,15 +67,24 @@ class ForestWriter {
     std::uint32_t number;
     std::uint32_t position;
   };
+  /// A test of `value <= threshold` that is to become one of a rank.
+  struct RankedTest {
+    std::size_t node;
+    std::uint32_t feature;
+    double threshold;
+  };
 
   void start_tree(std::size_t count);
   void finish_tree();
+  void rank_thresholds();
   std::uint32_t add_node();
   std::uint32_t reach(std::int64_t number);
 
   std::size_t features_;
   std::size_t targets_;
   std::size_t trees_ = 0;
+  Ranks* ranks_;
+  std::vector<RankedTest> ranked_tests_;
 
   // The tree at hand.
   std::vector<Node> nodes_;

@@ -2,6 +2,7 @@
 #include "formats/formats.hpp"
 
 #include <new>
+#include <utility>
 
 #include "core/text.hpp"
 #include "formats/gzip.hpp"
@@ -38,7 +39,26 @@ Format format_of(std::string_view bytes) {
   return text.substr(0, 2).find_first_of("iUIlL") == 1 ? Format::xgboost_ubjson : Format::xgboost_json;
 }
 
-bool convert(std::string& bytes, Rounds rounds) {
+std::string read(std::string_view bytes, Format format, Reading& reading) {
+  return format == Format::tmva             ? read_tmva(text_of(bytes))
+         : format == Format::lightgbm       ? read_lightgbm(text_of(bytes), reading)
+         : format == Format::xgboost_json   ? read_xgboost_json(text_of(bytes), reading)
+         : format == Format::xgboost_ubjson ? read_xgboost_ubjson(bytes, reading)
+                                            : read_xgboost_binary(bytes, reading);
+}
+
+/// An option that was passed over would leave a wrong score.
+void check_options_suit(Format format, const Options& options) {
+  const bool is_xgboost =
+      format == Format::xgboost_json || format == Format::xgboost_ubjson || format == Format::xgboost_binary;
+  if (options.missing && !is_xgboost) fail("the option missing is for XGBoost's own files, and this is not one");
+  if (!options.categories.empty() && format != Format::lightgbm) {
+    fail("the option categories is for LightGBM's own files, and this is not one");
+  }
+}
+
+bool convert(onnx::Source& source, const Options& options) {
+  std::string& bytes = source.bytes;
   if (format_of(bytes) == Format::gzip) {
     const std::string start = gunzip_start(bytes, page);
     if (format_of(start) == Format::gzip) fail("the file has been gzipped twice; unpack it once");
@@ -46,13 +66,12 @@ bool convert(std::string& bytes, Rounds rounds) {
     bytes = gunzip(bytes);
   }
   const Format format = format_of(bytes);
+  check_options_suit(format, options);
   if (format == Format::other) return false;
   check_start(bytes, bytes.size());
-  bytes = format == Format::tmva             ? read_tmva(text_of(bytes))
-          : format == Format::lightgbm       ? read_lightgbm(text_of(bytes))
-          : format == Format::xgboost_json   ? read_xgboost_json(text_of(bytes), rounds)
-          : format == Format::xgboost_ubjson ? read_xgboost_ubjson(bytes, rounds)
-                                             : read_xgboost_binary(bytes, rounds);
+  Reading reading{options};
+  std::string original = std::exchange(bytes, read(bytes, format, reading));
+  if (reading.needs_ranks) source.original = std::move(original);
   return true;
 }
 
@@ -67,12 +86,17 @@ void check_start(std::string_view start, std::size_t size) {
   if (size > limits::bytes) fail("the file is larger than the limit of 512 MiB");
 }
 
-bool make_onnx(std::string& bytes, Rounds rounds) {
+bool make_onnx(onnx::Source& source, const Options& options) {
   try {
-    return convert(bytes, rounds);
+    return convert(source, options);
   } catch (const std::bad_alloc&) {
     fail("not enough memory to read the model");
   }
+}
+
+std::string onnx_of_ranks(std::string_view original, const Options& options, Ranks& ranks) {
+  Reading reading{options, &ranks};
+  return read(original, format_of(original), reading);
 }
 
 }  // namespace inloop::formats

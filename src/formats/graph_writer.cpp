@@ -2,6 +2,7 @@
 #include "formats/graph_writer.hpp"
 
 #include "core/text.hpp"
+#include "formats/formats.hpp"
 #include "formats/limits.hpp"
 #include "onnx/labels.hpp"
 #include "onnx/wire_writer.hpp"
@@ -87,6 +88,12 @@ std::vector<std::string> numbered_classes(std::size_t count) {
   return names;
 }
 
+void check_variable_count(std::size_t count) {
+  if (count == 0 || count > limits::columns) {
+    fail("the model has ", count, " variables; there must be from 1 to ", limits::columns);
+  }
+}
+
 void GraphWriter::add_node(std::string_view type, std::initializer_list<Value> inputs,
                            const std::vector<Value>& outputs, const Attributes& attributes) {
   std::string node;
@@ -128,9 +135,7 @@ Value GraphWriter::constant(ElementType type, std::string_view bytes, std::initi
 }
 
 std::string GraphWriter::finish(const Value& score, const Description& description) {
-  if (description.features == 0 || description.features > limits::columns) {
-    fail("the model has ", description.features, " variables; there must be from 1 to ", limits::columns);
-  }
+  check_variable_count(description.features);
   const Value output = "score";
   add_node("Identity", {score}, {output}, {});
   put_field(graph_, graph_name, description.format);
@@ -143,10 +148,13 @@ std::string GraphWriter::finish(const Value& score, const Description& descripti
   const auto note = [&](std::string_view key, std::string_view value) {
     put_field(model, model_metadata, field(1, key) + field(2, value));
   };
-  note("inloop.format", description.format);
+  note(format_key, description.format);
   note("inloop.summary", description.summary);
   if (!description.variables.empty()) note(onnx::labels_key(features()), onnx::write_labels(description.variables));
   if (!description.classes.empty()) note(onnx::labels_key(output), onnx::write_labels(description.classes));
+  for (const auto& [key, value] : description.notes) {
+    if (!value.empty()) note(key, value);
+  }
   put_field(model, model_graph, graph_);
   return model;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -44,7 +45,12 @@ struct Description {
   /// Each is empty, or has a name for each column.
   std::vector<std::string> variables = {};
   std::vector<std::string> classes = {};
+  /// Further metadata. An empty value is left out.
+  std::map<std::string, std::string> notes = {};
 };
+
+/// Throws unless a model may have so many.
+void check_variable_count(std::size_t count);
 
 /// "0", "1", ...
 std::vector<std::string> numbered_classes(std::size_t count);

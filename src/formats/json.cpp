@@ -20,6 +20,7 @@ struct Events : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Events> {
   bool Bool(bool value) { return builder.number(value ? 1 : 0), true; }
   /// Rounded once, straight to float32.
   bool RawNumber(const char* text, Size length, bool /*copy*/) {
+    if (builder.is_exact()) return builder.number(parse_number<double>({text, length}, "a category")), true;
     return builder.number(parse_number<float>({text, length}, "a number in the JSON")), true;
   }
   bool String(const char* text, Size length, bool /*copy*/) { return builder.string({text, length}), true; }
@@ -78,17 +79,22 @@ void JsonBuilder::open(Json::Kind kind) {
   if (path_.size() == limits::json_nesting) fail("the JSON nests deeper than the limit of ", limits::json_nesting);
   flush_numbers();
   path_.push_back(&add(kind));
-  in_list_ = kind == Json::Kind::list;
+  note_place();
 }
 
 void JsonBuilder::close() {
   flush_numbers();
   path_.pop_back();
-  in_list_ = !path_.empty() && path_.back()->kind == Json::Kind::list;
+  note_place();
 }
 
-Json parse_json(std::string_view json) {
-  Events events;
+void JsonBuilder::note_place() {
+  in_list_ = !path_.empty() && path_.back()->kind == Json::Kind::list;
+  is_exact_ = in_list_ && (exact_ == Json::Lists::exact || path_.back()->key == "values");
+}
+
+Json parse_json(std::string_view json, Json::Lists exact) {
+  Events events{.builder = JsonBuilder(exact)};
   rapidjson::MemoryStream stream(json.data(), json.size());
   constexpr unsigned flags = rapidjson::kParseNanAndInfFlag | rapidjson::kParseNumbersAsStringsFlag;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, events);

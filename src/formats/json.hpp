@@ -11,6 +11,8 @@ namespace inloop::formats {
 /// Numbers are float32, as XGBoost's are; true and false are 1 and 0.
 struct Json {
   enum class Kind : std::uint8_t { null, number, string, list, object };
+  /// Which lists keep their numbers in `exact`. XGBoost has its categories in those called "values".
+  enum class Lists : std::uint8_t { values, exact };
 
   /// A member of an object, or null.
   const Json* find(std::string_view name) const;
@@ -27,25 +29,32 @@ struct Json {
   std::string string;
   /// A list's numbers.
   std::vector<float> numbers;
+  /// In their place, those of a list of categories.
+  std::vector<double> exact;
   /// A list's other entries, or an object's members.
   std::vector<Json> items;
 };
 
 /// Takes NaN and Infinity too, which XGBoost and Python write.
-Json parse_json(std::string_view json);
+Json parse_json(std::string_view json, Json::Lists exact = Json::Lists::values);
 Json parse_ubjson(std::string_view ubjson);
 
 /// Makes a Json of a parser's events.
 class JsonBuilder {
  public:
+  explicit JsonBuilder(Json::Lists exact = Json::Lists::values) : exact_(exact) {}
+
   void open(Json::Kind kind);
   void close();
   void key(std::string_view name) { key_ = name; }
   void null() { add(Json::Kind::null); }
   void string(std::string_view value) { add(Json::Kind::string).string = value; }
-  void number(float value) {
-    if (in_list_) return numbers_.push_back(value);
-    add(Json::Kind::number).number = value;
+  bool is_exact() const { return is_exact_; }
+  template <class T>
+  void number(T value) {
+    if (is_exact_) return path_.back()->exact.push_back(static_cast<double>(value));
+    if (in_list_) return numbers_.push_back(static_cast<float>(value));
+    add(Json::Kind::number).number = static_cast<float>(value);
   }
 
   Json take() { return std::move(root_); }
@@ -53,7 +62,10 @@ class JsonBuilder {
  private:
   Json& add(Json::Kind kind);
   void flush_numbers();
+  void note_place();
 
+  Json::Lists exact_;
+  bool is_exact_ = false;
   Json root_;
   std::vector<Json*> path_;
   std::string key_;

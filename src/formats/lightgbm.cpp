@@ -1,94 +1,34 @@
-// LightGBM's text format: a header and then each tree, as lines of key=value.
+// What LightGBM's Booster.predict computes.
+#include "formats/lightgbm.hpp"
+
 #include <array>
-#include <optional>
+#include <bit>
 
 #include "formats/forest_writer.hpp"
-#include "formats/json.hpp"
 #include "formats/limits.hpp"
-#include "formats/numbers.hpp"
 #include "formats/readers.hpp"
 
 namespace inloop::formats {
 namespace {
 
-using Words = std::vector<std::string_view>;
+using lightgbm::Section;
+using lightgbm::Words;
+using lightgbm::words_of;
 
 /// LightGBM takes any value up to this size for zero.
-constexpr float zero_size = 1e-35F;
+constexpr double zero_size = 1e-35F;
 
-Words words_of(std::string_view line) {
-  Words words;
-  for_each_word(line, [&](std::string_view word) {
-    if (words.size() == limits::columns) fail("a line has more than the limit of ", limits::columns, " names");
-    words.push_back(word);
-  });
-  return words;
-}
-
-/// Removes a line from the front of `rest`.
-std::string_view take_line(std::string_view& rest) {
-  const std::string_view line(rest.begin(), std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }));
-  rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-  return trimmed(line);
-}
-
-/// The header, or one tree.
-class Section {
- public:
-  /// Takes the lines up to the next tree or the end of the trees.
-  explicit Section(std::string_view& rest) {
-    constexpr std::size_t most_lines = 100;
-    while (!rest.empty()) {
-      const std::string_view line = take_line(rest);
-      if (line.starts_with("Tree=")) return;
-      is_last_ = line == "end of trees" || line == "feature importances:";
-      if (is_last_) return;
-      if (line.empty()) continue;
-      if (lines_.size() == most_lines) fail("the file is corrupt: it has ", most_lines, " lines without a new tree");
-      const std::size_t equals = std::min(line.find('='), line.size());
-      lines_.emplace_back(trimmed(line.substr(0, equals)), line.substr(std::min(equals + 1, line.size())));
-    }
-    fail("the file is cut short: it has no line \"end of trees\"");
-  }
-
-  bool is_last() const { return is_last_; }
-
-  std::optional<std::string_view> find(std::string_view key) const {
-    const auto found = std::ranges::find(lines_, key, &Line::first);
-    return found == lines_.end() ? std::nullopt : std::optional(found->second);
-  }
-  std::string_view operator[](std::string_view key) const {
-    if (!find(key)) fail("the file is corrupt: a line ", quote(text(key, "=")), " is missing");
-    return *find(key);
-  }
-  std::size_t count(std::string_view key) const { return parse_number<std::uint32_t>((*this)[key], key); }
-  template <class T>
-  std::vector<T> numbers(std::string_view key, std::size_t length) const {
-    return length == 0 ? std::vector<T>() : parse_numbers<T>((*this)[key], length, key);
-  }
-
- private:
-  using Line = std::pair<std::string_view, std::string_view>;
-
-  std::vector<Line> lines_;
-  bool is_last_ = false;
-};
-
-/// The edge that a float32 lies below if LightGBM finds it to be at most `threshold`.
+/// The edge that a value lies below if LightGBM finds it to be at most `threshold`.
 Edge edge_at(double threshold) {
   if (threshold >= -zero_size && threshold < 0) return {-zero_size};
   if (threshold >= 0 && threshold < zero_size) return {zero_size, true};
-  const auto nearest = static_cast<float>(threshold);
-  return {nearest, nearest <= threshold};
+  return {threshold, true};
 }
-
-/// For each feature, the values of its categories, if it came from pandas with numbers that are not their own codes.
-using CategoryValues = std::vector<std::vector<float>>;
 
 class Tree {
  public:
-  Tree(const Section& lines, const CategoryValues& values)
-      : values_(values),
+  Tree(const Section& lines, const std::vector<Categories>& categories)
+      : categories_(categories),
         leaves_(lines.numbers<double>("leaf_value", lines.count("num_leaves"))),
         splits_(std::max<std::size_t>(leaves_.size(), 1) - 1),
         features_(lines.numbers<std::int32_t>("split_feature", splits_)),
@@ -132,9 +72,21 @@ class Tree {
     const Edge edge = edge_at(thresholds_[node]);
     const std::int64_t left = number_of(left_[node]);
     const std::int64_t right = number_of(right_[node]);
+    // Where NaN is not the missing value, it is taken for zero.
+    const bool nan_is_left = missing == none ? zero_is_left : default_is_left;
+    if (const Categories& categories = categories_of(node); categories.is_recoded()) {
+      // An ordered category, whose codes are compared. A number that is no category counts as NaN.
+      std::vector<std::size_t> others;
+      for (std::size_t code = 0; code < categories.numbers().size(); ++code) {
+        const bool is_left =
+            code == 0 && missing == zero ? default_is_left : static_cast<double>(code) <= thresholds_[node];
+        if (is_left != nan_is_left) others.push_back(code);
+      }
+      return forest.split(features_[node], category_edges(others, categories), nan_is_left ? left : right,
+                          nan_is_left ? right : left, true);
+    }
     if (missing != zero || default_is_left == zero_is_left) {
-      // Where NaN is not the missing value, it is taken for zero.
-      return forest.split(features_[node], edge, left, right, missing == nan ? default_is_left : zero_is_left);
+      return forest.split(features_[node], edge, left, right, nan_is_left);
     }
     const Edge below_zero{-zero_size};
     const Edge above_zero{zero_size, true};
@@ -148,21 +100,25 @@ class Tree {
     const std::size_t set = whole_number(thresholds_[node], "the set of a split");
     if (set >= is_set_used_.size() || is_set_used_[set]) fail("the file is corrupt: a split has no set of its own");
     is_set_used_[set] = true;
-    const std::size_t bits = 32 * std::size_t{set_starts_[set + 1] - set_starts_[set]};
-    if (bits > limits::nodes) fail("a category is larger than the limit of ", limits::nodes);
     std::vector<std::size_t> codes;
-    for (std::size_t code = 0; code < bits; ++code) {
-      if ((set_bits_[set_starts_[set] + code / 32] >> code % 32 & 1) != 0) codes.push_back(code);
+    for (std::size_t word = set_starts_[set]; word < set_starts_[set + 1]; ++word) {
+      for (std::uint32_t bits = set_bits_[word]; bits != 0; bits &= bits - 1) {
+        codes.push_back((32 * (word - set_starts_[set])) + std::countr_zero(bits));
+      }
+      if (codes.size() > limits::nodes) fail("a split has more than the limit of ", limits::nodes, " categories");
     }
-    const auto feature = static_cast<std::size_t>(features_[node]);
-    const auto values = feature < values_.size() ? std::span(values_[feature]) : std::span<const float>();
-    std::vector<Edge> edges = category_edges(codes, values);
-    // A fraction is dropped, also from a negative number.
-    if (values.empty() && edges[0].threshold == 0) edges[0] = {-1, true};
+    std::vector<Edge> edges = category_edges(codes, categories_of(node));
+    if (!categories_of(node).is_recoded()) truncate_towards_zero(edges);
     forest.split(features_[node], edges, number_of(right_[node]), number_of(left_[node]), true);
   }
 
-  const CategoryValues& values_;
+  const Categories& categories_of(std::size_t node) const {
+    const auto feature = static_cast<std::size_t>(features_[node]);
+    if (feature >= categories_.size()) fail("a tree reads variable ", features_[node], " of ", categories_.size());
+    return categories_[feature];
+  }
+
+  const std::vector<Categories>& categories_;
   std::vector<double> leaves_;
   std::size_t splits_;
   std::vector<std::int32_t> features_;
@@ -172,32 +128,6 @@ class Tree {
   std::vector<std::uint32_t> set_starts_, set_bits_;
   std::vector<bool> is_set_used_;
 };
-
-/// The Python package ends the file with the categories of each pandas column that had them, but not with its name.
-CategoryValues category_values(const Section& header, std::string_view rest) {
-  constexpr std::string_view key = "pandas_categorical:";
-  const std::size_t at = rest.rfind(key);
-  if (at == std::string_view::npos) return {};
-  rest.remove_prefix(at + key.size());
-  const std::vector<Json> columns = parse_json(take_line(rest)).items;
-  const auto is_recoded = [](const Json& column) { return column.items.empty() && differ_from_codes(column.numbers); };
-  if (std::ranges::none_of(columns, is_recoded)) return {};
-
-  CategoryValues values;
-  std::size_t found = 0;
-  for (const std::string_view range : words_of(header["feature_infos"])) {
-    values.emplace_back();
-    if (range.starts_with('[') || range == "none") continue;
-    if (found < columns.size() && is_recoded(columns[found])) values.back() = columns[found].numbers;
-    ++found;
-  }
-  if (found != columns.size()) {
-    fail(
-        "the file does not say which variables its pandas categories belong to; train on plain integer columns, "
-        "named in categorical_feature");
-  }
-  return values;
-}
 
 /// The objective's name, and then its settings.
 Words objective_of(const Section& header, std::string_view rest) {
@@ -232,8 +162,10 @@ Value transformed(GraphWriter& graph, const Value& raw, const Words& objective) 
 
 }  // namespace
 
-std::string read_lightgbm(std::string_view rest) {
-  const Section header(rest);
+std::string read_lightgbm(std::string_view rest, Reading& reading) {
+  const Section header(rest, "its header");
+  if (header.find("num_leaves"))
+    fail("the file is corrupt: its header runs into a tree, whose line \"Tree=\" is damaged");
   const std::string_view version = trimmed(header.find("version").value_or("v2"));
   if (version != "v2" && version != "v3" && version != "v4") {
     fail("version ", quote(version), " of LightGBM's format is not supported; upgrade inloop");
@@ -242,16 +174,21 @@ std::string read_lightgbm(std::string_view rest) {
   about.scores = header.count(header.find("num_tree_per_iteration") ? "num_tree_per_iteration" : "num_class");
   for (const std::string_view name : words_of(header["feature_names"])) about.variables.emplace_back(name);
   if (about.variables.size() != about.features) {
-    fail("the file is corrupt: it names ", about.variables.size(), " of its ", about.features, " variables");
+    fail("the file is corrupt: its header names ", about.variables.size(), " of its ", about.features, " variables");
   }
 
   const Words objective = objective_of(header, rest);
-  const CategoryValues values = category_values(header, rest);
-  ForestWriter forest(about.features, about.scores);
+  const lightgbm::PandasCategories categories(header, rest, about.variables, reading.options.categories);
+  about.notes = {{categories_key, write_categories(categories.of_variables)},
+                 {unplaced_key, categories.unplaced != 0 ? text(categories.unplaced) : ""},
+                 {doubt_key, categories.doubt}};
+  reading.needs_ranks = true;
+  if (reading.ranks) reading.ranks->resize(about.features);
+  ForestWriter forest(about.features, about.scores, reading.ranks);
   std::size_t trees = 0;
   for (bool ended = header.is_last(); !ended; ++trees) {
-    const Section lines(rest);
-    Tree(lines, values).add_to(forest, trees % about.scores);
+    const Section lines(rest, text("tree ", trees));
+    Tree(lines, categories.of_variables).add_to(forest, trees % about.scores);
     ended = lines.is_last();
   }
   if (trees % about.scores != 0 || (header.find("tree_sizes") && words_of(header["tree_sizes"]).size() != trees)) {

@@ -4,17 +4,26 @@
 #include <string>
 #include <string_view>
 
-#include "inloop/options.hpp"
+#include "formats/formats.hpp"
 
 namespace inloop::formats {
 
-std::string read_tmva(std::string_view xml);
-std::string read_lightgbm(std::string_view text);
+/// How a forest's file is read.
+struct Reading {
+  const Options& options;
+  /// If not null, the graph takes ranks, and the reader fills this in.
+  Ranks* ranks = nullptr;
+  /// Set by the reader if float32 cannot stand for every value of a feature.
+  bool needs_ranks = false;
+};
 
-std::string read_xgboost_json(std::string_view json, Rounds rounds);
-std::string read_xgboost_ubjson(std::string_view ubjson, Rounds rounds);
+std::string read_tmva(std::string_view xml);
+std::string read_lightgbm(std::string_view text, Reading& reading);
+
+std::string read_xgboost_json(std::string_view json, Reading& reading);
+std::string read_xgboost_ubjson(std::string_view ubjson, Reading& reading);
 /// The binary format of XGBoost 0.4 to 2.1, which may have no magic number.
 bool is_xgboost_binary(std::string_view start);
-std::string read_xgboost_binary(std::string_view bytes, Rounds rounds);
+std::string read_xgboost_binary(std::string_view bytes, Reading& reading);
 
 }  // namespace inloop::formats

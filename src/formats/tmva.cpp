@@ -29,10 +29,31 @@ std::string with_valid_characters(std::string_view xml) {
   return valid;
 }
 
-/// EvaluateMVA gives -999 for an event with a NaN.
-Value with_nan_flagged(GraphWriter& graph, const Value& score) {
+/// AddVariablesArray writes its expression once for each element, with a type such as "F[]" and the element's index at
+/// the end of the internal name.
+std::string expression_of(const Element& variable) {
+  std::string expression(variable["Expression"]);
+  if (!variable.find("Type").value_or("").ends_with("[]")) return expression;
+  const std::string_view internal = variable["Internal"];
+  if (!internal.ends_with(']') || internal.rfind('[') == std::string_view::npos) {
+    fail("the file is corrupt: an element of the array ", quote(expression), " has no index");
+  }
+  const bool is_name = expression.find_first_of("+-*/%^&|<>=!?()[]") == std::string::npos;
+  return text(is_name ? expression : text("(", expression, ")"), internal.substr(internal.rfind('[')));
+}
+
+/// From "6.38/04 [402948]".
+std::string root_version_of(const Setup& setup) {
+  const std::string_view release = setup.info("ROOT Release");
+  const std::size_t open = release.rfind('[');
+  if (open == std::string_view::npos || !release.ends_with(']')) return {};
+  return std::string(release.substr(open + 1, release.size() - open - 2));
+}
+
+/// EvaluateMVA gives -999 for an event that has a NaN once it is transformed.
+Value with_nan_flagged(GraphWriter& graph, const Value& x, const Value& score) {
   // A sum of sizes is NaN only if one of them is.
-  const Value size = graph.op("ReduceL1", {GraphWriter::features()}, Attributes().integers("axes", "\1"));
+  const Value size = graph.op("ReduceL1", {x}, Attributes().integers("axes", "\1"));
   return graph.op("Where", {graph.op("IsNaN", {size}), graph.scalar(-999.0F), score});
 }
 
@@ -102,9 +123,10 @@ std::string read_tmva(std::string_view xml) {
                     .summary = text(method, ", ", response.summary),
                     .features = setup.variables.size(),
                     .scores = response.scores,
-                    .variables = attribute_of_each(setup.variables, "Expression")};
+                    .notes = {{root_version_key, root_version_of(setup)}}};
+  for (const Element* const variable : setup.variables) about.variables.push_back(expression_of(*variable));
   if (setup.analysis == Analysis::classification) {
-    response.value = with_nan_flagged(graph, response.value);
+    response.value = with_nan_flagged(graph, x, response.value);
     if (!setup.classes.empty()) about.summary += "; separates " + join(setup.classes, std::identity());
   } else if (setup.analysis == Analysis::multiclass) {
     response.value = graph.op("Softmax", {response.value});

@@ -19,19 +19,26 @@ struct Selection {
   Columns from, to;
 };
 
-/// Finds a variable or a target as TMVA does: the first that has either the label or the expression.
+/// Finds a variable or a target as TMVA does: the first that has either the label or the expression. The elements of
+/// an array share both, and are listed in their order.
 class Finder {
  public:
-  explicit Finder(const std::vector<const Element*>& known) {
+  explicit Finder(const std::vector<const Element*>& known) : known_(known) {
     for (std::int64_t i = 0; i < std::ssize(known); ++i) {
       labels_.emplace((*known[i])["Label"], i);
       expressions_.emplace((*known[i])["Expression"], i);
     }
   }
 
-  std::int64_t operator()(const Element& wanted) const {
-    const std::int64_t column = std::min(find(labels_, wanted["Label"]), find(expressions_, wanted["Expression"]));
+  std::int64_t operator()(const Element& wanted) {
+    std::int64_t column = std::min(find(labels_, wanted["Label"]), find(expressions_, wanted["Expression"]));
     if (column == INT64_MAX) fail("the file is corrupt: a transform takes the unknown ", quote(wanted["Label"]));
+    if (!known_[column]->find("Type").value_or("").ends_with("[]")) return column;
+    const std::string_view array = (*known_[column])["Expression"];
+    column += elements_taken_[column]++;
+    if (column >= std::ssize(known_) || (*known_[column])["Expression"] != array) {
+      fail("the file is corrupt: a transform takes too many elements of ", quote(array));
+    }
     return column;
   }
 
@@ -42,7 +49,9 @@ class Finder {
     return names.contains(name) ? names.at(name) : INT64_MAX;
   }
 
+  const std::vector<const Element*>& known_;
   Names labels_, expressions_;
+  std::map<std::int64_t, std::int64_t> elements_taken_;
 };
 
 /// `kind` is "Variable" or "Target".
@@ -72,9 +81,10 @@ Selection selection_of(const Setup& setup, const Element& transform, std::string
     fail("a TMVA transform that mixes up variables, targets and spectators is not supported");
   }
   selection.all = inputs.size();
-  const Finder find(known);
+  Finder find_input(known);
+  Finder find_output(known);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (type(inputs[i]) == kind) take(i, find(*inputs[i]), find(*outputs[i]));
+    if (type(inputs[i]) == kind) take(i, find_input(*inputs[i]), find_output(*outputs[i]));
   }
   return selection;
 }

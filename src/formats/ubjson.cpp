@@ -10,11 +10,9 @@ namespace {
 struct Events {
   bool null() { return builder.null(), true; }
   bool boolean(bool value) { return builder.number(value ? 1 : 0), true; }
-  bool number_integer(std::int64_t value) { return builder.number(static_cast<float>(value)), true; }
-  bool number_unsigned(std::uint64_t value) { return builder.number(static_cast<float>(value)), true; }
-  bool number_float(double value, const std::string& /*text*/) {
-    return builder.number(static_cast<float>(value)), true;
-  }
+  bool number_integer(std::int64_t value) { return builder.number(value), true; }
+  bool number_unsigned(std::uint64_t value) { return builder.number(value), true; }
+  bool number_float(double value, const std::string& /*text*/) { return builder.number(value), true; }
   bool string(const std::string& value) { return builder.string(value), true; }
   static bool binary(const nlohmann::json::binary_t& /*value*/) { return false; }
   bool key(const std::string& name) { return builder.key(name), true; }
@@ -36,7 +34,7 @@ struct Events {
   }
 
   std::size_t entries_left;
-  JsonBuilder builder;
+  JsonBuilder builder{};
 };
 
 }  // namespace

@@ -55,21 +55,50 @@ Link link_of(std::string_view name) {
   return found->link;
 }
 
+// The releases at which a file's meaning changed.
+/// Before it, base_score is stored after the link function.
+constexpr Version first_with_plain_base = {1, 0, 0};
+/// Before it, the base_score of binary:logitraw is a probability.
+constexpr Version first_with_raw_logitraw = {1, 3, 1};
+/// Before the first, a category's fraction is dropped. From it up to the second, a negative category, and one past the
+/// 32-bit words of a split's set, go the way of a missing value.
+constexpr Version first_with_invalid_categories = {1, 6, 0};
+constexpr Version first_with_invalid_categories_left = {1, 7, 3};
+constexpr Version first_with_clamped_base = {3, 2, 0};
+constexpr Version first_with_sorted_quantiles = {3, 4, 0};
+
+/// From a sum of leaves to what base_score is.
+Link link_of_base(const Booster& booster, Link link) {
+  if (booster.version < first_with_plain_base) return Link::identity;
+  if (booster.objective != "binary:logitraw" || booster.version >= first_with_raw_logitraw) return link;
+  if (!booster.knows_patch && booster.version == Version{1, 3, 0}) {
+    fail("XGBoost 1.3.0 took the base_score of binary:logitraw for a probability and 1.3.1 for a margin, and this ",
+         "binary file does not say which wrote it; save it as JSON with the version that trained it");
+  }
+  return Link::logistic;
+}
+
 /// What each target's sum starts from.
 std::vector<float> base_margins(const Booster& booster, Link link) {
   std::vector<float> margins = booster.base_score;
   if (margins.size() == 1) margins.assign(booster.targets, booster.base_score[0]);
   if (margins.size() != booster.targets) fail("base_score has ", margins.size(), " values, expected ", booster.targets);
+  link = link_of_base(booster, link);
   for (float& margin : margins) {
-    if (!booster.base_is_margin && link == Link::logistic) {
+    if (link == Link::logistic) {
       if (margin < 0 || margin > 1) fail("base_score must lie between 0 and 1 for a logistic objective");
-      constexpr float least = 1e-6F;
+      const float least = booster.version >= first_with_clamped_base ? 1e-6F : 0;
       margin = -std::log(1 / std::clamp(margin, least, 1 - least) - 1);
     }
-    if (!booster.base_is_margin && link == Link::exponential) margin = std::log(margin);
+    if (link == Link::exponential) margin = std::log(margin);
     if (!std::isfinite(margin)) fail("base_score is not valid for the objective ", booster.objective);
   }
   return margins;
+}
+
+const Categories& categories_of(const Booster& booster, std::size_t feature) {
+  static const Categories none;
+  return feature < booster.categories.size() ? booster.categories[feature] : none;
 }
 
 /// Versions 1.0 to 1.7 of the scikit-learn wrapper save their settings, as JSON.
@@ -117,9 +146,9 @@ std::size_t trees_in_use(const Booster& booster, const Json& settings, Rounds ro
 /// first tree, the sums here have the same bits.
 class Trees {
  public:
-  Trees(const Booster& booster, Link link)
+  Trees(const Booster& booster, Link link, Ranks* ranks)
       : booster_(booster),
-        forest_(booster.features, booster.targets),
+        forest_(booster.features, booster.targets, ranks),
         base_(base_margins(booster, link)),
         has_base_(booster.targets) {}
 
@@ -159,15 +188,33 @@ class Trees {
  private:
   void add_split(const Tree& tree, std::size_t number) {
     const Node& node = tree.nodes[number];
+    const Categories& categories = categories_of(booster_, node.feature);
     const auto found = tree.categories.find(number);
-    if (found == tree.categories.end()) {
+    if (found == tree.categories.end() && !categories.is_recoded()) {
       return forest_.split(node.feature, {node.value}, node.left, node.right, node.missing_is_left);
     }
-    const auto feature = static_cast<std::size_t>(node.feature);
-    const auto& values = booster_.category_values;
-    const std::vector<Edge> edges =
-        category_edges(found->second, feature < values.size() ? values[feature] : std::span<const float>());
+    std::vector<std::size_t> right;
+    if (found != tree.categories.end()) right = found->second;
+    for (std::size_t code = 0; found == tree.categories.end() && code < categories.numbers().size(); ++code) {
+      if (static_cast<float>(code) >= node.value) right.push_back(code);
+    }
+    const Version& version = booster_.version;
+    if (version >= first_with_invalid_categories && version < first_with_invalid_categories_left &&
+        !node.missing_is_left) {
+      return forest_.split(node.feature, edges_of_the_rest(right), node.right, node.left, true);
+    }
+    std::vector<Edge> edges = category_edges(right, categories);
+    if (version < first_with_invalid_categories) truncate_towards_zero(edges);
     forest_.split(node.feature, edges, node.left, node.right, node.missing_is_left);
+  }
+
+  /// Of the codes that are not among these, as far as the 32-bit words that hold them go.
+  static std::vector<Edge> edges_of_the_rest(const std::vector<std::size_t>& codes) {
+    if (codes.empty()) fail("the file is corrupt: a split has no categories of its own");
+    std::vector<Edge> edges = category_edges(codes, Categories());
+    edges.insert(edges.begin(), Edge{0});
+    edges.push_back({32 * std::ceil(edges.back().threshold / 32)});
+    return edges;
   }
 
   const Booster& booster_;
@@ -196,6 +243,23 @@ Value linked(GraphWriter& graph, const Value& margin, Link link, std::size_t tar
   return margin;
 }
 
+/// The features, with NaN for `missing`. XGBoost compares that with a category's code, and not with its number.
+Value with_missing_as_nan(GraphWriter& graph, const Booster& booster, float missing, Ranks* ranks) {
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  std::vector<float> values(booster.features, missing);
+  for (std::size_t feature = 0; feature < values.size(); ++feature) {
+    const Categories& own = categories_of(booster, feature);
+    if (!own.is_recoded()) continue;
+    const bool is_code =
+        missing >= 0 && missing < static_cast<float>(own.numbers().size()) && missing == std::trunc(missing);
+    const double value = is_code ? own.numbers()[static_cast<std::size_t>(missing)] : nan;
+    values[feature] = ranks ? nan : static_cast<float>(value);
+    if (ranks) (*ranks)[feature].missing = value;
+  }
+  const Value x = GraphWriter::features();
+  return graph.op("Where", {graph.op("Equal", {x, graph.list(values)}), graph.scalar(nan), x});
+}
+
 }  // namespace
 
 void check_booster_name(const std::string& name) {
@@ -204,21 +268,28 @@ void check_booster_name(const std::string& name) {
   }
 }
 
-std::string to_onnx(const Booster& booster, Rounds rounds) {
-  const Link link = link_of(booster.objective);
+std::string to_onnx(const Booster& booster, Reading& reading) {
+  Link link = link_of(booster.objective);
+  if (link == Link::sorted && booster.version < first_with_sorted_quantiles) link = Link::identity;
+  check_variable_count(booster.features);
   if (!booster.variables.empty() && booster.variables.size() != booster.features) {
     fail("the file is corrupt: it names ", booster.variables.size(), " of its ", booster.features, " variables");
   }
   const Json settings = wrapper_settings(booster);
-  Trees trees(booster, link);
-  const std::size_t count = trees_in_use(booster, settings, rounds);
+  reading.needs_ranks = !std::ranges::all_of(booster.categories, &Categories::fit_float32);
+  for (std::size_t feature = 0; reading.ranks && feature < booster.features; ++feature) {
+    reading.ranks->push_back({.is_ranked = categories_of(booster, feature).is_recoded()});
+  }
+  Trees trees(booster, link, reading.ranks);
+  const std::size_t count = trees_in_use(booster, settings, reading.options.rounds);
   for (std::size_t i = 0; i < count; ++i) trees.add(booster.trees[i]);
 
   Description about{.format = "XGBoost",
                     .summary = text(booster.objective, ", ", count, " trees"),
                     .features = booster.features,
                     .scores = link == Link::best_class ? 1 : booster.targets,
-                    .variables = booster.variables};
+                    .variables = booster.variables,
+                    .notes = {{categories_key, write_categories(booster.categories)}}};
   if (count != booster.trees.size()) about.summary += text(" of ", booster.trees.size());
   if (link == Link::softmax) {
     about.classes = settings.optional("classes_").names();
@@ -227,11 +298,12 @@ std::string to_onnx(const Booster& booster, Rounds rounds) {
 
   GraphWriter graph;
   Value x = GraphWriter::features();
-  if (const Json& missing = settings.optional("missing");
-      missing.kind == Json::Kind::number && !std::isnan(missing.number)) {
-    const Value is_missing = graph.op("Equal", {x, graph.scalar(missing.number)});
-    x = graph.op("Where", {is_missing, graph.scalar(std::numeric_limits<float>::quiet_NaN()), x});
-    about.summary += text(", missing=", Json{.numbers = {missing.number}}.names()[0]);
+  const Json& saved = settings.optional("missing");
+  const auto missing =
+      static_cast<float>(reading.options.missing.value_or(saved.kind == Json::Kind::number ? saved.number : NAN));
+  if (!std::isnan(missing)) {
+    x = with_missing_as_nan(graph, booster, missing, reading.ranks);
+    about.summary += text(", missing=", Json{.numbers = {missing}}.names()[0]);
   }
   return graph.finish(linked(graph, trees.write(graph, x), link, booster.targets), about);
 }

@@ -1,12 +1,14 @@
 // An XGBoost model, whichever of its formats the file has.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "inloop/options.hpp"
+#include "formats/categories.hpp"
+#include "formats/readers.hpp"
 
 namespace inloop::formats::xgboost {
 
@@ -32,14 +34,19 @@ struct Tree {
   float scale = 1;
 };
 
+/// Major, minor and patch.
+using Version = std::array<int, 3>;
+
 struct Booster {
+  /// That wrote the file, and so says what it means. Only a file written by hand has none, and counts as new.
+  Version version = {INT32_MAX, 0, 0};
+  /// The binary format does not record it.
+  bool knows_patch = true;
   std::string objective;
   std::size_t features = 0;
   std::size_t targets = 1;
   /// One value, or one for each target.
   std::vector<float> base_score;
-  /// Before version 1.0 the file holds it after the link function.
-  bool base_is_margin = false;
   std::vector<Tree> trees;
   /// The number of trees after each round, from 0; empty in files before 2.0.
   std::vector<std::size_t> round_ends;
@@ -47,13 +54,13 @@ struct Booster {
   std::size_t parallel_trees = 0;
   std::map<std::string, std::string> attributes;
   std::vector<std::string> variables;
-  /// For each feature, the values of its categories if they are numbers other than their codes.
-  std::vector<std::vector<float>> category_values;
+  /// For the first features; the others have none.
+  std::vector<Categories> categories;
 };
 
 /// Throws unless it is a booster of trees.
 void check_booster_name(const std::string& name);
 
-std::string to_onnx(const Booster& booster, Rounds rounds);
+std::string to_onnx(const Booster& booster, Reading& reading);
 
 }  // namespace inloop::formats::xgboost

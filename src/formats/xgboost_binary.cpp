@@ -106,14 +106,16 @@ bool is_xgboost_binary(std::string_view start) {
          booster.starts_with("\10\0\0\0\0\0\0\0gblinear"sv);
 }
 
-std::string read_xgboost_binary(std::string_view bytes, Rounds rounds) {
+std::string read_xgboost_binary(std::string_view bytes, Reading& reading) {
   Cursor file(bytes);
   const auto learner = file.read<LearnerHeader>();
-  xgboost::Booster booster{.objective = file.string(),
+  const auto number = [](std::uint32_t part) { return static_cast<int>(part); };
+  xgboost::Booster booster{.version = {number(learner.major_version), number(learner.minor_version), 0},
+                           .knows_patch = false,
+                           .objective = file.string(),
                            .features = learner.features,
                            .targets = std::max({learner.classes, learner.targets, 1U}),
-                           .base_score = {learner.base_score},
-                           .base_is_margin = learner.major_version == 0};
+                           .base_score = {learner.base_score}};
   const std::string name = file.string();
   xgboost::check_booster_name(name);
 
@@ -132,7 +134,7 @@ std::string read_xgboost_binary(std::string_view bytes, Rounds rounds) {
       booster.attributes[key] = file.string();
     }
   }
-  return to_onnx(booster, rounds);
+  return to_onnx(booster, reading);
 }
 
 }  // namespace inloop::formats

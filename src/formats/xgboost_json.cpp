@@ -1,8 +1,8 @@
 // XGBoost's JSON and UBJSON formats, of version 1.0 and later.
 #include <cmath>
 
-#include "formats/forest_writer.hpp"
 #include "formats/json.hpp"
+#include "formats/limits.hpp"
 #include "formats/numbers.hpp"
 #include "formats/readers.hpp"
 #include "formats/xgboost.hpp"
@@ -98,6 +98,38 @@ Tree read_tree(const Json& json, std::size_t targets) {
   return tree;
 }
 
+Categories numbers_of(const Json& column) {
+  std::vector<double> numbers = column.optional("values").exact;
+  if (numbers.empty()) return Categories();
+  // UBJSON has no unsigned type of 16 or 32 bits, so those are stored with the bits of a signed one.
+  constexpr float type_uint16 = 12, type_uint32 = 14;
+  const float type = column.optional("type").number;
+  for (double& number : numbers) {
+    if (number < 0) number += type == type_uint16 ? 0x1p16 : type == type_uint32 ? 0x1p32 : 0;
+  }
+  return Categories(std::move(numbers));
+}
+
+Categories strings_of(const Json& column, const xgboost::Version& version) {
+  const std::vector<float>& offsets = column["offsets"].numbers;
+  const std::vector<double>& values = column.optional("values").exact;
+  if (offsets.size() < 2) return Categories();
+  // Versions 3.1 to 3.3 took each string's characters for its bytes, which garbles a list that is not all ASCII.
+  const auto is_ascii = [](double byte) { return byte >= 0 && byte < 128; };
+  const bool is_garbled = version < xgboost::Version{3, 4, 0} && !std::ranges::all_of(values, is_ascii);
+  if (is_garbled || values.size() >= 1 << 24) return Categories(Categories::Kind::unsaved);
+  std::string bytes;
+  for (const double byte : values) bytes += static_cast<char>(whole_number(byte + 256, "a category's name"));
+  std::vector<std::string> strings;
+  for (std::size_t i = 1; i < offsets.size(); ++i) {
+    const std::size_t first = whole_number(offsets[i - 1], "a category's name");
+    const std::size_t end = whole_number(offsets[i], "a category's name");
+    if (first > end || end > bytes.size()) fail("the file is corrupt: a category has no name of its own");
+    strings.push_back(bytes.substr(first, end - first));
+  }
+  return Categories(std::move(strings));
+}
+
 void read_trees(const Json& gradient_booster, Booster& booster) {
   xgboost::check_booster_name(gradient_booster["name"].string);
   const bool is_dart = gradient_booster["name"].string == "dart";
@@ -118,9 +150,26 @@ void read_trees(const Json& gradient_booster, Booster& booster) {
   booster.parallel_trees = parameter(parameters, "num_parallel_tree", 0);
   for (const float end : model.optional("iteration_indptr").numbers) booster.round_ends.push_back(index_of(end));
   for (const Json& column : model.optional("cats").optional("enc").items) {
-    const std::vector<float>& values = column.optional("values").numbers;
-    const bool is_recoded = column.find("offsets") == nullptr && differ_from_codes(values);
-    booster.category_values.push_back(is_recoded ? values : std::vector<float>());
+    booster.categories.push_back(column.find("offsets") ? strings_of(column, booster.version) : numbers_of(column));
+  }
+}
+
+/// Before version 3.1 no file has the categories, and later ones have them only if they came from a data frame.
+void mark_unsaved_categories(const Json& learner, Booster& booster) {
+  const auto mark = [&](std::size_t feature) {
+    if (feature >= std::min(booster.features, limits::columns)) return;
+    booster.categories.resize(std::max(booster.categories.size(), feature + 1));
+    Categories& own = booster.categories[feature];
+    if (own.kind() == Categories::Kind::none) own = Categories(Categories::Kind::unsaved);
+  };
+  const std::vector<Json>& types = learner.optional("feature_types").items;
+  for (std::size_t feature = 0; feature < types.size(); ++feature) {
+    if (types[feature].string == "c" || types[feature].string == "categorical") mark(feature);
+  }
+  for (const Tree& tree : booster.trees) {
+    for (const auto& [node, codes] : tree.categories) {
+      if (node < tree.nodes.size()) mark(tree.nodes[node].feature);
+    }
   }
 }
 
@@ -144,8 +193,8 @@ Booster read_booster(const Json& file) {
     fail("this is the configuration of an XGBoost model, without its trees; write it with save_model");
   }
   constexpr int newest_version = 3;
-  if (const std::vector<float>& version = saved.optional("version").numbers;
-      !version.empty() && version[0] > newest_version) {
+  const std::vector<float>& version = saved.optional("version").numbers;
+  if (!version.empty() && version[0] > newest_version) {
     fail("the file is from a version of XGBoost after ", newest_version, ".x; upgrade inloop");
   }
   const Json& parameters = learner["learner_model_param"];
@@ -158,20 +207,24 @@ Booster read_booster(const Json& file) {
   for (const Json& attribute : learner.optional("attributes").items) {
     booster.attributes[attribute.key] = attribute.string;
   }
+  for (std::size_t i = 0; i < std::min(version.size(), booster.version.size()); ++i) {
+    booster.version[i] = index_of(version[i]);
+  }
   read_trees(learner["gradient_booster"], booster);
+  mark_unsaved_categories(learner, booster);
   return booster;
 }
 
 }  // namespace
 
-std::string read_xgboost_json(std::string_view json, Rounds rounds) {
+std::string read_xgboost_json(std::string_view json, Reading& reading) {
   const Booster booster = read_booster(parse_json(json));
-  return to_onnx(booster, rounds);
+  return to_onnx(booster, reading);
 }
 
-std::string read_xgboost_ubjson(std::string_view ubjson, Rounds rounds) {
+std::string read_xgboost_ubjson(std::string_view ubjson, Reading& reading) {
   const Booster booster = read_booster(parse_ubjson(ubjson));
-  return to_onnx(booster, rounds);
+  return to_onnx(booster, reading);
 }
 
 }  // namespace inloop::formats

@@ -134,6 +134,7 @@ void ContextState::convert_input(std::size_t index, const TensorRef& from, const
   if (!convertible(from.type, to.type)) reject_input(index, to_string(from));
   try {
     copy_in(from, to.data, to.type);
+    if (model_.forest) keep_float64(from);
   } catch (const Error& error) {
     mark_failed(index);
     model_.fail("input ", quote(model_.signature.inputs[index].name), ": ", error.what());

@@ -49,11 +49,16 @@ bool ContextState::run_overridden() {
   for (std::size_t i = 0; i < wanted_.size(); ++i) variant.wanted_[i] = ports_.outputs[i].active ? 1 : 0;
   variant.run_special();
 
+  borrow_outputs(variant);
+  overrides_->grown_ = false;
+  return true;
+}
+
+void ContextState::borrow_outputs(const ContextState& variant) {
   own_outputs_ = ports_.outputs;
   std::ranges::copy(variant.ports_.outputs, ports_.outputs.begin());
   has_results_ = true;
-  grown_ = overrides_->grown_ = false;
-  return true;
+  grown_ = false;
 }
 
 void ContextState::borrow_input(std::size_t index, const ContextState& owner, std::size_t position) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/element.hpp"
+#include "formats/formats.hpp"
 
 namespace inloop::detail {
 namespace {
@@ -20,6 +21,9 @@ ContextState::ContextState(const ModelState& model, std::shared_ptr<const ModelS
       inputs_(model.signature.inputs.size()),
       wanted_(model.signature.outputs.size(), true),
       shared_axes_(shared_axes(model.signature.inputs)) {
+  if (const auto doubt = model.metadata.find(formats::doubt_key); doubt != model.metadata.end()) {
+    model.fail(printable(doubt->second));
+  }
   const auto& [inputs, outputs] = model.signature;
   for (const ValueInfo& info : inputs) {
     if (info.kind == ValueKind::tensor && is_listed(info.type)) {
@@ -93,7 +97,7 @@ void ContextState::run_special() try {
     all_wanted = all_wanted && wanted_[index];
   }
   special_ = special_signature_ || !all_wanted || !states_.empty();
-  if (!run_overridden()) {
+  if (!run_overridden() && !run_ranked()) {
     if (given_ != inputs_.size() || changed_) check_inputs();
     execute();
   }
@@ -124,6 +128,7 @@ void ContextState::check_inputs() const {
 std::vector<StepTime> ContextState::profile(int repeats) {
   if (repeats < 1) model_.fail("a profile needs at least one repeat, got ", repeats);
   run();
+  if (std::exchange(precise_, Precise::no) != Precise::no) run();  // The steps are the same for float32.
   if (!own_outputs_.empty()) model_.fail("a profile is of the model's plan, in which no default is overridden");
   try {
     return executor_->profile(repeats);
@@ -139,7 +144,7 @@ void ContextState::rethrow_from_engine() {
   } catch (const std::bad_alloc&) {
     model_.fail("out of memory");
   } catch (const std::exception& error) {
-    model_.fail(error.what());
+    rethrow_after(printable(model_.source.name), error);
   }
 }
 

@@ -46,9 +46,12 @@ class alignas(64) ContextState {
       reject_input(index, text(type, shape));
     }
     if (!tensor.data || shape != tensor.shape) reshape(index, shape);
+    precise_ = Precise::no;
     mark_given(index);
     return tensor.data;
   }
+  /// A forest's one input, to be filled with float64. It lasts for any number of runs.
+  double* float64_input(const Shape& shape);
 
   void set_input(std::size_t index, const TensorRef& from) {
     if (index >= inputs_.size()) [[unlikely]] {
@@ -58,6 +61,7 @@ class alignas(64) ContextState {
     const AnyTensor& tensor = ports_.inputs[index].tensor;
     const bool same_shape = from.flat ? from.shape[0] == input.flat_count : from.shape == tensor.shape;
     if (!same_shape || !tensor.data) reshape_for(index, from);
+    precise_ = Precise::no;
     if (is_plain(from, tensor.type)) {
       copy_bytes(tensor.data, from.data, input.bytes);
     } else {
@@ -213,7 +217,14 @@ class alignas(64) ContextState {
   /// Returns false, having done nothing, if no default is overridden.
   bool run_overridden();
   void borrow_input(std::size_t index, const ContextState& owner, std::size_t position);
+  void borrow_outputs(const ContextState& variant);
   void return_outputs();
+
+  // context_float64.cpp
+  double* reserve_float64();
+  void keep_float64(const TensorRef& from);
+  /// Returns false, having scored nothing, if float32 holds every feature.
+  bool run_ranked();
 
   std::shared_ptr<const ModelState> owner_;
   const ModelState& model_;
@@ -226,8 +237,10 @@ class alignas(64) ContextState {
   bool has_results_ = false;
   bool grown_ = false;  ///< An input has taken memory since the last run that succeeded.
   /// All that the hot path knows of the rare features: optional values, sequences, a selection of outputs, state,
-  /// and overridden defaults.
+  /// overridden defaults, and a forest's features in float64.
   bool special_ = false;
+  /// Whether those are in `float64_`, and then whether the input has them too.
+  enum class Precise : std::uint8_t { no, also, only } precise_ = Precise::no;
   bool special_signature_ = false;
   std::vector<char> wanted_;
   std::size_t input_bytes_ = 0;
@@ -237,6 +250,8 @@ class alignas(64) ContextState {
   std::vector<std::size_t> overridden_;
   std::map<std::vector<std::size_t>, std::unique_ptr<ContextState>> variants_;
   std::vector<Port> own_outputs_;  ///< As the executor left them, while the ports show a variant's.
+  ElementStorage float64_;
+  std::unique_ptr<ContextState> ranked_;
 };
 
 }  // namespace inloop::detail

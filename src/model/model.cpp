@@ -22,9 +22,9 @@ onnx::Source read(const std::string& path) {
   return naming(path, [&] { return onnx::read_source(path, formats::check_start); });
 }
 
-/// The source keeps the ONNX, so that a serialized model needs neither the reader nor its options again.
+/// The source keeps the ONNX, so that a serialized model stays as it is when a reader changes.
 std::shared_ptr<const detail::ModelState> load(onnx::Source source, const Options& options) {
-  naming(source.name, [&] { formats::make_onnx(source.bytes, options.rounds); });
+  naming(source.name, [&] { formats::make_onnx(source, options); });
   return std::make_shared<detail::ModelState>(std::move(source), options);
 }
 
@@ -52,12 +52,20 @@ std::size_t Model::output_index(std::string_view name) const { return state_->ou
 Context Model::context() const { return Context(std::make_unique<detail::ContextState>(*state_, state_)); }
 Lease Model::lease() const { return Lease(state_->pool.claim(*state_)); }
 
+std::vector<std::string> detail::files_of(const Model& model) {
+  std::vector<std::string> paths = onnx::files_of(ModelState::of(model).source);
+  const OrtOptions& ort = model.options().ort;
+  paths.insert(paths.end(), ort.custom_op_libraries.begin(), ort.custom_op_libraries.end());
+  return paths;
+}
+
 std::string to_onnx(const std::string& path, const Options& options) {
   onnx::Source source = read(path);
   naming(source.name, [&] {
-    if (formats::make_onnx(source.bytes, options.rounds)) return;
-    onnx::parse(source);
-    fail("this is an ONNX model already");
+    const bool is_converted = formats::make_onnx(source, options);
+    const onnx::Model model = onnx::parse(source);
+    if (!is_converted) fail("this is an ONNX model already");
+    if (const auto doubt = model.metadata.find(formats::doubt_key); doubt != model.metadata.end()) fail(doubt->second);
   });
   return std::move(source.bytes);
 }

@@ -58,7 +58,14 @@ ModelState::ModelState(onnx::Source from, Options with) : source(std::move(from)
     signature = onnx::signature(model, options.dimensions);
     inputs_with_defaults = pinned(onnx::inputs_with_defaults(source, model), options);
     metadata = model.metadata;
+    if (!source.original.empty()) forest = this;
     choose_engine(model);
+    if (engine == Engine::native && onnx::may_declare_a_traced_batch(signature)) {
+      const std::vector<bool> follow = native::outputs_that_follow_rows(*program);
+      for (std::size_t i = 0; i < follow.size(); ++i) {
+        if (follow[i]) onnx::open_first_axis(signature, i);
+      }
+    }
   });
 }
 

@@ -11,6 +11,7 @@
 #include "inloop/model.hpp"
 #include "model/overrides.hpp"
 #include "model/pool.hpp"
+#include "model/rereadings.hpp"
 #include "model/rows_models.hpp"
 #include "native/native.hpp"
 #include "onnx/source.hpp"
@@ -55,6 +56,9 @@ class ModelState {
   Engine engine = Engine::ort;
   std::string engine_reason;
   std::shared_ptr<const Program> program;
+  /// If the model compares its features in more than float32: the state that has its original. Otherwise null.
+  const ModelState* forest = nullptr;
+  mutable Rereadings rereadings;
   mutable OverriddenModels overridden_models;
   /// After the program and its variants, which its contexts use until they are destroyed.
   mutable Pool pool;

@@ -38,8 +38,10 @@ ModelState::ModelState(const ModelState& single, Signature rows, std::shared_ptr
     : source{.name = single.source.name},
       options(single.options),
       signature(std::move(rows)),
+      metadata(single.metadata),
       engine(single.engine),
-      program(std::move(compiled)) {}
+      program(std::move(compiled)),
+      forest(single.forest) {}
 
 RowModels::RowModels() = default;
 RowModels::~RowModels() = default;

@@ -1,4 +1,5 @@
 // A model as one string: its file, its external weights and its options.
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -11,7 +12,7 @@ namespace {
 // After the magic come the version and the fields. A number is 8 bytes, little-endian. A string, a list or a map is
 // its length and then its contents. Users keep these bytes: a new field needs a new version, and old ones still load.
 constexpr std::string_view magic = "inloop model\n";
-constexpr std::uint64_t format_version = 2;
+constexpr std::uint64_t format_version = 3;
 
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
@@ -40,6 +41,11 @@ void model_fields(Archive& field, std::uint64_t version, Source& source, Options
   field(options.ort.profile_prefix);
   field(options.ort.config);
   if (version >= 2) field(options.precision);
+  if (version < 3) return;
+  field(source.original);
+  field(options.rounds);
+  field(options.missing);
+  field(options.categories);
 }
 
 struct Writer {
@@ -50,6 +56,10 @@ struct Writer {
   void operator()(const std::string& value) {
     (*this)(value.size());
     bytes += value;
+  }
+  void operator()(const std::optional<double>& value) {
+    (*this)(value.has_value());
+    (*this)(std::bit_cast<std::uint64_t>(value.value_or(0)));
   }
   void operator()(const Provider& provider) { provider_fields(*this, provider); }
   template <class T>
@@ -93,6 +103,11 @@ struct Reader {
     value = static_cast<T>(number());
   }
   void operator()(std::string& value) { value = take(number()); }
+  void operator()(std::optional<double>& value) {
+    const bool is_given = number() != 0;
+    value = std::bit_cast<double>(number());
+    if (!is_given) value.reset();
+  }
   void operator()(Provider& provider) { provider_fields(*this, provider); }
   template <class T>
   void operator()(std::vector<T>& items) {
@@ -113,8 +128,10 @@ std::string Model::serialize() const {
     state_->fail("custom operator domains belong to this process and cannot be serialized; use a library of them");
   }
   Writer write{std::string(magic)};
-  write(format_version);
-  model_fields(write, format_version, state_->source, state_->options);
+  // Without an original, the further fields are of no use, and the hash in apply's records stays what it was.
+  const std::uint64_t version = state_->source.original.empty() ? 2 : format_version;
+  write(version);
+  model_fields(write, version, state_->source, state_->options);
   return std::move(write.bytes);
 }
 
@@ -130,7 +147,8 @@ Model Model::deserialize(std::string_view bytes) {
   Options options;
   model_fields(read, version, source, options);
   if (!read.rest.empty() || options.engine > Engine::ort || options.max_instruction_set > InstructionSet::avx512 ||
-      options.ort.optimization > Optimization::all || options.precision > Precision::fast) {
+      options.ort.optimization > Optimization::all || options.precision > Precision::fast ||
+      options.rounds > Rounds::best) {
     fail_damaged();
   }
   return Model(std::make_shared<detail::ModelState>(std::move(source), std::move(options)));

@@ -20,13 +20,25 @@ void check_value(const char* what, const ValueInfo& info) {
   }
 }
 
-/// With `rows`, every input gets one and the same first axis.
-void add_inputs(Graph& graph, const Signature& signature, std::optional<RowAxis> rows) {
+/// Which of a model's plans to make.
+struct Variant {
+  /// If given, every input gets one and the same first axis, and the model is read as one that was written for one row.
+  std::optional<RowAxis> rows;
+  bool in_float64 = false;
+  bool may_assume = true;
+  /// The model is read as it stands, but the dynamic first axes of its inputs are one, which is not empty.
+  bool joins_first_axes = false;
+};
+
+void add_inputs(Graph& graph, const Signature& signature, const Variant& variant) {
+  const std::optional<RowAxis> rows = variant.rows;
   // Layouts are chosen for a batch of very few events, each with a couple of dozen objects.
   const auto root = [&](const std::string& name, bool first) {
     return graph.dims.root(printable(name), 0, 0, limits::elements, first ? 2 : 24);
   };
-  const Dim row_count = rows ? root("rows", true) : 0;
+  const Dim row_count = variant.joins_first_axes ? graph.dims.root("rows", 0, 1, limits::elements, 2)
+                        : rows                   ? root("rows", true)
+                                                 : 0;
   std::map<std::string, Dim> named;
   for (const ValueInfo& info : signature.inputs) {
     check_value("input", info);
@@ -34,7 +46,7 @@ void add_inputs(Graph& graph, const Signature& signature, std::optional<RowAxis>
     if (!info.has_shape) fail("input ", quote(info.name), " has no declared rank");
     Dims shape = rows == RowAxis::added ? Dims{row_count} : Dims{};
     for (const Dimension& axis : info.shape) {
-      if (rows && shape.empty()) {
+      if (shape.empty() && (rows || (variant.joins_first_axes && !axis.is_fixed()))) {
         shape.push_back(row_count);
         if (!axis.name.empty()) named.emplace(axis.name, row_count);
       } else if (axis.is_fixed()) {
@@ -52,27 +64,21 @@ void add_inputs(Graph& graph, const Signature& signature, std::optional<RowAxis>
   if (rows) graph.rows = row_count;
 }
 
-/// Which of a model's plans to make.
-struct Variant {
-  std::optional<RowAxis> rows;
-  bool in_float64 = false;
-  bool may_assume = true;
-};
-
 std::unique_ptr<Plan> make_plan(const onnx::Model& model, const ReadModel& read, const Signature& signature,
                                 const Options& options, const Variant& variant) {
   auto graph = std::make_unique<Graph>(widest_instruction_set(options.max_instruction_set));
   graph->in_float64 = variant.in_float64;
   graph->may_assume = variant.may_assume;
   graph->precision = options.precision;
-  add_inputs(*graph, signature, variant.rows);
+  add_inputs(*graph, signature, variant);
   for (const ValueInfo& info : signature.outputs) check_value("output", info);
   lower(model, signature, *graph);
   auto plan = std::make_unique<Plan>(std::move(graph), options.max_workspace_bytes);
   if (std::ranges::none_of(plan->graph->checks, &Check::is_assumption)) return plan;
   plan->compile_fallback = [=] {
     auto fallback = make_plan(read(), read, signature, options, {variant.rows, variant.in_float64, false});
-    if (variant.rows && !rows_are_independent(*fallback->graph)) fail("rows of these shapes cannot be batched");
+    fallback->has_independent_rows = rows_are_independent(*fallback->graph);
+    if (variant.rows && !fallback->has_independent_rows) fail("rows of these shapes cannot be batched");
     return fallback;
   };
   return plan;
@@ -113,6 +119,17 @@ std::vector<std::size_t> output_ranks(const Plan& plan, std::size_t more = 0) {
   return ranks;
 }
 
+/// A plan whose rows have been proved independent, as a program for many of them. Its second plan has had no such
+/// proof.
+class ProvedPlan final : public Program {
+ public:
+  explicit ProvedPlan(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
+  std::unique_ptr<Executor> executor(Ports& ports) const override { return plan_->executor_for_rows(ports); }
+
+ private:
+  std::shared_ptr<const Plan> plan_;
+};
+
 }  // namespace
 
 std::unique_ptr<Program> compile(const onnx::Model& model, const ReadModel& read, const Signature& signature,
@@ -132,7 +149,9 @@ std::unique_ptr<Program> compile_in_float64(const ReadModel& read, Signature& si
 std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>& single, const ReadModel& read,
                                             const Signature& signature, const Options& options, RowAxis axis) {
   const Plan& plan = dynamic_cast<const Plan&>(*single);
-  if (axis == RowAxis::first && rows_are_independent(*plan.graph)) return single;
+  if (axis == RowAxis::first && rows_are_independent(*plan.graph)) {
+    return std::make_shared<ProvedPlan>(std::shared_ptr<const Plan>(single, &plan));
+  }
   const onnx::Model model = read();
   if (axis == RowAxis::added && !takes_a_new_axis(model)) return nullptr;
   try {
@@ -143,6 +162,33 @@ std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>
   } catch (const Error&) {
     return nullptr;
   }
+}
+
+bool has_proved_rows(const Program& program) {
+  const auto* const plan = dynamic_cast<const Plan*>(&program);
+  return plan && !plan->compile_fallback && rows_are_independent(*plan->graph);
+}
+
+bool proves_rows(const onnx::Model& model, const Signature& signature, const Options& options, bool written_for_one) {
+  const Variant variant = {.rows = written_for_one ? std::optional(RowAxis::first) : std::nullopt,
+                           .may_assume = false,
+                           .joins_first_axes = true};
+  try {
+    return rows_are_independent(*make_plan(model, {}, signature, options, variant)->graph, true);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::vector<bool> outputs_that_follow_rows(const Program& program) {
+  const Graph& graph = *dynamic_cast<const Plan&>(program).graph;
+  std::vector<bool> follow;
+  for (const Dim& length : graph.first_output_axes) {
+    follow.push_back(!length.known() && std::ranges::any_of(graph.inputs, [&](const Tensor& input) {
+      return input.rank() > 0 && input.shape[0] == length;
+    }));
+  }
+  return follow;
 }
 
 }  // namespace inloop::native

@@ -27,8 +27,17 @@ enum class RowAxis : std::uint8_t {
 };
 
 /// A program that takes any number of rows at once and gives each the bits that `single`, a result of compile(), gives
-/// it alone. Null unless that can be proved. May be `single` itself.
+/// it alone. Null unless that can be proved. It may share the plan of `single`.
 std::shared_ptr<const Program> compile_rows(const std::shared_ptr<const Program>& single, const ReadModel& read,
                                             const Signature& signature, const Options& options, RowAxis axis);
+
+/// Whether the model provably gives each row of its inputs' dynamic first axis the results that the row has alone.
+/// With `written_for_one`, a reshape to one row is read as one to all of them.
+bool proves_rows(const onnx::Model& model, const Signature& signature, const Options& options, bool written_for_one);
+/// Whether a program of either engine is a plan that shows the same by itself, for calls of every shape.
+bool has_proved_rows(const Program& program);
+
+/// For each output of a result of compile(): whether its first axis is the dynamic first axis of an input.
+std::vector<bool> outputs_that_follow_rows(const Program& program);
 
 }  // namespace inloop::native

@@ -58,7 +58,22 @@ class File {
   std::size_t size_ = 0;
 };
 
+fs::path weights_path(const Source& source, const fs::path& relative) {
+  std::error_code error;
+  const bool is_beside_file = fs::exists(source.folder / relative, error) || source.link_folder.empty();
+  return (is_beside_file ? source.folder : source.link_folder) / relative;
+}
+
 }  // namespace
+
+std::vector<std::string> files_of(const Source& source) {
+  if (source.path.empty()) return {};
+  std::vector<std::string> paths = {source.path};
+  for (const auto& [location, bytes] : source.external) {
+    paths.push_back(weights_path(source, fs::path(location).lexically_normal()));
+  }
+  return paths;
+}
 
 Source read_source(const std::string& path, void (*check_start)(std::string_view start, std::size_t size)) {
   if (path.find('\0') != std::string::npos) fail("the path holds a zero byte; load a model's contents with from_bytes");
@@ -72,7 +87,8 @@ Source read_source(const std::string& path, void (*check_start)(std::string_view
 
   Source source;
   source.name = fs::path(path).filename();
-  source.link_folder = fs::absolute(path, error).parent_path();
+  source.path = fs::absolute(path, error);
+  source.link_folder = fs::path(source.path).parent_path();
   source.folder = fs::canonical(path, error).parent_path();
   if (error) source.folder = source.link_folder;
 
@@ -96,8 +112,7 @@ std::string read_weights(const Source& source, const std::string& location) {
   if (source.folder.empty()) fail("the model needs ", what, ", so it must be loaded from its path, not from bytes");
 
   std::error_code error;
-  fs::path path = source.folder / relative;
-  if (!fs::exists(path, error) && !source.link_folder.empty()) path = source.link_folder / relative;
+  const fs::path path = weights_path(source, relative);
   if (!fs::exists(path, error) && !error) fail(what, " is missing from ", quote(source.folder));
   if (!fs::is_regular_file(path, error) && !error) fail(what, " is not a regular file");
   File file(path, what);

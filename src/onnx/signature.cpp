@@ -1,6 +1,7 @@
 // Deriving what callers see from what the file declares.
 #include "onnx/signature.hpp"
 
+#include <algorithm>
 #include <set>
 #include <string_view>
 #include <unordered_map>
@@ -8,6 +9,7 @@
 #include "core/text.hpp"
 #include "onnx/forest_outputs.hpp"
 #include "onnx/labels.hpp"
+#include "onnx/rows.hpp"
 
 namespace inloop::onnx {
 namespace {
@@ -52,6 +54,9 @@ void add_labels(const std::map<std::string, std::string>& metadata, std::vector<
   }
 }
 
+bool has_open_first_axis(const ValueInfo& info) { return !info.shape.empty() && !info.shape[0].is_fixed(); }
+bool has_fixed_first_axis(const ValueInfo& info) { return !info.shape.empty() && info.shape[0].is_fixed(); }
+
 void pin(std::vector<ValueInfo>& values, const std::map<std::string, std::int64_t>& pinned) {
   for (ValueInfo& value : values) {
     for (Dimension& axis : value.shape) {
@@ -86,7 +91,23 @@ Signature signature(const Model& model, const std::map<std::string, std::int64_t
   check_dimensions(result.inputs, pinned);
   pin(result.inputs, pinned);
   pin(result.outputs, pinned);
+  if (may_declare_a_traced_batch(result)) {
+    const std::set<std::string> with_rows = values_with_rows(model.graph, result.inputs);
+    for (std::size_t i = 0; i < result.outputs.size(); ++i) {
+      if (with_rows.contains(result.outputs[i].name)) open_first_axis(result, i);
+    }
+  }
   return result;
+}
+
+bool may_declare_a_traced_batch(const Signature& signature) {
+  return std::ranges::any_of(signature.inputs, has_open_first_axis) &&
+         std::ranges::any_of(signature.outputs, has_fixed_first_axis);
+}
+
+void open_first_axis(Signature& signature, std::size_t output) {
+  if (!has_fixed_first_axis(signature.outputs[output])) return;
+  signature.outputs[output].shape[0] = std::ranges::find_if(signature.inputs, has_open_first_axis)->shape[0];
 }
 
 }  // namespace inloop::onnx

@@ -11,6 +11,11 @@ namespace inloop::onnx {
 /// has is an error.
 Signature signature(const Model& model, const std::map<std::string, std::int64_t>& pinned);
 
+/// An exporter may free the batch axis of the inputs alone, and leave on an output the length that it traced.
+bool may_declare_a_traced_batch(const Signature& signature);
+/// Gives such an output the inputs' first axis.
+void open_first_axis(Signature& signature, std::size_t output);
+
 /// Throws unless each of `lengths` is a valid length of an axis that one of the inputs names.
 void check_dimensions(const std::vector<ValueInfo>& inputs, const std::map<std::string, std::int64_t>& lengths);
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "onnx/graph.hpp"
 
@@ -19,6 +20,10 @@ struct Source {
   std::map<std::string, std::string> external;
   /// Where they are looked for next: the folder of the path as it was given, which may be a link to the file.
   std::string link_folder;
+  /// The file that it came from, if it did. It is not serialized.
+  std::string path;
+  /// The XGBoost or LightGBM file that `bytes` were made from, where some calls need it read in another way.
+  std::string original;
 };
 
 // Errors are thrown without the model's name, which the caller adds.
@@ -26,6 +31,9 @@ struct Source {
 /// Reads the model's own file. `check_start` gets its first 4096 bytes and its size, so that it can refuse a large
 /// file before the rest is read.
 Source read_source(const std::string& path, void (*check_start)(std::string_view start, std::size_t size));
+
+/// The paths of the model's own file and of its external weights; none if it came as bytes.
+std::vector<std::string> files_of(const Source& source);
 
 /// Parses and checks the model. Reads into `source.external` the weight files that it lacks.
 Model parse(Source& source);

@@ -22,6 +22,9 @@ void drop_idle_transpose(Replacement& replace);
 /// transposition.
 void guard_vector_product(Replacement& replace, const Facts& facts, bool may_be_empty);
 
+/// An RNN with `sequence_lens`, which leaves the last state of a sequence of length 0 unwritten.
+void guard_empty_sequences(Replacement& replace, std::int64_t opset);
+
 /// The operators that leave their result unwritten, or end the process, when an operand is empty.
 void guard_empty_operands(Replacement& replace, const Facts& facts);
 

@@ -127,6 +127,27 @@ void guard_vector_product(Replacement& replace, const Facts& facts, bool may_be_
   replace.repeat(inputs, node.outputs);
 }
 
+void guard_empty_sequences(Replacement& replace, std::int64_t opset) {
+  const onnx::Node& node = replace.node;
+  const std::string lengths = replace.input(4);
+  if (!node.domain.empty() || node.op_type != "RNN" || lengths.empty() || replace.output(1).empty()) return;
+  const auto cast = [&](const std::string& x, ElementType type) {
+    return replace("Cast", {x}, integer_attribute("to", static_cast<std::int64_t>(type)));
+  };
+  Strings inputs = node.inputs;
+  inputs[0] = replace("InloopNotEmpty", {inputs[0]}, subject_of(node) + integer_attribute("but", Shape::max_rank));
+  constexpr std::int64_t first_with_where = 9;
+  if (opset < first_with_where) {
+    inputs[4] = replace("InloopDivisor", {lengths, cast(lengths, ElementType::int64)},
+                        string_attribute("subject", "an RNN of opset 7 or 8 cannot take a sequence of length 0"));
+    return replace.repeat(inputs, node.outputs);
+  }
+  const std::string last = replace.new_name();
+  replace.repeat(inputs, {replace.output(0), last});
+  const std::string column = replace("Flatten", {cast(lengths, ElementType::float32)});
+  replace.add("Where", {cast(column, ElementType::boolean), last, column}, {replace.output(1)}, {});
+}
+
 void guard_empty_operands(Replacement& replace, const Facts& facts) {
   const onnx::Node& node = replace.node;
   const std::string& op = node.op_type;

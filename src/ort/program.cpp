@@ -8,6 +8,7 @@
 #include "core/float_traps.hpp"
 #include "core/fork.hpp"
 #include "core/text.hpp"
+#include "ort/folding.hpp"
 #include "ort/ort.hpp"
 #include "ort/providers.hpp"
 #include "ort/rewrite.hpp"
@@ -45,6 +46,7 @@ class OrtProgram final : public Program {
  public:
   OrtProgram(const onnx::Source& source, const onnx::Model& model, const Signature& signature, Options options)
       : source_(source), signature_(signature), options_(std::move(options)), rewrite_(source, model, signature) {
+    restrain_folding(model, options_.ort);
     std::string refusal;
     for (const std::int64_t ir_version : {std::int64_t{0}, older_ir_version(model)}) {
       if (!refusal.empty() && (ir_version == 0 || !says(refusal, "IR version"))) break;

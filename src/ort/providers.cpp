@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -53,7 +54,13 @@ std::string short_name(std::string_view name) {
 Settings settings_of(const Provider& provider) {
   Settings settings = provider.options;
   constexpr int first_with_tf32_option = 18;
-  if (plain_name(provider.name) == "cuda" && library_api() >= first_with_tf32_option) settings.emplace("use_tf32", "0");
+  const bool is_cuda = plain_name(provider.name) == "cuda";
+  if (is_cuda && library_api() >= first_with_tf32_option) {
+    settings.emplace("use_tf32", "0");
+  } else if ((is_cuda || plain_name(provider.name) == "tensorrt") && std::getenv("NVIDIA_TF32_OVERRIDE") == nullptr) {
+    fail("the provider ", quote(provider.name), " would multiply in TF32, which keeps 10 bits, and has no option ",
+         "against it; set NVIDIA_TF32_OVERRIDE=0 in the environment for float32, or to 1 for TF32");
+  }
   if (plain_name(provider.name) == "nvtensorrtrtx") settings.emplace("enable_cuda_graph", "0");
   if (plain_name(provider.name) != "openvino") return settings;
   const std::string device = settings.contains("device_type") ? settings["device_type"] : "CPU";
@@ -67,6 +74,8 @@ Settings settings_of(const Provider& provider) {
   // The option is in every version, but serves only one plain device of the built-in provider.
   if (provider.library.empty() && (device.starts_with("CPU") || device.starts_with("GPU"))) {
     settings["precision"] = "FP32";
+  } else if (config != settings.end()) {
+    fail("OpenVINO may compute in bfloat16 unless its load_config has an INFERENCE_PRECISION_HINT; give it \"f32\"");
   } else {
     settings.emplace("load_config",
                      R"({"CPU": {"INFERENCE_PRECISION_HINT": "f32"}, "GPU": {"INFERENCE_PRECISION_HINT": "f32"}})");

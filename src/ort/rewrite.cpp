@@ -190,7 +190,8 @@ Rewrite::Rewrite(const onnx::Source& source, const onnx::Model& parsed, const Si
     : source_(source),
       facts_(parsed),
       zipped_(zipped_values(parsed.graph, signature)),
-      retyped_(retyped_values(zipped_, parsed.graph, signature)) {
+      retyped_(retyped_values(zipped_, parsed.graph, signature)),
+      opset_(parsed.opsets.contains("") ? parsed.opsets.at("") : INT64_MAX) {
   // ONNX Runtime infers the types of a function's results without asking custom operators. CastLike came in opset 15.
   const auto has_cast_like = [](const onnx::Opsets& opsets) { return opsets.contains("") && opsets.at("") >= 15; };
   restates_types_ = !parsed.functions.empty() && has_cast_like(parsed.opsets) &&
@@ -204,6 +205,7 @@ void Rewrite::correct(Replacement& replace, bool for_empty) const {
   correct_scores(replace, facts_);
   correct_attention(replace);
   drop_idle_transpose(replace);
+  guard_empty_sequences(replace, opset_);
   for_empty = for_empty || facts_.may_meet_empty(replace.node);
   guard_division(replace, facts_, for_empty);
   guard_vector_product(replace, facts_, for_empty);

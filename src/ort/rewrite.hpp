@@ -41,6 +41,7 @@ class Rewrite {
   Facts facts_;
   Names zipped_;
   Names retyped_;
+  std::int64_t opset_;
   Names replaced_operators_;
   bool has_unguarded_nodes_ = false;
   bool restates_types_ = false;

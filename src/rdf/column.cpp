@@ -49,6 +49,7 @@ std::string_view bare(std::string_view name) {
 
 std::optional<RootType> parse_number(std::string_view name) {
   name = bare(name);
+  if (name == "string") return RootType{"std::string", {ElementType::string}};
   for (const Number& number : numbers) {
     if (!name.empty() && (name == number.spelling || std::ranges::count(number.aliases, name) != 0)) {
       return RootType{std::string(number.spelling), {number.element}};

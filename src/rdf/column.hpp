@@ -17,7 +17,7 @@ struct RootType {
   columns::ColumnType type;
 };
 
-/// Reads a type as ROOT names it. Nothing unless it is a number, a collection of numbers or a collection of those.
+/// Reads a type as ROOT names it. Nothing unless it is a number or a string, a collection of such, or one of those.
 std::optional<RootType> parse_column_type(std::string_view name);
 
 /// The type of a new column.

@@ -37,6 +37,8 @@ class FrameSchema final : public columns::Schema {
     return (types_[name] = *type).type;
   }
 
+  std::vector<std::string> names() const override { return frame_.column_names(); }
+
   std::string no_column(const std::string& name) const override {
     return text("the frame has no column ", quote(name));
   }
@@ -81,11 +83,13 @@ void detail::define(const Frame& frame, const columns::Spec& spec) {
     }
     std::vector<RootType> results;
     for (const columns::NewColumn& column : scorer.new_columns()) results.push_back(root_type_of(column));
-    avoid_root_faults(frame, names[0], read);
+    const Texts branches = checked_sources(frame, scorer.columns());
+    copy_where_needed(frame, names[0], read);
     const Book book = compile_glue(frame, types, results);
-    book(frame.node,
-         std::make_shared<Slots>(scorer, frame.slots(), calls == columns::Calls::varied_events, frame.plain_errors),
-         Slots::score, read, names);
+    const auto files = ChainCheck::book(frame, names[0], branches, printable(spec.models[0].name()));
+    const auto slots = std::make_shared<Slots>(scorer, files, frame.slots(), calls == columns::Calls::varied_events,
+                                               frame.plain_errors);
+    book(frame.node, slots, Slots::score, read, names);
   } catch (const std::runtime_error& error) {
     fail(printable(spec.models[0].name()), ": ", error.what());
   }

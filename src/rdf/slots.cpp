@@ -6,8 +6,13 @@
 
 namespace inloop::rdf {
 
-Slots::Slots(columns::Scorer scorer, unsigned count, bool is_varied, bool plain_errors)
-    : scorer_(std::move(scorer)), slots_(count), is_varied_(is_varied), plain_errors_(plain_errors) {}
+Slots::Slots(columns::Scorer scorer, std::shared_ptr<const ChainCheck> files, unsigned count, bool is_varied,
+             bool plain_errors)
+    : scorer_(std::move(scorer)),
+      files_(std::move(files)),
+      slots_(count),
+      is_varied_(is_varied),
+      plain_errors_(plain_errors) {}
 
 Slots::Slot::Slot(const columns::Scorer& scorer) : workspace(scorer), views(scorer.columns().size()) {
   for (std::size_t i = 0; i < views.size(); ++i) {
@@ -41,8 +46,9 @@ const columns::ColumnView* Slots::score(void* state, unsigned slot, unsigned lon
   std::unique_ptr<Slot>& own = self.slots_[slot];
   if (!own) own = std::make_unique<Slot>(self.scorer_);
   if (self.is_varied_ && std::exchange(own->entry, entry) != entry) own->workspace.forget_scores();
-  own->point_at(values);
   try {
+    if (self.files_ && self.files_->fault()) throw Error(*self.files_->fault());
+    own->point_at(values);
     return own->workspace.score(own->views.data(), 1);
   } catch (const Error& error) {
     if (self.plain_errors_) throw std::runtime_error(error.what());

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "rdf/chain_check.hpp"
 #include "rdf/glue.hpp"
 
 namespace inloop::rdf {
@@ -13,7 +14,8 @@ namespace inloop::rdf {
 class Slots {
  public:
   /// With `plain_errors`, the loop throws std::runtime_error: PyROOT drops the message of a type that it does not know.
-  Slots(columns::Scorer scorer, unsigned count, bool is_varied, bool plain_errors);
+  Slots(columns::Scorer scorer, std::shared_ptr<const ChainCheck> files, unsigned count, bool is_varied,
+        bool plain_errors);
 
   /// A Score, whose state is one of these.
   static const columns::ColumnView* score(void* state, unsigned slot, unsigned long long entry, const Values* values);
@@ -38,6 +40,7 @@ class Slots {
   };
 
   columns::Scorer scorer_;
+  std::shared_ptr<const ChainCheck> files_;   ///< May be null.
   std::vector<std::unique_ptr<Slot>> slots_;  ///< Each is made by the thread that first uses it.
   bool is_varied_;
   bool plain_errors_;

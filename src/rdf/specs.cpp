@@ -32,6 +32,8 @@ detail::Formula::Formula(std::string name) : text(std::move(name)) {}
 Group::Group(std::string index, std::string count)
     : spec_{.index = not_empty("a group's index", std::move(index)), .count = std::move(count)} {}
 
+Group::Group(std::nullopt_t /*none*/) : spec_{.whole_event = true} {}
+
 Group& Group::sort_by(std::string key) {
   spec_.sort_by = std::move(key);
   return *this;

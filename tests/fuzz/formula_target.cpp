@@ -1,4 +1,5 @@
-// From any text to a formula, and on to scores: as a row, a set, a group's index, a cut and a fold.
+// From any text to a formula, and on to scores: as a row, a set, a group's index, a cut, a fold, and a
+// variable of TMVA's.
 #include <algorithm>
 #include <array>
 #include <inloop/columns/scorer.hpp>
@@ -69,6 +70,19 @@ bool scores(Spec spec) {
   }
 }
 
+bool scores_as_variable(const std::string& expression) {
+  std::string xml = R"(<MethodSetup Method="MLP::MLP"><GeneralInfo><Info name="AnalysisType" value="Regression"/>
+      </GeneralInfo><Options/><Variables NVar="1"><Variable Expression=")";
+  for (const char c : expression) xml += "&#" + std::to_string(static_cast<unsigned char>(c)) + ";";
+  xml += R"("/></Variables><Weights><Layout><Layer><Neuron>1</Neuron><Neuron>0</Neuron></Layer><Layer><Neuron/></Layer>
+      </Layout></Weights></MethodSetup>)";
+  try {
+    return scores({.models = {inloop::Model::from_bytes(xml)}});
+  } catch (const inloop::Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -81,6 +95,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
       scores({.models = {set}, .inputs = {{.columns = {"i"}, .group = {text, "n", text}}}}),
       scores({.models = {row}, .inputs = {{.columns = {"c"}}}, .where = text}),
       scores({.models = {row, row}, .inputs = {{.columns = {"v"}}}, .fold = text}),
+      scores_as_variable(text),
   };
   files_that_ran += std::ranges::count(ran, true) != 0 ? 1 : 0;
   return 0;

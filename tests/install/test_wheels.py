@@ -92,7 +92,8 @@ def table_of_the_manual():
     assert len(rows) >= 5
     for root, python, cells in rows:
         answers = zip(["local", "cpp", "dask", "spark", "apply"], cells.split("|"), strict=True)
-        yield pytest.param(root, python, [check for check, answer in answers if answer.strip() == "yes"], id=root)
+        checks = [check for check, answer in answers if answer.strip() == "yes"]
+        yield pytest.param(root, python, [*checks, "chains"], id=root)
 
 
 @uses_wheels

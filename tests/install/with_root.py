@@ -25,6 +25,24 @@ def local(model):
     return total(ROOT.RDataFrame(10), model)
 
 
+def chains(model):
+    """Files that differ in the sign of x are refused, also behind a Define and a Vary. The branch a is alike in both."""
+    for name, number in [("unsigned", "1u"), ("signed", "-1")]:
+        ROOT.RDataFrame(5).Define("x", number).Define("a", "1.f").Snapshot("Events", f"{name}.root")
+
+    def summed(column):
+        df = ROOT.RDataFrame("Events", ["unsigned.root", "signed.root"]).Define("b", "a").Define("c", "x + b")
+        df = df.Define("d", "b").Vary("d", "ROOT::RVecF{d + x}", ["up"])
+        return inloop.rdf.define(df, "y", model, [column, "2", "3"]).Sum("y").GetValue()
+
+    for column in "xcd":
+        try:
+            return f"{summed(column)} from {column}"
+        except Exception as error:
+            assert "would misread" in str(error)
+    return summed("b")
+
+
 def cpp(model):
     inloop.rdf.load()
     ROOT.gInterpreter.Declare("""

@@ -31,6 +31,8 @@ EVENTS = ak.Array(
         "e": typed([[[9, 8], [], [7, 6, 5]], [], [[4]]], "f4"),
         "pt": typed([[2, 9, 4, 4, 7, 1], [3], [5, 6]], "f4"),
         "id": typed([[1, 2, 3, 4, 5, 6], [7], [8, 9]], "f4"),
+        "ownerIdx": typed([[0, 1, 2, 2, 0, 2], [], [0, 0]], "i4"),
+        "good": typed([[1, 0, 1], [], [0]], "i4"),
         "owner": typed([[0, -1, 2, 2, 0, 2], [-1], [0, 0]], "i4"),
     }
 )
@@ -106,10 +108,15 @@ CASES = [
     case("per object", number(2), ["a", "s"], [[17, 27, 37], [], [49]]),
     case("constants", number(3), ["a", 5.0, 2], [[152, 252, 352], [], [452]]),
     case("a name wins", number(2), ["a-b", "`a-b` + 1"], [12, 23, 34]),
-    case("formula", ONE, ["max(a, 2) / 4 + abs(d) * flag"], [[0.6, 0.6, 0.85], [], [5]]),
+    case("formula", ONE, ["max(a, 2) / 4 + abs(d) * flag"], typed([[0.6, 0.6, 0.85], [], [5]], "f4").tolist()),
     case("exact integers", EXACT, ["event % 1000"], [810, 5, 993]),
     case("leading jets", number(3), ["s", "n > 0 ? a[0] : 0", "n > 1 ? a[1] : 0"], [712, 800, 940]),
-    case("indices", ONE, ["owner >= 0 ? b[owner] : -1"], [[5, -1, 7, 7, 5, 7], [-1], [8, 8]]),
+    case("indices", ONE, ["owner >= 0 ? take(b, owner) : -1"], [[5, -1, 7, 7, 5, 7], [-1], [8, 8]]),
+    case("indices by their name", ONE, ["b[ownerIdx]"], [[5, 6, 7, 7, 5, 7], [], [8, 8]]),
+    case("a comparison selects", number(2), ["a[a > 1]", "b[a > 1]"], [[26, 37], [], [48]]),
+    case("a mask of integers selects", TOTAL, ["b[good != 0]"], [12, 0, 0]),
+    case("the first that is selected", ONE, ["Alt$(b[a > 1][0], -1)"], [6, -1, 8]),
+    case("float64 keeps its bits", echo("double[n, 1]"), ["d / 3"], [0.1 / 3, -2.5 / 3, 4 / 3]),
     case("masses of an event", number(2), ["s", "pair"], [[71, 72], [83, 84], [95, 96]]),
     case("one collection as a row", number(2), ["pair"], [12, 34, 56]),
     case("two classes lie flat", echo("float[n, 2]"), ["a", "b"], [[1, 5, 2, 6, 3, 7], [], [4, 8]]),
@@ -153,7 +160,7 @@ CASES = [
     case(
         "sorted, then truncated",
         SET,
-        Columns(["id", "b[owner]"], group=BY_JET, truncate_to=2),
+        Columns(["id", "take(b, owner)"], group=BY_JET, truncate_to=2),
         [[[5, 5, 1, 5], [], [3, 7, 4, 7]], [], [[9, 8, 8, 8]]],
     ),
     case(
@@ -162,6 +169,25 @@ CASES = [
         {"jet": ["a"], "x": Columns(["pt"], group=BY_JET)},
         [[NAN, -2, 6], [], [7]],
         where="a > 1",
+    ),
+    case(
+        "NaN sorts last",
+        echo("float[b, n, 1]"),
+        Columns(["id"], group=Group("owner", count="n", sort_by="log(pt - 2)")),
+        [[[5, 1], [], [3, 4, 6]], [], [[9, 8]]],
+    ),
+    case(
+        "NaN sorts after minus infinity",
+        echo("float[b, n, 1]"),
+        Columns(["id"], group=Group("owner", count="n", sort_by="id == 3 ? 0 / 0 : id == 4 ? -1 / 0 : id")),
+        [[[5, 1], [], [6, 4, 3]], [], [[9, 8]]],
+    ),
+    case("the mask of scalars", MASKED, {"x": ["s", "n"], "m": Mask("x")}, [[7, 3, 1], [8, 0, 1], [9, 1, 1]]),
+    case(
+        "constants along a shared axis",
+        MASKED,
+        {"x": ["pair", 0], "m": [5]},
+        [[k, k + 1, 0, 0, 5, 5] for k in (1, 3, 5)],
     ),
     # A batch or a set.
     case("objects that see each other", CENTRED, ["a"], [[5, 4, 3], [], [0]]),
@@ -177,7 +203,9 @@ CASES = [
     case("no column in a formula", ONE, ["s + typo"], r'no column "typo"(?s:.*)\n    s \+ typo\n {8}\^'),
     case("syntax", ONE, ["s + * 2"], r"expected a number(.*)\n    s \+ \* 2\n {8}\^"),
     case("a real for an integer", EXACT, ["n / 2"], r'"n / 2" is floating'),
-    case("a mask as an index", ONE, ["a[a > 1]"], '"a > 1" is true or false'),
+    case("a mask of integers", ONE, ["a[good]"], '"good" could be a mask.*take'),
+    case("a test of bits", ONE, ["n & 2 == 2"], "brackets"),
+    case("a near name", ONE, ["pair_"], 'no column "pair_".*"pair"'),
     case("no fold", FOLDS, ["s"], "there are 3 models, so give fold"),
     case("folds that differ", [number(1), number(2)], ["s"], "the folds' inputs differ", fold="flag"),
     case(

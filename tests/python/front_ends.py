@@ -149,6 +149,9 @@ def assert_same_bits(got, expected):
     def bits(value):
         if isinstance(value, list):
             return [bits(item) for item in value]
-        return "nan" if math.isnan(value) else float(np.float32(value)).hex()
+        return "nan" if math.isnan(value) else np.asarray(value).item()
 
-    assert bits(got) == bits(expected), f"{got} != {expected}"
+    def signs(value):
+        return [signs(item) for item in value] if isinstance(value, list) else value == 0 and math.copysign(1, value)
+
+    assert (bits(got), signs(got)) == (bits(expected), signs(expected)), f"{got} != {expected}"

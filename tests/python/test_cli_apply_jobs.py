@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -159,3 +161,27 @@ def test_from_python(folder):
     assert read("./-again.root")[1000:1002] == [1000, -1001]
     with pytest.raises(Error, match='no column "z"'):
         apply("model.onnx", paths, "new.root", ["z"])
+
+
+def test_outputs_that_hadd_has_merged_are_a_friend(folder):
+    inloop("apply", "model.onnx", "@files.txt", "-o", "each/")
+    subprocess.run(["hadd", "merged.root", *(f"each/{name}" for name in EVENTS)], check=True)
+    subprocess.run(["hadd", "swapped.root", *(f"each/{name}" for name in reversed(EVENTS))], check=True)
+    arguments = ["apply", "model.onnx", "@files.txt", "-c", "score", "-o", "out.root", "--friend"]
+    assert "in the same order" in refusal(*arguments, "swapped.root")
+    inloop(*arguments, "merged.root")
+    assert read("out.root") == list(range(2000))
+
+
+@pytest.mark.deep
+def test_one_friend_for_many_inputs_takes_little_memory(folder):
+    def megabytes(*arguments):
+        process = subprocess.Popen(["inloop", "apply", "model.onnx", "@many.txt", "-j1", *arguments])
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return usage.ru_maxrss / 1024
+
+    write(folder / "one.root", x=np.ones(2, "f4"))
+    (folder / "many.txt").write_text("one.root\n" * 10_000)
+    alone = megabytes("-o", "first.root")
+    assert megabytes("-c", "score", "--friend", "first.root", "-o", "second.root") < alone + 100

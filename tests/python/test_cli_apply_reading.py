@@ -222,6 +222,17 @@ def test_nested_fields_of_an_rntuple(tmp_path, copied):
     assert [column for column in expected if not same(found[column], expected[column])] == []
 
 
+def test_an_optional_field_is_no_collection(root, tmp_path, command):
+    root.gInterpreter.Declare("""#include <ROOT/RNTupleWriter.hxx>
+        void write_optional(const char* path) {
+          auto fields = ROOT::RNTupleModel::Create();
+          *fields->MakeField<std::optional<float>>("x") = 1;
+          ROOT::RNTupleWriter::Recreate(std::move(fields), "Events", path)->Fill();
+        }""")
+    root.write_optional(str(tmp_path / "in.root"))
+    assert "optional" in refusal(*command, tmp_path / "in.root", "-c", "x")
+
+
 def write_tree(path, **branches):
     with uproot.recreate(path) as file:
         file.mktree("Events", branches)

@@ -132,3 +132,12 @@ def test_a_failed_write_keeps_the_old_file_and_the_inputs(tmp_path):
     assert "cannot write" in refusal("run", model, "x.npy", "-o", "y.npy", limits={resource.RLIMIT_FSIZE: 1000})
     assert "one of the inputs" in refusal("run", model, "x.npy", "-o", "./x.npy")
     assert (tmp_path / "y.npy").read_text() == "old" and len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_count_of_iterations_past_the_limit_is_refused_at_once(tmp_path):
+    graph = """(int64 count) => (int64 y) {
+        y = Loop(count, , count) <body = turn (int64 i, bool c, int64 s) => (bool d, int64 t) {
+            d = Identity(c) t = Add(s, i) }> }"""
+    np.save(tmp_path / "count.npy", np.int64(2**40))
+    message = refusal("run", save(tmp_path, graph), tmp_path / "count.npy", "-o", tmp_path / "out.npz")
+    assert "would not have ended after 16777216 iterations" in message

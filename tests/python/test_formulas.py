@@ -36,6 +36,10 @@ REALS, INTEGERS = small.echo("double[n, 1]"), small.echo("int64[n, 1]")
         ("TMath::ATan2(x, 2) + TMath::Sign(2, x)", np.arctan2(X, 2) + 2 * np.sign(X)),
         ("TMath::Max(x, 1) * min(k, 1)", np.maximum(X, 1) * np.minimum(K, 1)),
         ("max(0 / 0, x) + 0", [math.nan] * 3),
+        ("fmax(0 / 0, x) + fmin(x, 0 / 0)", 2 * X),
+        ("std::max(x, 0 / 0) + std::min(x, 0 / 0)", 2 * X),
+        ("TMath::Max(0 / 0, x) + TMath::Min(0 / 0, x)", 2 * X),
+        ("(k & 2) == 2", [1, 0, 0]),
         ("log(x)", [math.log(0.25), math.nan, math.log(3)]),
         ("isnan(log(x)) + int(x) + floor(x)", [0, -2, 6]),
         ("phi_mpi_pi(x + 4 * pi)", X),
@@ -100,6 +104,7 @@ def test_integers_are_exact():
         ("1 + lg(x)", 'no function "lg"', 4),
         ("1 + log(x, 2)", "takes 1 argument, not 2", 4),
         ("0 < x < 1", "do not chain", 6),
+        ("k == 1 == 1", "do not chain", 7),
         ("x[0]", "not a collection", 1),
         ("v[x]", "must be an integer", 1),
         ("v[-1]", "cannot be negative", 1),
@@ -135,3 +140,24 @@ def test_limits(formula, message):
 def test_just_within_the_limits():
     assert inloop.score(EVENTS, REALS, ["x" + "+x" * 255]).tolist() == (256 * X).tolist()
     assert inloop.score(EVENTS, REALS, ["(" * 64 + "x" + ")" * 64]).tolist() == X.tolist()
+
+
+@pytest.mark.parametrize("formula", ["k & 2 == 2", "k == 2 & 2", "k | 1 > 0", "k & 4 != 0"])
+def test_a_test_of_bits_needs_brackets(formula):
+    with pytest.raises(inloop.Error, match="brackets"):
+        inloop.explain(EVENTS, REALS, [formula])
+
+
+OF_ONE = ["std::abs", "fabs", "sqrt", "cbrt", "exp", "log", "log10", "log2", "log1p", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "floor", "ceil", "std::isnan", "TMath::Abs", "TMath::Sqrt", "TMath::Log", "TMath::Log10", "TMath::Exp", "TMath::ASin", "TMath::ACos", "TMath::ATan", "TMath::Sq", "TVector2::Phi_mpi_pi"]
+OF_TWO = ["pow", "atan2", "fmod", "hypot", "fmin", "fmax", "std::min", "std::max", "TMath::Min", "TMath::Max", "TMath::Power", "TMath::ATan2", "TMath::Sign"]
+
+
+def test_a_function_that_cpp_has_means_what_it_does_there(root):
+    special = [0.0, -0.0, 0.5, -2.5, 3, math.pi, -math.pi, 800, math.nan]
+    a, b = (np.ravel(values) for values in np.meshgrid(special, special))
+    calls = [f"{name}(a)" for name in OF_ONE] + [f"{name}(a, b)" for name in OF_TWO]
+    body = ", ".join(f"double({call})" for call in calls)
+    root.gInterpreter.Declare(f"std::vector<double> in_cpp(double a, double b) {{ return {{{body}}}; }}")
+    expected = np.array([list(root.in_cpp(*pair)) for pair in zip(a, b, strict=True)])
+    for call, values in zip(calls, expected.T, strict=True):
+        np.testing.assert_allclose(inloop.score({"a": a, "b": b}, REALS, [call]), values, 1e-12, err_msg=call)

@@ -184,3 +184,38 @@ def test_a_newer_ir_version_loads_if_nothing_in_the_file_needs_it():
     model.graph.node.append(onnx.helper.make_node("Cast", ["w"], ["z"], to=1))
     with pytest.raises(inloop.Error, match=r"ONNX Runtime 1\.\d+.* IR version 14"):
         inloop.Model(model.SerializeToString(), "ort")
+
+
+@pytest.mark.parametrize(("cell", "gates"), [("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+@pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
+def test_a_sequence_of_no_steps_leaves_zeros(cell, gates, direction):
+    rng, ways = np.random.default_rng(0), 1 + (direction == "bidirectional")
+    graph = f"""(float[n, b, 2] x, int32[b] lengths) => (float[n, d, b, 8] all, float[d, b, 8] last) {{
+        all, last = {cell}<hidden_size = 8, direction = "{direction}">(x, w, r, , lengths) }}"""
+    weights = {"w": rng.normal(size=(ways, 8 * gates, 2)), "r": rng.normal(size=(ways, 8 * gates, 8))}
+    ort, native = (small.load(graph, engine, **weights) for engine in ("ort", "native"))
+    for _ in range(40):
+        event = {"x": rng.normal(size=(4, 3, 2)), "lengths": rng.integers(0, 3, 3).astype("i4")}
+        got, is_empty = ort.run(event), event["lengths"] == 0
+        assert not got["last"][:, is_empty].any() and not got["all"][:, :, is_empty].any()
+        for name, expected in native.run(event).items():
+            np.testing.assert_allclose(got[name], expected, atol=2e-5)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("a = Div(x, s) y = MatMul(a, w)", lambda x, s: np.diff(x / s)),
+        ("a = Mul(x, s) y = MatMul(a, w)", lambda x, s: np.diff(x * s)),
+        ("a = MatMul(x, w) y = Div(a, s)", lambda x, s: np.diff(x) / s),
+        ("a = MatMul(x, w) b = Div(a, s) y = Floor(b)", lambda x, s: np.floor(np.diff(x) / s)),
+        ("a = Div(one, s) b = MatMul(x, w) c = Mul(a, b) y = Floor(c)", lambda x, s: np.floor(1 / s * np.diff(x))),
+    ],
+)
+def test_a_scale_is_applied_where_the_graph_has_it(either_engine, body, expected):
+    start = np.random.default_rng(0).integers(200_000, 300_000, 500)
+    x = np.column_stack([start, start + 41 * np.arange(500)]).astype("f4")
+    model = small.load(
+        f"(float[b, 2] x) => (float[b, 1] y) {{ {body} }}", either_engine, w=[[-1.0], [1]], s=41.0, one=1.0
+    )
+    np.testing.assert_array_equal(model.run(x)["y"], expected(x, np.float32(41)))

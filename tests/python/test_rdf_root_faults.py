@@ -1,6 +1,8 @@
-"""ROOT's own faults in a frame are errors when booking, or are avoided."""
+"""ROOT's own faults in a frame are errors, or are avoided."""
 
+import numpy as np
 import pytest
+import uproot
 
 import inloop
 import small_models as small
@@ -50,16 +52,113 @@ def scores(df, column="x"):
     return values(define(df, "y", small.echo("float[n, 1]"), [column]), "y")
 
 
-def test_files_that_differ_in_a_type(chain):
-    with pytest.raises(inloop.Error, match=r'"x" is Float_t, but Double_t in ".*double.root"'):
-        scores(chain("float", "float", "double"))
-    with pytest.raises(inloop.Error, match=r'"z" is Float_t, but Int_t'):
+@pytest.fixture(params=["one thread", "threads"])
+def any_root(request):
+    return request.getfixturevalue("threaded_root" if request.param == "threads" else "root")
+
+
+# In some cases ROOT notices first, and has then printed the branch and its types.
+BY_ROOT = "|TTreeReader status code is: 6"
+
+
+def test_files_that_differ_in_a_type(any_root, chain):
+    refused, by_root = any_root.std.runtime_error, BY_ROOT * any_root.IsImplicitMTEnabled()
+    with pytest.raises(refused, match=r'"x" is Float_t, but Double_t in ".*double.root"' + by_root):
+        scores(chain(*["float"] * 70, "double", *["float"] * 70))
+    with pytest.raises(refused, match='"x" is Float_t, but Int_t' + by_root):
         scores(chain("float", "int").Alias("z", "x"), "2 * z")
-    assert scores(chain("int", "unsigned")) == [3, 4]
+    with pytest.raises(refused, match='"x" is Int_t, but UInt_t' + by_root):
+        scores(chain("int", "unsigned"))
 
 
-def test_a_file_with_no_branches(chain):
-    with pytest.raises(inloop.Error, match=r'empty.root" has no branches'):
+@pytest.fixture
+def mixed(tmp_path):
+    """Two files, in which x differs and w does not."""
+    for name, kind in [("a", "f4"), ("b", "f8")]:
+        with uproot.recreate(tmp_path / f"{name}.root") as file:
+            file.mktree("t", {"x": np.ones(2, kind), "w": np.full(2, 3, "f4")})
+    return [str(tmp_path / "a.root"), str(tmp_path / "b.root")]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        lambda df: df.Define("u", "2 * x").Alias("v", "u").Define("z", "v + w"),
+        lambda df: df.Redefine("x", "x + 1").Define("z", "x"),
+        lambda df: df.Vary("w", "ROOT::RVecF{w + x}", ["up"]).Define("z", "w"),
+        lambda df: define(df, "z", small.echo("float[n, 1]"), ["x"]),
+    ],
+    ids=["Define", "Redefine", "Vary", "define"],
+)
+def test_a_branch_behind_other_columns(root, mixed, steps):
+    with pytest.raises(root.std.runtime_error, match='"x" is Float_t, but Double_t'):
+        scores(steps(root.RDataFrame("t", mixed)), "z")
+
+
+def test_a_branch_that_is_not_read_may_differ(root, mixed):
+    df = root.RDataFrame("t", mixed).Define("unused", "x")
+    refused = define(df, "y", small.echo("float[n, 1]"), ["x"])
+    assert scores(df.Redefine("x", "w + 1").Define("z", "2 * x"), "z") == [8] * 4
+    assert refused.GetColumnNames().size() == df.GetColumnNames().size() + 1
+
+
+@pytest.mark.parametrize("spelling", ["file://{}", "$FOLDER/{name}", "{}?filetype=root"])
+def test_files_that_are_not_named_by_a_path(root, mixed, tmp_path, monkeypatch, spelling):
+    monkeypatch.setenv("FOLDER", str(tmp_path))
+    names = [spelling.format(path, name=path.rpartition("/")[2]) for path in mixed]
+    assert scores(root.RDataFrame("t", names), "w") == [3] * 4
+    with pytest.raises(root.std.runtime_error, match='"x" is Float_t, but Double_t'):
+        scores(root.RDataFrame("t", names))
+
+
+def test_a_friend_whose_files_differ(any_root, mixed):
+    events, friend = any_root.TChain("t"), any_root.TChain("t")
+    for path in mixed:
+        events.Add(mixed[0])
+        friend.Add(path)
+    events.AddFriend(friend, "other")
+    assert scores(any_root.RDataFrame(events), "x + other.w") == [4] * 4
+    with pytest.raises(any_root.std.runtime_error, match='"other.x" is Float_t, but Double_t' + BY_ROOT):
+        scores(any_root.RDataFrame(events), "other.x")
+
+
+def test_a_counter_may_differ_in_its_sign(root, tmp_path):
+    for name, kind in [("old", "i"), ("new", "I")]:
+        count, pt = np.array([2], "i4"), np.array([1, 2], "f4")
+        with root.TFile(str(tmp_path / f"{name}.root"), "recreate") as file:
+            tree = root.TTree("t", "")
+            tree.Branch("nJet", count, f"nJet/{kind}")
+            tree.Branch("Jet_pt", pt, "Jet_pt[nJet]/F")
+            tree.Fill()
+            file.Write()
+    df = root.RDataFrame("t", [str(tmp_path / "old.root"), str(tmp_path / "new.root")])
+    assert scores(df, "Jet_pt * nJet") == [[2, 4], [2, 4]]
+
+
+def test_a_fold_from_the_entrys_number(root, chain):
+    folds = [small.load(f"(float[n, 1] x) => (float[n, 1] y) {{ y = {op}(x) }}") for op in ("Abs", "Neg")]
+
+    def booked(fold):
+        df = chain("float", "float").Alias("entry", "rdfentry_").Define("half", "rdfentry_ % 2")
+        return define(df, "y", folds, ["x"], fold=fold)
+
+    assert values(booked("half"), "y") == [1.5, -1.5]
+    root.EnableImplicitMT(2)
+    try:
+        for fold in ("rdfentry_ % 2", "entry % 2", "half"):
+            with pytest.raises(inloop.Error, match="rdfentry_ is not the entry's number with threads"):
+                booked(fold)
+        assert sorted(values(define(root.RDataFrame(3), "y", folds, ["rdfentry_"], fold="rdfentry_ % 2"), "y")) == [
+            -1,
+            0,
+            2,
+        ]
+    finally:
+        root.DisableImplicitMT()
+
+
+def test_a_file_with_no_branches(root, chain):
+    with pytest.raises(root.std.runtime_error, match=r'empty.root" has no branches'):
         scores(chain("float", "empty", "float"))
     assert scores(chain("empty", "float", "float", "empty")) == [1.5, 1.5]
 

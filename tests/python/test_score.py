@@ -1,7 +1,5 @@
 """inloop.score on each kind of events. test_columns.py has the rules that it shares with the other front ends."""
 
-import json
-import pickle
 import tracemalloc
 
 import awkward as ak
@@ -10,7 +8,7 @@ import pytest
 
 import inloop
 import small_models as small
-from column_cases import EVENTS, FOLDS, MASKED, TOTAL
+from column_cases import EVENTS, FOLDS, TOTAL
 
 FLAT = {"a": np.array([1.0, 2, 3], "f4"), "b": np.array([True, False, True])}
 
@@ -169,54 +167,3 @@ def test_a_file_names_its_own_columns(shared):
     )
     with pytest.raises(inloop.Error, match='no input or variable "typo"'):
         inloop.score(events, path, {"tchinfo._rho": "rho", "abs(tchinfo._dt)": "size", "typo": "rho"})
-
-
-SCALED = {"median": 2, "norm_factor": 0.5, "replace_inf_value": 4, "lower_bound": -9, "upper_bound": 1.25, "pad": 7}
-PLAIN = {"median": 0, "norm_factor": 1}
-
-
-def preprocess(folder, **lengths):
-    settings = {
-        "input_names": ["x", "m"],
-        "x": {"var_names": ["c", "inverse"], "var_infos": {"c": SCALED, "inverse": SCALED}, **lengths},
-        "m": {"var_names": ["my_mask"], "var_infos": {"my_mask": PLAIN}, **lengths},
-    }
-    (folder / "preprocess.json").write_text(json.dumps(settings, indent=1))
-    return folder / "preprocess.json"
-
-
-@pytest.mark.parametrize("lengths", [{"var_length": 3}, {"min_length": 3, "max_length": 5, "var_length": None}])
-def test_weaver_on_nested_columns(tmp_path, lengths):
-    columns = inloop.weaver(preprocess(tmp_path, **lengths), {"inverse": "2 / (c - 1)"})
-    assert inloop.score(EVENTS[:1], load(MASKED), pickle.loads(pickle.dumps(columns)))[0].tolist() == [
-        [[-0.5, 0, 7], [1, 0, 7], [1, 1, 0]],
-        [[7, 7, 7], [7, 7, 7], [0, 0, 0]],
-        [[0.5, 1, 1.25], [-0.5, np.float32(-2 / 3), -0.75], [1, 1, 1]],
-    ]
-
-
-@pytest.mark.parametrize(
-    ("change", "arguments", "message"),
-    [
-        (lambda text: text[:-9], {}, "not valid JSON"),
-        (lambda text: text.replace("input_names", "inputs"), {}, 'no "input_names"'),
-        (lambda text: text.replace('"median": 2', '"median": "2"'), {}, '"median" of variable "c" must be a number'),
-        (lambda text: text.replace('"median": 2', '"pad": 2'), {}, '"pad" is given twice'),
-        (lambda text: "[" * 99, {}, "more than 32 deep"),
-        (str, {"variables": {"typo": "c"}}, 'no variable "typo"'),
-        (str, {"groups": {"pf_*": inloop.Group("owner")}}, r'no input matches "pf_\*"'),
-        (str, {"groups": {"*": inloop.Group("owner"), "x": inloop.Group("id")}}, "two groups"),
-    ],
-)
-def test_weaver_refuses(tmp_path, change, arguments, message):
-    path = preprocess(tmp_path, var_length=3)
-    path.write_text(change(path.read_text()))
-    with pytest.raises(inloop.Error, match=message):
-        inloop.weaver(path, **arguments)
-
-
-def test_weaver_reads_a_file_as_windows_saves_it(tmp_path):
-    path = preprocess(tmp_path, var_length=3)
-    clean = inloop.weaver(path)
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert inloop.weaver(path) == clean

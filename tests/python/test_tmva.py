@@ -154,3 +154,41 @@ def test_refusals(files, tmp_path):
     ]:
         with pytest.raises(inloop.Error, match=message):
             inloop.Model(edited(files["Classification"][GRAD], tmp_path, change))
+
+
+def test_a_transform_that_makes_nan_gives_the_readers_score(files):
+    rows = X[:3].copy()
+    rows[0, :2], rows[1, 0], rows[2, 1:3] = -np.inf, np.inf, [np.inf, -np.inf]
+    for transform in ("D", "P", "N", "N,D,P"):
+        path = files["Classification"][BDT + f"VarTransform={transform}"]
+        assert_scores(path, rows, reader_scores(path, rows))
+
+
+def test_an_array_of_variables(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tree, row = root.TTree("t", ""), np.zeros(4, "f4")
+    tree.Branch("v", row, "v[4]/F")
+    for row[:] in table(600)[0]:
+        tree.Fill()
+    loader = root.TMVA.DataLoader("data")
+    loader.AddVariablesArray("v", 4)
+    parts = tree.CopyTree("v[1] > v[3]"), tree.CopyTree("v[1] <= v[3]")
+    loader.AddSignalTree(parts[0])
+    loader.AddBackgroundTree(parts[1])
+    loader.PrepareTrainingAndTestTree("", "!CalcCorrelations")
+    factory = root.TMVA.Factory("job", "Silent:!DrawProgressBar:AnalysisType=Classification")
+    factory.BookMethod(loader, "BDT", "BDT", "BoostType=Grad:NTrees=5")
+    factory.TrainAllMethods()
+    reader, path = root.TMVA.Reader("Silent"), "data/weights/job_BDT.weights.xml"
+    reader.DataInfo().AddVariablesArray("v", 4, "", "", 0, 0, "F", False, row)
+    reader.BookMVA("BDT", path)
+    expected = [reader.EvaluateMVA(root.std.vector["float"](event), "BDT") for event in X]
+    assert inloop.Model(path).inputs[0].labels == ["v[0]", "v[1]", "v[2]", "v[3]"]
+    np.testing.assert_allclose(inloop.score({"v": X}, path), expected, atol=1e-6, strict=False)
+
+
+def test_an_rbdt_points_to_the_file_of_xgboost(root, tmp_path):
+    with root.TFile(str(tmp_path / "forest.root"), "recreate") as file:
+        file.WriteObject(root.TMVA.Experimental.RBDT(), "forest")
+    with pytest.raises(inloop.Error, match="with an RBDT.*XGBoost"):
+        inloop.Model(tmp_path / "forest.root")

@@ -17,8 +17,15 @@ namespace inloop::detail::columns {
 inline constexpr int max_depth = 2;
 
 struct ColumnType {
-  ElementType element = ElementType::undefined;  ///< Any number, or bool.
+  ElementType element = ElementType::undefined;  ///< Any number, or bool; or std::string, for a category.
   int depth = 0;  ///< 0 for a scalar, 1 for a collection, 2 for a collection of collections.
+  /// It has missing values, and they are a table's nulls, for which XGBoost and LightGBM have a rule.
+  bool has_nulls = false;
+  /// Its type is a table's categorical one. Where the categories are numbers, the values are those numbers.
+  bool is_category = false;
+  bool has_own_codes = false;  ///< Those are 0, 1, 2, ... in this order.
+  /// If not null, the column holds strings, and its values are positions among these.
+  std::shared_ptr<const std::vector<std::string>> strings = {};
 };
 
 /// The columns that a front end has.
@@ -27,6 +34,8 @@ class INLOOP_API Schema {
   /// Nothing if no column has exactly this name: the text may be a formula. Throws an Error if the column is there but
   /// cannot be used. Is asked once for each text.
   virtual std::optional<ColumnType> find(const std::string& name) const = 0;
+  /// Of all the columns, as far as they can be listed without reading them.
+  virtual std::vector<std::string> names() const { return {}; }
   /// The message for a name that is needed and was not found.
   virtual std::string no_column(const std::string& name) const;
 
@@ -37,6 +46,7 @@ class INLOOP_API Schema {
 struct Column {
   std::string name;
   ColumnType type;
+  bool is_in_fold = false;  ///< The choice among several models reads it.
 };
 
 /// A column's values in a batch of events, in memory that someone else owns.
@@ -80,6 +90,11 @@ enum class Calls : std::uint8_t {
   single_events,  ///< One at a time, with offsets that start at 0 and nothing missing.
   varied_events,  ///< The same, but each several times, with values that are often the same.
 };
+
+/// For a table with these names that is given as an input: the place in it of each feature. One that has all the
+/// input's variables is matched by name, and one that has none by position. Throws if one is in another's place.
+INLOOP_API std::vector<std::size_t> places_of_variables(const Model& model, const ValueInfo& input,
+                                                        const std::vector<std::string>& names);
 
 struct Plan;
 

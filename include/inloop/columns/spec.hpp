@@ -39,9 +39,11 @@ struct GroupSpec {
   std::string index;    ///< Empty if there is no group.
   std::string count;    ///< The number of objects, or a collection with one value for each. May be empty.
   std::string sort_by;  ///< May be empty.
+  /// Says, of an input of weaver's that has no index, that each object is meant to get its whole event's set.
+  bool whole_event = false;
 };
 
-/// `clip((x - median) * factor, lower, upper)`, after an `x` that is not finite has become `replacement`.
+/// `clip((x - median) * factor, lower, upper)`, after an `x` that is NaN or beyond ±1e32 has become `replacement`.
 struct Scaling {
   double median = 0;
   double factor = 1;
@@ -62,6 +64,11 @@ struct InputSpec {
   std::vector<Scaling> scalings;  ///< None, or one for each column.
   std::string mask_of;            ///< Empty unless this is a mask.
   bool invert = false;
+  /// The columns are those that the model's file names, and not the user's.
+  bool are_defaults = false;
+  /// None, or one for each column: whether it is a name from weaver's file, which is never a formula.
+  std::vector<bool> are_names;
+  std::vector<std::string> output_names;  ///< weaver's labels for an output that has none.
 };
 
 struct OutputSpec {

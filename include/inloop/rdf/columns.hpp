@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -26,6 +27,7 @@ using inloop::detail::columns::Spec;
 class Frame {
  public:
   virtual bool has_column(const std::string& column) const = 0;
+  virtual std::vector<std::string> column_names() const = 0;
   /// Empty if ROOT gives none, and `why` is then its reason.
   virtual std::string column_type(const std::string& column, std::string& why) const = 0;
   virtual bool has_variations() const = 0;
@@ -36,6 +38,8 @@ class Frame {
   void* node = nullptr;  ///< A ROOT::RDF::RNode, which booking replaces by the new one.
   /// Makes the loop throw a plain std::runtime_error: PyROOT drops the message of a type that it does not know.
   bool plain_errors = false;
+  /// It is the client's or a worker's part of a distributed frame.
+  bool is_distributed = false;
 
  protected:
   ~Frame() = default;
@@ -59,6 +63,8 @@ class INLOOP_API Group {
  public:
   /// `index` has each member's object, or is negative for none. `count` is the number of objects.
   explicit Group(std::string index, std::string count = {});
+  /// For weaver(): no group, so that each object gets the members of its whole event.
+  Group(std::nullopt_t none);
   /// Puts each set in falling order of this, before it is truncated.
   Group& sort_by(std::string key);
 
@@ -130,7 +136,8 @@ class INLOOP_API Inputs {
 };
 
 /// The inputs that weaver's preprocess.json describes. `variables` gives some of them a column or a formula; the rest
-/// are the columns of their names. `groups` gives a Group to the inputs whose names match a pattern, such as "pf_*".
+/// are the columns of their names. `groups` gives a Group to the inputs whose names match a pattern, such as "pf_*",
+/// or std::nullopt to those that are the whole event's.
 INLOOP_API Inputs weaver(const std::string& path,
                          const std::vector<std::pair<std::string, std::string>>& variables = {},
                          const std::vector<std::pair<std::string, Group>>& groups = {});

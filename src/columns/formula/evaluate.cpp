@@ -4,7 +4,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
+#include <span>
 
+#include "columns/formula/members.hpp"
 #include "core/element.hpp"
 
 namespace inloop::detail::columns {
@@ -44,6 +47,11 @@ std::int64_t checked_index(const Node& node, Integer position, std::int64_t leng
     const std::int64_t object =
         checked_index(source, value_at<Integer>(*second, coordinate), length_at(first->lengths[0], 1, coordinate));
     return length_at(first->lengths[1], 2, {coordinate.columns, coordinate.event, object});
+  }
+  if (source.kind == Kind::selection) {
+    const std::vector<std::int64_t>& positions = selected(source, coordinate);
+    if (level == second->depth) return std::ssize(positions);
+    return length_at(first->lengths[1], 2, {coordinate.columns, coordinate.event, positions[coordinate.object]});
   }
   // Far more than any event has, and few enough that a wrong column is an error before it fills the memory.
   constexpr double max_count = 1 << 24;
@@ -186,6 +194,45 @@ template <class T>
            values);
 }
 
+template <class T>
+[[gnu::noinline]] void select(const Node& node, const Coordinates& coordinates, T* values) {
+  const int level = node.operands[1]->depth;
+  Block<std::int64_t> positions;
+  for (std::size_t i = 0; i < coordinates.count; ++i)
+    positions[i] = selected(node, coordinates[i])[coordinates.at[level][i]];
+  Coordinates chosen = coordinates;
+  chosen.at[level] = positions.data();
+  evaluate(*node.operands[0], chosen, values);
+}
+
+[[gnu::noinline]] void look_up(const Node& node, const Coordinates& coordinates, double* values) {
+  const Node& column = *node.operands[0];
+  const Lookup& lookup = *node.lookup;
+  const auto unknown = [&](const std::string& category) {
+    if (lookup.refuses_for.empty()) return std::numeric_limits<double>::quiet_NaN();
+    fail("column ", quote(column.text), " has the category ", category, ", which variable ", quote(lookup.refuses_for),
+         " did not have in training");
+  };
+  if (column.element == ElementType::string) {
+    const ColumnView& view = coordinates.columns[column.column];
+    for (std::size_t i = 0; i < coordinates.count; ++i) {
+      const std::string& name =
+          static_cast<const std::string*>(view.values)[position_in(view, column.depth, coordinates[i])];
+      const auto found = lookup.strings.find(name);
+      values[i] = found != lookup.strings.end() ? found->second : unknown(quote(name));
+    }
+    return;
+  }
+  read(column, coordinates, values);
+  for (double& value : std::span(values, coordinates.count)) {
+    if (std::isnan(value)) continue;
+    const auto found = lookup.numbers.find(value);
+    value = found != lookup.numbers.end()
+                ? found->second
+                : unknown(column.strings ? quote(column.strings->at(static_cast<std::size_t>(value))) : to_text(value));
+  }
+}
+
 [[gnu::noinline]] void convert(const Node& node, const Coordinates& coordinates, double* values) {
   Block<Integer> integers;
   evaluate(node, coordinates, integers.data());
@@ -203,8 +250,14 @@ void evaluate(const Node& node, const Coordinates& coordinates, double* values) 
   if (node.kind == Kind::choice) return choose(node, coordinates, values);
   if (node.kind == Kind::constant) {
     std::fill_n(values, coordinates.count, node.real);
-  } else if (node.is_real || (node.is_truth && node.operands[0]->is_real)) {
+  } else if (node.kind == Kind::function && (node.is_real || (node.is_truth && node.operands[0]->is_real))) {
     call(node, coordinates, values);
+  } else if (node.kind == Kind::selection) {
+    select(node, coordinates, values);
+  } else if (node.kind == Kind::lookup) {
+    look_up(node, coordinates, values);
+  } else if (node.kind == Kind::reduction) {
+    for (std::size_t i = 0; i < coordinates.count; ++i) values[i] = reduced(node, coordinates[i]);
   } else {
     convert(node, coordinates, values);
   }
@@ -218,10 +271,17 @@ void evaluate(const Node& node, const Coordinates& coordinates, Integer* values)
   if (node.kind == Kind::constant) {
     std::fill_n(values, coordinates.count, node.integer);
   } else if (node.kind == Kind::size) {
-    const int level = first->depth;
+    const auto level = static_cast<int>(node.integer);
     for (std::size_t i = 0; i < coordinates.count; ++i) {
       values[i] = length_at(first->lengths[level - 1], level, coordinates[i]);
     }
+  } else if (node.kind == Kind::selection) {
+    select(node, coordinates, values);
+  } else if (node.kind == Kind::position) {
+    std::copy_n(coordinates.at[1], coordinates.count, values);
+  } else if (node.kind == Kind::lacks) {
+    for (std::size_t i = 0; i < coordinates.count; ++i)
+      values[i] = lacks_value(*first, node.depth, coordinates[i]) ? 1 : 0;
   } else if (!node.function->integers || first->is_real || (second && second->is_real)) {
     call_on_reals(node, coordinates, values);
   } else {

@@ -1,9 +1,10 @@
-// The values of formulas, a block of coordinates at a time. Nothing here allocates.
+// The values of formulas, a block of coordinates at a time. Only a Scratch allocates, as it grows.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "columns/formula/formula.hpp"
 
@@ -15,10 +16,34 @@ inline constexpr std::size_t block_size = 64;
 template <class T>
 using Block = std::array<T, block_size>;
 
+/// What each selection and reduction came to in the last event or object that it was needed for. Without it, each
+/// block of an event's objects would go through all of them again.
+struct Scratch {
+  struct Slot {
+    std::int64_t event = -1;
+    std::int64_t object = 0;
+    std::vector<std::int64_t> positions;
+    double value = 0;
+  };
+  void forget() {
+    for (Slot& slot : slots) slot.event = -1;
+  }
+
+  std::vector<Slot> slots;
+};
+
+/// The columns of a batch.
+struct Views {
+  const ColumnView& operator[](std::size_t column) const { return views[column]; }
+
+  const ColumnView* views = nullptr;
+  Scratch* scratch = nullptr;  ///< May be null if the formulas need no slots.
+};
+
 /// An event of the batch, an object of that event, and a constituent of that object. A node reads as many of the three
 /// as it has levels, and they must lie within its lengths.
 struct Coordinate {
-  const ColumnView* columns = nullptr;
+  Views columns;
   std::int64_t event = 0;
   std::int64_t object = 0;
   std::int64_t constituent = 0;
@@ -27,7 +52,7 @@ struct Coordinate {
 struct Coordinates {
   explicit Coordinates(const Coordinate& one)
       : columns(one.columns), at{&one.event, &one.object, &one.constituent}, count(1) {}
-  Coordinates(const ColumnView* views, std::array<const std::int64_t*, max_depth + 1> positions, std::size_t size)
+  Coordinates(Views views, std::array<const std::int64_t*, max_depth + 1> positions, std::size_t size)
       : columns(views), at(positions), count(size) {}
 
   Coordinate operator[](std::size_t i) const { return {columns, at[0][i], at[1][i], at[2][i]}; }
@@ -35,7 +60,7 @@ struct Coordinates {
     return {columns, {at[0] + first, at[1] + first, at[2] + first}, size};
   }
 
-  const ColumnView* columns;
+  Views columns;
   std::array<const std::int64_t*, max_depth + 1> at;
   std::size_t count;
 };
@@ -55,6 +80,11 @@ T value_at(const Node& node, const Coordinate& coordinate) {
 std::int64_t length_at(const Lengths& lengths, int level, const Coordinate& coordinate);
 /// For what is skipped, and so has no faults: that of the first, or 0 if it has none.
 std::int64_t lenient_length_at(const Lengths& lengths, int level, const Coordinate& coordinate);
+
+/// Whether the node needs a value that is missing, as far as a coordinate at this level tells: a deeper node is asked
+/// only about its collections there. Of a choice that cannot be made at this level, both branches count if `is_final`,
+/// and otherwise neither.
+bool lacks_value(const Node& node, int level, const Coordinate& coordinate, bool is_final = true);
 
 /// Where a coordinate is among a column's events, objects or constituents.
 inline std::int64_t position_in(const ColumnView& column, int level, const Coordinate& coordinate) {

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
+#include <unordered_set>
 
 #include "columns/formula/evaluate.hpp"
 #include "core/element.hpp"
@@ -31,30 +33,63 @@ bool stays_whole(const Function& function, const Node* a, const Node* b) {
   return function.name != "pow" || (b && is_constant(b) && b->integer >= 0);
 }
 
+/// ROOT gives the result of a comparison of collections as 32-bit integers, so those may be a mask.
+bool may_be_mask(const Node& node) {
+  const auto& [first, second, third] = node.operands;
+  if (node.depth == 0 || node.kind == Kind::size) return false;
+  if (node.is_truth) return true;
+  if (node.kind == Kind::column) return node.element == ElementType::int32 || node.element == ElementType::uint32;
+  if (node.kind == Kind::index || node.kind == Kind::selection) return may_be_mask(*first);
+  if (node.kind == Kind::choice)
+    return second->depth + third->depth == 0 || may_be_mask(*second) || may_be_mask(*third);
+  return may_be_mask(*first) || (second && may_be_mask(*second));
+}
+
+bool is_named_as_an_index(const Node& column) {
+  std::string name = column.text;
+  for (char& letter : name) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return name.find("idx") != std::string::npos || name.find("index") != std::string::npos;
+}
+
 }  // namespace
 
 void merge(Lengths& into, const Lengths& more) {
+  // A search is quicker for a few, and a set keeps thousands of columns linear.
+  constexpr std::size_t few = 16;
+  std::unordered_set<const Node*> known;
+  if (more.size() > few) known.insert(into.begin(), into.end());
   for (const Node* node : more) {
-    if (std::ranges::find(into, node) == into.end()) into.push_back(node);
+    if (more.size() > few ? known.insert(node).second : std::ranges::find(into, node) == into.end())
+      into.push_back(node);
   }
+}
+
+const Node* of_numbers(const Node* node) {
+  if (!node->is_text) return node;
+  fail("column ", quote(node->text),
+       " is made of strings, and not a number, a collection of numbers or a collection of those");
 }
 
 Node* Formulas::add(Node node, std::string_view text) {
   std::string key = inloop::text(static_cast<int>(node.kind), node.is_real ? "r" : "i", node.is_truth ? "t" : "n",
                                  node.column, " ", std::bit_cast<std::uint64_t>(node.real), " ", to_text(node.integer),
-                                 " ", node.function ? node.function->name : "");
+                                 " ", node.function ? node.function->name : "", " ", static_cast<int>(node.reduction),
+                                 " ", reinterpret_cast<std::uintptr_t>(node.lookup));
   for (const Node* operand : node.operands) {
     if (!operand) continue;
+    if (node.kind != Kind::lookup) of_numbers(operand);
     key += inloop::text(" ", reinterpret_cast<std::uintptr_t>(operand));
     node.height = std::max(node.height, operand->height + 1);
     // An index finds its collection's length, and then its value.
-    node.cost += operand->cost * (node.kind == Kind::index ? 2 : 1);
+    node.cost += operand->cost * (node.kind == Kind::index || node.kind == Kind::selection ? 2 : 1);
   }
   if (node.height > max_height) fail("it has a chain of more than ", max_height, " operations");
   if (node.cost > max_cost) fail("it would take more than ", max_cost, " operations for each value");
   Node*& known = known_[key];
   node.text = text;
-  if (!known) known = &nodes_.emplace_back(std::move(node));
+  if (known) return known;
+  if (node.kind == Kind::selection || node.kind == Kind::reduction) node.slot = slots_++;
+  known = &nodes_.emplace_back(std::move(node));
   return known;
 }
 
@@ -65,9 +100,11 @@ const Node* Formulas::column(const Schema& schema, const std::string& name) {
   Node* const node = add({.kind = Kind::column,
                           .is_real = is_floating(type->element),
                           .is_truth = type->element == ElementType::boolean,
+                          .is_text = type->strings || type->element == ElementType::string,
                           .depth = type->depth,
                           .column = columns_.size(),
-                          .element = type->element},
+                          .element = type->element,
+                          .strings = type->strings.get()},
                          name);
   for (int level = 0; level < type->depth; ++level) node->lengths[level] = {node};
   columns_.push_back({name, *type});
@@ -81,7 +118,7 @@ const Node* Formulas::constant(Integer value, bool is_truth) {
 }
 
 const Node* Formulas::call(std::string_view text, const Function& function, const Node* a, const Node* b) {
-  const bool whole = stays_whole(function, a, b);
+  const bool whole = stays_whole(function, of_numbers(a), b);
   if (!whole && !function.reals) fail(quote(function.name), " needs integers");
   Node node = elementwise(Kind::function, {a, b});
   node.function = &function;
@@ -115,10 +152,33 @@ const Node* Formulas::choice(std::string_view text, const Node* condition, const
   return node;
 }
 
+const Node* Formulas::subscript(std::string_view text, const Node* collection, const Node* index) {
+  if (collection->depth > 0 && index->is_truth && index->depth > 0) return selection(text, collection, index);
+  if (collection->depth > 0 && index->is_truth) {
+    fail("an index must be a position or a collection, and ", quote(index->text), " is true or false");
+  }
+  if (collection->depth > 0 && !index->is_real && may_be_mask(*index) && !reads_any(*index, is_named_as_an_index)) {
+    fail(quote(index->text), " could be a mask, which ROOT keeps as integers, or positions; write ",
+         printable(collection->text), "[(", printable(index->text), ") != 0] to select, or take(",
+         printable(collection->text), ", ", printable(index->text), ") for positions");
+  }
+  return this->index(text, collection, index);
+}
+
+const Node* Formulas::selection(std::string_view text, const Node* collection, const Node* mask) {
+  if (mask->depth > collection->depth) fail(quote(mask->text), " is nested deeper than ", quote(collection->text));
+  Node made = elementwise(Kind::selection, {collection, mask});
+  made.is_real = collection->is_real;
+  made.is_truth = collection->is_truth;
+  made.scanned = made.lengths[mask->depth - 1];
+  Node* const node = add(std::move(made), text);
+  for (int level = mask->depth; level <= node->depth; ++level) node->lengths[level - 1] = {node};
+  return node;
+}
+
 const Node* Formulas::index(std::string_view text, const Node* collection, const Node* position) {
   if (collection->depth == 0) fail(quote(collection->text), " is not a collection, so it takes no index");
   if (position->is_real) fail("an index must be an integer, and ", quote(position->text), " is not; int() makes one");
-  if (position->is_truth) fail("an index must be a position, and ", quote(position->text), " is true or false");
   if (is_constant(position) && position->integer < 0) fail("an index cannot be negative");
   const int depth = collection->depth - 1 + position->depth;
   if (depth > max_depth) fail("the result would be nested deeper than a collection of collections");
@@ -133,9 +193,10 @@ const Node* Formulas::index(std::string_view text, const Node* collection, const
   return node;
 }
 
-const Node* Formulas::size(std::string_view text, const Node* collection) {
+const Node* Formulas::size(std::string_view text, const Node* collection, int level) {
   if (collection->depth == 0) fail(quote(collection->text), " is not a collection, so it has no size");
-  Node node{.kind = Kind::size, .depth = collection->depth - 1, .operands = {collection}};
+  if (level == 0) level = collection->depth;
+  Node node{.kind = Kind::size, .depth = level - 1, .operands = {collection}, .integer = level};
   if (node.depth == 1) node.lengths[0] = collection->lengths[0];
   return add(std::move(node), text);
 }
@@ -144,6 +205,31 @@ const Node* Formulas::count(const Node* length) {
   Node* const node = add({.kind = Kind::count, .depth = 1, .operands = {length}}, length->text);
   node->lengths[0] = {node};
   return node;
+}
+
+const Node* Formulas::reduction(std::string_view text, Reduction kind, const Node* values, const Node* condition,
+                                const Node* objects) {
+  Node node{.kind = Kind::reduction, .is_real = true, .operands = {values, condition, objects}, .reduction = kind};
+  merge(node.scanned, values->lengths[1]);
+  merge(node.scanned, condition->lengths[1]);
+  return add(std::move(node), text);
+}
+
+const Node* Formulas::position() { return add({.kind = Kind::position, .depth = 1}, "Iteration$"); }
+
+const Node* Formulas::lookup(const Node* column, Lookup table) {
+  Node node = elementwise(Kind::lookup, {column});
+  node.is_real = true;
+  const auto known = std::ranges::find(lookups_, table);
+  node.lookup = known != lookups_.end() ? &*known : &lookups_.emplace_back(std::move(table));
+  return add(std::move(node), column->text);
+}
+
+const Node* Formulas::or_nan(const Node* node) {
+  Node lacks = elementwise(Kind::lacks, {node});
+  lacks.is_truth = true;
+  return choice(node->text, add(std::move(lacks), node->text), constant(std::numeric_limits<double>::quiet_NaN()),
+                node);
 }
 
 }  // namespace inloop::detail::columns

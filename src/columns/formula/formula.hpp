@@ -1,6 +1,7 @@
 // Formulas as typed trees. A node has a value at each place of its depth: an event, an object or a constituent.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
@@ -19,20 +20,41 @@ struct Node;
 using Lengths = std::vector<const Node*>;
 void merge(Lengths& into, const Lengths& more);
 
+/// From a column's categories to what a forest takes for them.
+struct Lookup {
+  bool operator==(const Lookup&) const = default;
+
+  /// By the column's value, or by the position of its string.
+  std::map<double, double> numbers;
+  /// For a column of std::string.
+  std::map<std::string, double, std::less<>> strings;
+  /// The variable, if any other category is an error. Otherwise empty, and that is NaN.
+  std::string refuses_for;
+};
+
+enum class Reduction : std::uint8_t { sum, min, max };
+
 struct Node {
   enum class Kind : std::uint8_t {
     constant,
     column,
     function,
-    choice,  ///< `operands[0] ? operands[1] : operands[2]`
-    index,   ///< `operands[0][operands[1]]`
-    size,    ///< Of the innermost collections of `operands[0]`.
-    count,   ///< Has no values, and `operands[0]` as its length.
+    choice,     ///< `operands[0] ? operands[1] : operands[2]`
+    index,      ///< `operands[0][operands[1]]`
+    size,       ///< Of the collections of `operands[0]` at the level `integer`.
+    count,      ///< Has no values, and `operands[0]` as its length.
+    selection,  ///< The members of `operands[0]` for which `operands[1]` is true.
+    reduction,  ///< Of the values of `operands[0]` for which `operands[1]` is true, in an event's first `operands[2]`
+                ///< objects.
+    position,   ///< An object's, in its event. It has no length of its own.
+    lookup,     ///< Of the column `operands[0]`.
+    lacks,      ///< Whether `operands[0]` needs a value that is missing.
   };
 
   Kind kind = Kind::constant;
   bool is_real = false;
   bool is_truth = false;
+  bool is_text = false;  ///< A column of strings, which only a lookup can read.
   int depth = 0;
   std::array<const Node*, 3> operands = {};
   const Function* function = nullptr;
@@ -42,9 +64,24 @@ struct Node {
   Integer integer = 0;
   std::array<Lengths, max_depth> lengths;  ///< For the levels 1 and 2.
   std::string text;                        ///< As the user wrote it.
+  Lengths scanned;                         ///< Of what a selection chooses from, or of a reduction's constituents.
+  std::size_t slot = 0;                    ///< Of those two, in a Scratch.
+  Reduction reduction = Reduction::sum;
+  const Lookup* lookup = nullptr;
+  const std::vector<std::string>* strings = nullptr;  ///< See ColumnType::strings.
   int height = 1;
   std::size_t cost = 1;  ///< The nodes that one evaluation visits, at most.
 };
+
+/// Whether `test` holds for one of the columns that a node reads.
+template <class Test>
+bool reads_any(const Node& node, const Test& test) {
+  if (node.kind == Node::Kind::column) return test(node);
+  return std::ranges::any_of(node.operands, [&](const Node* operand) { return operand && reads_any(*operand, test); });
+}
+
+/// Throws if the node is a column of strings.
+const Node* of_numbers(const Node* node);
 
 /// Makes and owns nodes, checking their types. Equal formulas are one node. Errors do not say where in the text.
 class Formulas {
@@ -54,6 +91,10 @@ class Formulas {
   static constexpr std::size_t max_cost = 100'000;
 
   const std::vector<Column>& columns() const { return columns_; }
+  std::vector<Column>& columns() { return columns_; }
+
+  /// How many a Scratch needs.
+  std::size_t slots() const { return slots_; }
 
   /// Null if the schema has no such column.
   const Node* column(const Schema& schema, const std::string& name);
@@ -61,13 +102,27 @@ class Formulas {
   const Node* constant(Integer value, bool is_truth = false);
   const Node* call(std::string_view text, const Function& function, const Node* a, const Node* b = nullptr);
   const Node* choice(std::string_view text, const Node* condition, const Node* yes, const Node* no);
+  /// A user's `x[i]`, which selects or goes by position.
+  const Node* subscript(std::string_view text, const Node* collection, const Node* index);
+  /// Always by position.
   const Node* index(std::string_view text, const Node* collection, const Node* position);
-  const Node* size(std::string_view text, const Node* collection);
+  /// Of the innermost collections, unless a level is given.
+  const Node* size(std::string_view text, const Node* collection, int level = 0);
   const Node* count(const Node* length);
+  /// 0 if it has no values. `objects` is a scalar, and no more than either of the others has.
+  const Node* reduction(std::string_view text, Reduction kind, const Node* values, const Node* condition,
+                        const Node* objects);
+  const Node* position();
+  const Node* lookup(const Node* column, Lookup table);
+  /// NaN where `node` needs a value that is missing.
+  const Node* or_nan(const Node* node);
 
  private:
   Node* add(Node node, std::string_view text);
+  const Node* selection(std::string_view text, const Node* collection, const Node* mask);
 
+  std::size_t slots_ = 0;
+  std::deque<Lookup> lookups_;
   std::deque<Node> nodes_;
   std::map<std::string, Node*> known_;
   std::map<std::string, const Node*> names_;

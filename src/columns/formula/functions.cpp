@@ -86,6 +86,27 @@ double wrap(double angle) {
   return std::abs(angle) <= std::numbers::pi ? angle : std::remainder(angle, 2 * std::numbers::pi);
 }
 
+/// TVector2's, for which π becomes -π.
+double wrap_below_pi(double angle) {
+  const double wrapped = wrap(angle);
+  return wrapped == std::numbers::pi ? -wrapped : wrapped;
+}
+
+double root_atan2(double y, double x) {
+  if (x != 0) return std::atan2(y, x);
+  return y == 0 ? 0 : y > 0 ? std::numbers::pi / 2 : -std::numbers::pi / 2;
+}
+
+// TTreeFormula casts without looking at the range. These are x86's results.
+std::int64_t as_signed(double a) { return a >= -0x1p63 && a < 0x1p63 ? static_cast<std::int64_t>(a) : INT64_MIN; }
+std::uint64_t as_bits(double a) {
+  constexpr std::uint64_t top = std::uint64_t{1} << 63U;
+  return a >= 0x1p63 ? static_cast<std::uint64_t>(as_signed(a - 0x1p63)) ^ top
+                     : static_cast<std::uint64_t>(as_signed(a));
+}
+
+constexpr auto least = [](Integer a, Integer b) { return std::min(a, b); };
+constexpr auto greatest = [](Integer a, Integer b) { return std::max(a, b); };
 constexpr auto same = [](Integer a) { return a; };
 
 constexpr std::array functions = {
@@ -112,11 +133,24 @@ constexpr std::array functions = {
     both(
         "abs", [](double a) { return std::abs(a); }, [](Integer a) { return a < 0 ? -a : a; }),
     both(
-        "min", [](double a, double b) { return a < b || std::isnan(a) ? a : b; },
-        [](Integer a, Integer b) { return std::min(a, b); }),
+        "min", [](double a, double b) { return a < b || std::isnan(a) ? a : b; }, least),
     both(
-        "max", [](double a, double b) { return a > b || std::isnan(a) ? a : b; },
-        [](Integer a, Integer b) { return std::max(a, b); }),
+        "max", [](double a, double b) { return a > b || std::isnan(a) ? a : b; }, greatest),
+    // These differ from those two, and from one another, in what they make of NaN.
+    both(
+        "fmin", [](double a, double b) { return std::fmin(a, b); }, least),
+    both(
+        "fmax", [](double a, double b) { return std::fmax(a, b); }, greatest),
+    both(
+        "std::min", [](double a, double b) { return std::min(a, b); }, least),
+    both(
+        "std::max", [](double a, double b) { return std::max(a, b); }, greatest),
+    both(
+        "TMath::Min", [](double a, double b) { return a <= b ? a : b; }, least),
+    both(
+        "TMath::Max", [](double a, double b) { return a >= b ? a : b; }, greatest),
+    real("TMath::ATan2", [](double a, double b) { return root_atan2(a, b); }),
+    real("TVector2::Phi_mpi_pi", [](double a) { return wrap_below_pi(a); }),
     both(
         "sq", [](double a) { return a * a; }, [](Integer a) { return multiply(a, a); }),
     both(
@@ -169,15 +203,38 @@ constexpr std::array functions = {
         "isfinite", [](double a) { return std::isfinite(a); }, Result::truth),
 };
 
+/// Where TTreeFormula's differ from the above. Most give 0 in place of a result that is not defined.
+constexpr std::array tree_functions = {
+    real("TTreeFormula /", [](double a, double b) { return b == 0 ? 0 : a / b; }),
+    real("TTreeFormula %", [](double a, double b) { return remainder(Integer{as_signed(a)}, Integer{as_signed(b)}); }),
+    real("TTreeFormula &", [](double a, double b) { return as_bits(a) & as_bits(b); }),
+    real("TTreeFormula |", [](double a, double b) { return as_bits(a) | as_bits(b); }),
+    real("TTreeFormula <<", [](double a, double b) { return as_bits(a) << (as_bits(b) % 64); }),
+    real("TTreeFormula >>", [](double a, double b) { return as_bits(a) >> (as_bits(b) % 64); }),
+    real("TTreeFormula int", [](double a) { return as_signed(a); }),
+    real("TTreeFormula sign", [](double a) { return a < 0 ? -1 : 1; }),
+    real("TTreeFormula sqrt", [](double a) { return std::sqrt(std::abs(a)); }),
+    real("TTreeFormula log", [](double a) { return a > 0 ? std::log(a) : 0; }),
+    real("TTreeFormula log10", [](double a) { return a > 0 ? std::log10(a) : 0; }),
+    real("TTreeFormula exp", [](double a) { return a < -700 ? 0 : std::exp(a > 700 ? 700 : a); }),
+    real("TTreeFormula asin", [](double a) { return std::abs(a) > 1 ? 0 : std::asin(a); }),
+    real("TTreeFormula acos", [](double a) { return std::abs(a) > 1 ? 0 : std::acos(a); }),
+    real("TTreeFormula acosh", [](double a) { return a < 1 ? 0 : std::acosh(a); }),
+    real("TTreeFormula atanh", [](double a) { return std::abs(a) > 1 ? 0 : std::atanh(a); }),
+    real("TTreeFormula atan2", [](double a, double b) { return root_atan2(a, b); }),
+    real("TTreeFormula min", [](double a, double b) { return std::min(a, b); }),
+    real("TTreeFormula max", [](double a, double b) { return std::max(a, b); }),
+    // As older releases had them.
+    real("TTreeFormula TMath::ASin", [](double a) { return std::asin(std::clamp(a, -1.0, 1.0)); }),
+    real("TTreeFormula TMath::ACos", [](double a) { return std::acos(std::clamp(a, -1.0, 1.0)); }),
+};
+
 constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"%", "fmod"},
     {"fabs", "abs"},
-    {"fmin", "min"},
-    {"fmax", "max"},
     {"TMath::Power", "pow"},
     {"TMath::Sign", "copysign"},
     {"TMath::Finite", "isfinite"},
-    {"TVector2::Phi_mpi_pi", "phi_mpi_pi"},
 });
 
 }  // namespace
@@ -191,7 +248,14 @@ std::string to_text(double value) {
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
 }
 
+const Function* find_tree_function(std::string_view name) {
+  const auto* const found = std::ranges::find(tree_functions, text("TTreeFormula ", name), &Function::name);
+  return found == tree_functions.end() ? nullptr : found;
+}
+
 const Function* find_function(std::string_view name) {
+  if (const auto* const found = std::ranges::find(functions, name, &Function::name); found != functions.end())
+    return found;
   if (name.starts_with("std::")) name.remove_prefix(name.find(':') + 2);
   std::string plain(name);
   if (const auto* const synonym = std::ranges::find(synonyms, name, [](const auto& pair) { return pair.first; });

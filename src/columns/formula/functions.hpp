@@ -33,5 +33,7 @@ struct Function {
 
 /// By any of its spellings: `abs`, `fabs`, `std::abs`, `TMath::Abs`. Null if there is none.
 const Function* find_function(std::string_view name);
+/// TTreeFormula's own operator or function of this name; null if it has none that differs from the above.
+const Function* find_tree_function(std::string_view name);
 
 }  // namespace inloop::detail::columns

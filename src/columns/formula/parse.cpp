@@ -11,9 +11,6 @@
 namespace inloop::detail::columns {
 namespace {
 
-constexpr std::size_t max_length = 4096;
-constexpr int max_nesting = 64;
-
 /// An error that already shows its place.
 struct Mistake : Error {
   using Error::Error;
@@ -24,14 +21,15 @@ struct Operator {
   int precedence;
 };
 
+constexpr int equalities = 5;
 constexpr int comparisons = 6;
 // A sign comes before those that it starts with.
 constexpr auto operators = std::to_array<Operator>({{"||", 1},
                                                     {"&&", 2},
                                                     {"|", 3},
                                                     {"&", 4},
-                                                    {"==", 5},
-                                                    {"!=", 5},
+                                                    {"==", equalities},
+                                                    {"!=", equalities},
                                                     {"<<", 7},
                                                     {">>", 7},
                                                     {"<=", comparisons},
@@ -44,13 +42,14 @@ constexpr auto operators = std::to_array<Operator>({{"||", 1},
                                                     {"/", 9},
                                                     {"%", 9}});
 
+bool compares(int precedence) { return precedence == equalities || precedence == comparisons; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80) != 0; }
 
 class Parser {
  public:
-  Parser(Formulas& formulas, const Schema& schema, const std::string& text, Renames* renames)
-      : formulas_(formulas), schema_(schema), text_(text), renames_(renames) {}
+  Parser(Formulas& formulas, const Schema& schema, const std::string& text)
+      : formulas_(formulas), schema_(schema), text_(text) {}
 
   const Node* whole() {
     if (const Node* const node = find(text_)) return node;
@@ -100,11 +99,7 @@ class Parser {
     return part.substr(0, part.find_last_not_of(" \t\r\n") + 1);
   }
 
-  const Node* find(const std::string& name) {
-    if (!renames_ || !renames_->texts.contains(name)) return formulas_.column(schema_, name);
-    renames_->used.insert(name);
-    return parse(formulas_, schema_, renames_->texts[name]);
-  }
+  const Node* find(const std::string& name) { return formulas_.column(schema_, name); }
 
   const Node* apply(std::size_t start, std::string_view name, const Node* a, const Node* b = nullptr) {
     return formulas_.call(since(start), *find_function(name), a, b);
@@ -142,12 +137,20 @@ class Parser {
     const Node* left = unary();
     for (int last = 0;;) {
       const auto* const found = std::ranges::find_if(operators, [&](const Operator& op) { return sees(op.sign); });
-      if (found == operators.end() || found->precedence < least) return left;
-      if (std::exchange(last, found->precedence) == comparisons && last == comparisons) {
-        refuse(at_, "comparisons do not chain; join them with &&");
+      if (found == operators.end() || found->precedence < least) {
+        outermost_ = last;
+        return left;
       }
+      const int before = std::exchange(last, found->precedence);
+      if (compares(before) && before == last) refuse(at_, "comparisons do not chain; join them with &&");
       const std::size_t place = std::exchange(at_, at_ + found->sign.size());
       const Node* const right = binary(found->precedence + 1);
+      // Python would take the bits first, and C++ the comparison. Between two truths that is what is meant.
+      if ((found->sign == "&" || found->sign == "|") &&
+          ((compares(before) && !right->is_truth) || (compares(outermost_) && !left->is_truth))) {
+        refuse(place,
+               text("a comparison beside ", found->sign, " needs brackets, as in (id ", found->sign, " 2) == 2"));
+      }
       blamed_ = place;
       if (found->sign == "&&") {
         left = both(start, left, right);
@@ -181,7 +184,7 @@ class Parser {
         const Node* const position = inner();
         expect("]");
         blamed_ = place;
-        node = formulas_.index(since(start), node, position);
+        node = formulas_.subscript(since(start), node, position);
       } else {
         return node;
       }
@@ -241,15 +244,16 @@ class Parser {
     }
     if (name == "pi" || name == "M_PI") return formulas_.constant(std::numbers::pi);
     if (name == "true" || name == "false") return formulas_.constant(Integer{name == "true" ? 1 : 0}, true);
-    if (name == text_) throw Mistake(schema_.no_column(name));
-    show(start, text(schema_.no_column(name), "; this formula needs it:"));
+    if (name == text_) throw Mistake(no_column(schema_, name));
+    show(start, text(no_column(schema_, name), "; this formula needs it:"));
   }
 
   const Node* call(std::size_t start, const std::string& name) {
     const Function* const function = find_function(name);
     const bool is_size = name == "size" || name == "Length$";
     const bool is_pi = name == "TMath::Pi" || name == "TMath::TwoPi";
-    if (!function && !is_size && !is_pi && name != "Alt$") refuse(start, text("there is no function ", quote(name)));
+    if (!function && !is_size && !is_pi && name != "Alt$" && name != "take")
+      refuse(start, text("there is no function ", quote(name)));
     std::vector<const Node*> arguments;
     if (!sees(")")) {
       do {
@@ -265,6 +269,7 @@ class Parser {
     if (function) return formulas_.call(since(start), *function, arguments[0], arity == 2 ? arguments[1] : nullptr);
     if (is_pi) return formulas_.constant(std::numbers::pi * (name == "TMath::Pi" ? 1 : 2));
     if (is_size) return formulas_.size(since(start), arguments[0]);
+    if (name == "take") return formulas_.index(since(start), arguments[0], arguments[1]);
     // TTree's Alt$(x[k], y) is y where x has no such member.
     const Node* const exists = in_range(start, *arguments[0], formulas_.constant(Integer{1}, true));
     if (arguments[0]->depth != 0) fail("Alt$ needs one value for each event, such as x[1]");
@@ -286,18 +291,16 @@ class Parser {
   Formulas& formulas_;
   const Schema& schema_;
   const std::string& text_;
-  Renames* renames_;
   std::size_t at_ = 0;
   std::size_t blamed_ = 0;  ///< The place of an error from Formulas.
   int nesting_ = 0;
+  int outermost_ = 0;  ///< The precedence of the last operator outside brackets in what binary() has just returned.
 };
 
 }  // namespace
 
-const Node* parse(Formulas& formulas, const Schema& schema, const std::string& text, Renames* renames) {
-  return Parser(formulas, schema, text, renames).whole();
+const Node* parse(Formulas& formulas, const Schema& schema, const std::string& text) {
+  return Parser(formulas, schema, text).whole();
 }
-
-std::string Schema::no_column(const std::string& name) const { return text("there is no column ", quote(name)); }
 
 }  // namespace inloop::detail::columns

@@ -1,21 +1,23 @@
 // From a user's text to a formula.
 #pragma once
 
-#include <map>
-#include <set>
 #include <string>
+#include <vector>
 
 #include "columns/formula/formula.hpp"
 
 namespace inloop::detail::columns {
 
-/// The columns or formulas that stand in for some names of a model's file.
-struct Renames {
-  std::map<std::string, std::string> texts;
-  std::set<std::string> used;
-};
+// Of any formula.
+inline constexpr std::size_t max_length = 4096;
+inline constexpr int max_nesting = 64;
 
 /// The column that is named `text`, or else the formula that it spells. An error shows the place of the mistake.
-const Node* parse(Formulas& formulas, const Schema& schema, const std::string& text, Renames* renames = nullptr);
+const Node* parse(Formulas& formulas, const Schema& schema, const std::string& text);
+
+/// The schema's message for a column that is not there, with the nearest name that it has.
+std::string no_column(const Schema& schema, const std::string& name);
+/// ` (did you mean "Jet_pt"?)`, or nothing if none of the names is near.
+std::string near_name(const std::string& name, const std::vector<std::string>& names);
 
 }  // namespace inloop::detail::columns

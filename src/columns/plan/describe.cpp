@@ -28,7 +28,9 @@ std::string describe_feed(const Plan& plan, const Feed& feed) {
   }
   result += feed.is_set ? describe_members(plan, feed) : text("a row for each ", level_names[feed.depth]);
   for (const Feature& feature : feed.features) {
-    result += text("\n    ", printable(feature.text));
+    const bool is_replaced = feature.note.starts_with(feature.text + " = ");
+    result += text("\n    ", printable(is_replaced ? feature.note : feature.text));
+    if (!is_replaced && !feature.note.empty()) result += text(", with ", printable(feature.note));
     if (const std::optional<Scaling>& scaling = feature.scaling) {
       result += text(", less ", to_text(scaling->median), ", times ", to_text(scaling->factor), ", within ",
                      to_text(scaling->lower), " and ", to_text(scaling->upper));
@@ -41,7 +43,7 @@ std::string describe_pick(const Plan& plan, const Pick& pick) {
   const char* const row = level_names[plan.row_depth];
   std::string result = text("  ", quote(pick.column.name), ": output ", quote(pick.info->name), " ", *pick.info);
   if (pick.index) {
-    const std::vector<std::string>& labels = pick.info->labels;
+    const std::vector<std::string>& labels = pick.labels;
     result += text(", class ", *pick.index < labels.size() ? quote(labels[*pick.index]) : text(*pick.index));
   }
   const std::size_t width = pick.column.outer.count() * pick.column.shape.count();

@@ -5,6 +5,14 @@
 
 namespace inloop::detail::columns {
 
+Lengths Feed::lengths_at(int level) const {
+  Lengths all;
+  for (const Feature& feature : features) std::ranges::copy(feature.node->lengths[level - 1], std::back_inserter(all));
+  Lengths distinct;
+  merge(distinct, all);
+  return distinct;
+}
+
 Shape Feed::shape_for(std::int64_t length) const {
   if (ragged_axis ? length % unit != 0 : length != unit) {
     const auto name = [](const Feature& feature) { return quote(feature.text); };

@@ -19,6 +19,7 @@ using Element = std::array<std::byte, 8>;
 struct Feature {
   const Node* node = nullptr;
   std::string text;
+  std::string note;  ///< What has replaced a variable of the model's file, or parts of it.
   std::optional<Scaling> scaling;
   CopyRow copy = nullptr;  ///< From the column's own elements. Null unless the feature is a column as it stands.
   std::int64_t column_bytes = 0;
@@ -39,10 +40,14 @@ struct Members {
 struct Feed {
   /// The shape that the input takes for a set of this length. Throws if it has none.
   Shape shape_for(std::int64_t length) const;
+  /// Those of all the features, at the level 1 or 2.
+  Lengths lengths_at(int level) const;
   std::int64_t padded(std::int64_t members) const { return std::max(members, min_length); }
 
   const ValueInfo* info = nullptr;
   std::size_t input = 0;
+  /// The input's own; or float64, for a forest that compares in that, and features that float32 cannot hold.
+  ElementType type = ElementType::undefined;
   std::int64_t element_bytes = 0;
   CopyRow repeat = nullptr;
   CopyRow from_reals = nullptr;  ///< Null for an input of integers.

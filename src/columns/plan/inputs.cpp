@@ -21,7 +21,9 @@ std::size_t count_features(const ValueInfo& info, std::size_t limit) {
 std::vector<InputSpec> share_out(const Model& model, const InputSpec& list) {
   std::vector<ValueInfo> needed = model.inputs();
   if (needed.size() > 1) std::erase_if(needed, [](const ValueInfo& info) { return info.optional; });
-  std::vector<InputSpec> specs(needed.size(), list);
+  InputSpec shared = list;
+  if (needed.size() != 1) shared.columns.clear();
+  std::vector<InputSpec> specs(needed.size(), shared);
   for (std::size_t i = 0; i < specs.size(); ++i) specs[i].name = needed[i].name;
   if (specs.size() == 1) return specs;
 
@@ -64,9 +66,11 @@ std::vector<InputSpec> in_order(const Model& model, const std::vector<InputSpec>
   return specs;
 }
 
-/// The variables that the file names for an input, or else the column of the input's name.
-InputSpec own_columns(const ValueInfo& info) {
-  return {.name = info.name, .columns = info.labels.empty() ? std::vector{info.name} : info.labels};
+bool names_variables(const Model& model, const std::vector<InputSpec>& given) {
+  const std::vector<ValueInfo>& inputs = model.inputs();
+  return inputs.size() == 1 && !inputs[0].labels.empty() && std::ranges::none_of(given, [&](const InputSpec& spec) {
+           return spec.name.empty() || spec.name == inputs[0].name;
+         });
 }
 
 }  // namespace
@@ -76,34 +80,33 @@ std::string describe(const std::vector<ValueInfo>& values) {
 }
 
 std::size_t find_input(const Model& model, const std::string& name) {
-  const auto found = std::ranges::find(model.inputs(), name, &ValueInfo::name);
-  if (found == model.inputs().end()) {
+  try {
+    return model.input_index(name);
+  } catch (const Error&) {
     fail("there is no input ", quote(name), "; the inputs are ", describe(model.inputs()));
   }
-  return found - model.inputs().begin();
 }
 
-NamedInputs name_inputs(const Model& model, const std::vector<InputSpec>& given) {
-  const std::vector<ValueInfo>& inputs = model.inputs();
-  const auto names_an_input = [&](const InputSpec& spec) {
-    return spec.name.empty() || std::ranges::count(inputs, spec.name, &ValueInfo::name) != 0;
-  };
-  const bool has_variables = inputs.size() == 1 && !inputs[0].labels.empty();
-  if (!given.empty() && (!has_variables || std::ranges::any_of(given, names_an_input))) return {in_order(model, given)};
-
-  NamedInputs named;
+Renames renames_in(const Model& model, const std::vector<InputSpec>& given) {
+  Renames renames;
+  if (!names_variables(model, given)) return renames;
   for (const InputSpec& spec : given) {
     if (spec.columns.size() != 1 || spec.pad_to != unset || spec.truncate_to != unset || !spec.group.index.empty()) {
-      fail(quote(spec.name), " is not the input ", quote(inputs[0].name),
+      fail(quote(spec.name), " is not the input ", quote(model.inputs()[0].name),
            ", so it must be one of the file's variables, with one column or formula");
     }
-    if (!named.renames.texts.emplace(spec.name, spec.columns[0]).second) fail(quote(spec.name), " is given twice");
+    if (!renames.emplace(spec.name, spec.columns[0]).second) fail(quote(spec.name), " is given twice");
   }
-  for (const ValueInfo& info : inputs) {
-    if (!info.optional) named.specs.push_back(own_columns(info));
+  return renames;
+}
+
+std::vector<InputSpec> name_inputs(const Model& model, const std::vector<InputSpec>& given, Variables& variables) {
+  if (!given.empty() && !names_variables(model, given)) return in_order(model, given);
+  std::vector<InputSpec> specs;
+  for (const ValueInfo& info : model.inputs()) {
+    if (!info.optional) specs.push_back({.name = info.name, .columns = variables.defaults(info), .are_defaults = true});
   }
-  named.specs = in_order(model, named.specs);
-  return named;
+  return in_order(model, specs);
 }
 
 }  // namespace inloop::detail::columns

@@ -3,16 +3,15 @@
 
 #include <vector>
 
-#include "columns/formula/parse.hpp"
+#include "columns/plan/variables.hpp"
 
 namespace inloop::detail::columns {
 
-struct NamedInputs {
-  std::vector<InputSpec> specs;  ///< One for each input that is filled, in the model's order.
-  Renames renames;               ///< For the variables of the model's file.
-};
+/// Empty unless `given` names variables of the model's file, and not its inputs.
+Renames renames_in(const Model& model, const std::vector<InputSpec>& given);
 
-NamedInputs name_inputs(const Model& model, const std::vector<InputSpec>& given);
+/// One for each input that is filled, in the model's order.
+std::vector<InputSpec> name_inputs(const Model& model, const std::vector<InputSpec>& given, Variables& variables);
 
 /// Throws if there is no such input.
 std::size_t find_input(const Model& model, const std::string& name);

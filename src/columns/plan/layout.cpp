@@ -89,7 +89,7 @@ void lay_out(Feed& feed, std::int64_t columns, bool has_collection, Features fea
 
 Element element_of(const Feed& feed, double value) {
   Element element = {};
-  const ElementType type = feed.info->type;
+  const ElementType type = feed.type;
   if (is_floating(type)) {
     row_copier(ElementType::float64, type)(reinterpret_cast<const std::byte*>(&value), 0, element.data(), 0, 1);
     return element;
@@ -141,7 +141,28 @@ void limit_length(Feed& feed, const InputSpec& spec) {
   }
 }
 
+std::optional<std::size_t> inner_open_axis(const Feed& feed) {
+  const std::vector<Dimension>& axes = feed.info->shape;
+  const auto open = std::ranges::find_if_not(axes.rbegin(), axes.rend(), &Dimension::is_fixed);
+  if (open == axes.rend() || open + 1 == axes.rend()) return std::nullopt;
+  return axes.rend() - open - 1;
+}
+
+void repeat_along(Feed& feed, std::size_t axis) {
+  feed.is_set = true;
+  feed.ragged_axis = axis;
+  feed.inner = product(feed.shape, axis);
+}
+
 void make_mask(Feed& mask, const Feed& set, bool invert) {
+  const std::optional<std::size_t> open = inner_open_axis(set);
+  if (!set.is_set && set.mask_of.empty() && (open || set.shape.size() > 2)) {
+    // Scalars fill the set, so all its members are there.
+    std::int64_t members = open ? set.shape[*open] : 1;
+    for (const Dimension& axis : mask.info->shape) members = open ? members : std::max(members, axis.length);
+    mask.features.resize(std::min(members, std::ssize(set.features)), Feature(mask.features[0]));
+    return lay_out(mask, std::ssize(mask.features), false, Features::automatic);
+  }
   if (!set.is_set || !set.mask_of.empty() || (set.ragged_axis && set.unit != 1)) {
     fail("input ", quote(mask.info->name), " is to be the mask of ", quote(set.info->name),
          ", which is not a set with one column per feature");

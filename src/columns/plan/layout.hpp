@@ -15,6 +15,11 @@ void lay_out(Feed& feed, Features features);
 /// it; otherwise it must have exactly one object.
 void make_set(Feed& feed, bool on_first_axis);
 
+/// The last of an input's dynamic axes, unless that is its first axis.
+std::optional<std::size_t> inner_open_axis(const Feed& feed);
+/// Makes a set of a feed that is one row, which has the length 1 along that axis.
+void repeat_along(Feed& feed, std::size_t axis);
+
 /// Applies pad_to and truncate_to.
 void limit_length(Feed& feed, const InputSpec& spec);
 

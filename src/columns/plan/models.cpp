@@ -4,7 +4,10 @@
 #include <algorithm>
 
 #include "columns/plan/inputs.hpp"
+#include "core/float_traps.hpp"
+#include "core/fork.hpp"
 #include "model/model_state.hpp"
+#include "onnx/rows.hpp"
 
 namespace inloop::detail::columns {
 namespace {
@@ -50,6 +53,29 @@ void check_folds_agree(const std::vector<Model>& models) {
     check_agree("inputs", fold, models[0].inputs(), fold.inputs());
     check_agree("outputs", fold, models[0].outputs(), fold.outputs());
   }
+}
+
+bool has_independent_rows(const Model& model, const std::vector<std::size_t>& outputs, bool written_for_one) {
+  const ModelState& state = ModelState::of(model);
+  if (native::has_proved_rows(*state.program)) return true;
+  const onnx::Model parsed = state.reparse();
+  const std::set<std::string> with_rows = onnx::values_with_rows(parsed.graph, model.inputs());
+  Signature used{.inputs = model.inputs()};
+  for (const std::size_t output : outputs) used.outputs.push_back(model.outputs()[output]);
+  if (std::ranges::all_of(used.outputs, [&](const ValueInfo& info) { return with_rows.contains(info.name); }))
+    return true;
+  const DelayFork delay;
+  const HoldFloatTraps hold;
+  return native::proves_rows(parsed, used, state.options, written_for_one);
+}
+
+bool quantises_dynamically(const Model& model) {
+  if (model.engine() == Engine::native) return false;
+  const onnx::Model parsed = ModelState::of(model).reparse();
+  const auto quantises = [](const onnx::Node& node) { return node.op_type.starts_with("DynamicQuantize"); };
+  return std::ranges::any_of(parsed.graph.nodes, quantises) ||
+         std::ranges::any_of(parsed.functions,
+                             [&](const onnx::Function& f) { return std::ranges::any_of(f.nodes, quantises); });
 }
 
 bool is_deterministic(const Model& model) {

@@ -51,11 +51,13 @@ std::optional<std::vector<Dimension>> row_shape(const Model& model, const std::v
   return probed || !info.has_shape ? probed : axes;
 }
 
-std::optional<std::size_t> class_index(const ValueInfo& info, const OutputSpec& spec) {
+std::optional<std::size_t> class_index(const Pick& pick, const OutputSpec& spec) {
+  const ValueInfo& info = *pick.info;
+  const std::vector<std::string>& labels = pick.labels;
   if (!spec.has_label) return spec.index == unset ? std::nullopt : std::optional(spec.index);
   if (spec.index != unset) fail("give either an index or a label, not both");
-  const auto found = std::ranges::find(info.labels, spec.label);
-  if (found != info.labels.end()) return found - info.labels.begin();
+  const auto found = std::ranges::find(labels, spec.label);
+  if (found != labels.end()) return found - labels.begin();
   if (spec.label_may_be_index && info.labels.empty()) {
     std::size_t position = 0;
     const char* const last = spec.label.data() + spec.label.size();
@@ -63,7 +65,7 @@ std::optional<std::size_t> class_index(const ValueInfo& info, const OutputSpec& 
     if (error == std::errc() && end == last) return position;
   }
   fail("output ", quote(info.name), " has no label ", quote(spec.label),
-       info.labels.empty() ? "; it has none, so give an index" : text("; its labels are ", join(info.labels, quote)));
+       labels.empty() ? "; it has none, so give an index" : text("; its labels are ", join(labels, quote)));
 }
 
 [[noreturn]] void refuse_index(const Pick& pick, std::size_t index, std::int64_t classes) {
@@ -119,7 +121,8 @@ std::size_t find_output(const Model& model, const std::string& name) {
   return std::ranges::find_if(outputs, is_wanted) - outputs.begin();
 }
 
-Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputSpec& spec) {
+Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputSpec& spec,
+               const std::vector<std::string>& names) {
   Pick pick;
   pick.output = find_output(model, spec.output);
   pick.info = &model.outputs()[pick.output];
@@ -127,7 +130,12 @@ Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputS
   if (!is_dense(info)) fail("output ", quote(info.name), " is ", info, ", and only a dense tensor can be a column");
 
   std::optional<std::vector<Dimension>> axes = row_shape(model, feeds, pick.output);
-  pick.index = class_index(info, spec);
+  pick.labels = info.labels;
+  if (pick.labels.empty() && axes) {
+    const auto classes = std::ranges::find_if_not(axes->rbegin(), axes->rend(), has_length_one);
+    if ((classes == axes->rend() ? 1 : classes->length) == std::ssize(names)) pick.labels = names;
+  }
+  pick.index = class_index(pick, spec);
   if (pick.index && axes) keep_one_class(pick, *axes);
   if (pick.index && !axes) pick.axes_after_classes = 0;
   pick.column.name = spec.column;

@@ -22,6 +22,7 @@ struct Pick {
   NewColumn column;
   const ValueInfo* info = nullptr;
   std::size_t output = 0;
+  std::vector<std::string> labels;  ///< The output's own, or else weaver's.
   std::optional<std::size_t> index;
   /// The axes of length 1 that follow the classes. Nothing if the output has no axis of classes.
   std::optional<std::size_t> axes_after_classes;
@@ -37,8 +38,10 @@ struct Pick {
 /// The output of that name, or the default one for none. Throws if there is no such output.
 std::size_t find_output(const Model& model, const std::string& name);
 
-/// Sets all but `otherwise` and the column's depth. The result points into `model`.
-Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputSpec& spec);
+/// Sets all but `otherwise` and the column's depth. The result points into `model`. `names` serve as the labels of an
+/// output that has none, and as many classes.
+Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputSpec& spec,
+               const std::vector<std::string>& names);
 void set_otherwise(Pick& pick, double value);
 
 }  // namespace inloop::detail::columns

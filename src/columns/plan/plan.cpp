@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "columns/formula/parse.hpp"
 #include "columns/plan/inputs.hpp"
 #include "columns/plan/models.hpp"
 #include "columns/plan/sets.hpp"
@@ -16,13 +18,11 @@ namespace {
 class Planner {
  public:
   Planner(const Spec& spec, const Schema& schema, Plan& plan)
-      : spec_(spec), schema_(schema), plan_(plan), model_(spec.models[0]) {}
+      : spec_(spec), schema_(schema), plan_(plan), models_(spec.models), model_(models_[0]) {}
 
   void plan() {
     check_folds();
-    inputs_ = name_inputs(model_, spec_.inputs);
-    for (const InputSpec& input : inputs_.specs) add_feed(input);
-    check_renames();
+    read_features();
     find_outputs();
     lay_out_feeds();
     find_rows();
@@ -33,75 +33,110 @@ class Planner {
   }
 
  private:
-  const Node* read(const std::string& text) { return parse(plan_.formulas, schema_, text); }
+  const Node* read(const std::string& text) { return of_numbers(parse(plan_.formulas, schema_, text)); }
 
   void check_folds() const {
-    if (spec_.models.size() > 1 && spec_.fold.empty()) {
-      fail("there are ", spec_.models.size(), " models, so give fold: a formula for the position of the one to run");
+    if (models_.size() > 1 && spec_.fold.empty()) {
+      fail("there are ", models_.size(), " models, so give fold: a formula for the position of the one to run");
     }
-    check_folds_agree(spec_.models);
+    check_folds_agree(models_);
   }
 
-  void check_renames() const {
-    for (const auto& [name, replacement] : inputs_.renames.texts) {
-      if (inputs_.renames.used.contains(name)) continue;
-      const ValueInfo& info = model_.inputs()[0];
-      fail("there is no input or variable ", quote(name), "; the input ", quote(info.name), " has the variables ",
-           join(info.labels, quote));
+  void read_features() {
+    const Renames renames = renames_in(model_, spec_.inputs);
+    for (Model& model : models_) {
+      Variables variables(model, schema_, plan_.formulas, renames);
+      variables.check_renames(false);
+      if (&model == &model_) specs_ = name_inputs(model, spec_.inputs, variables);
+      model = variables.with_categories_of(specs_[0]);
+    }
+    Variables variables(model_, schema_, plan_.formulas, renames);
+    for (const InputSpec& input : specs_) add_feed(input, variables);
+    variables.check_renames(true);
+    for (const Model& other : std::span(models_).subspan(1)) check_reads_alike(other, renames);
+  }
+
+  /// The folds share their features.
+  void check_reads_alike(const Model& other, const Renames& renames) {
+    Variables variables(other, schema_, plan_.formulas, renames);
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      const Feed& feed = plan_.feeds[i];
+      for (std::size_t k = 0; feed.mask_of.empty() && k < feed.features.size(); ++k) {
+        std::string note;
+        const Node* const node = variables.as_taken(variables.read(specs_[i], *feed.info, k, note), *feed.info, k);
+        if (node == feed.features[k].node) continue;
+        fail("the folds differ: this model and ", printable(other.name()),
+             " have other categories or another meaning for ", quote(feed.features[k].text));
+      }
     }
   }
 
-  void add_feed(const InputSpec& spec) {
+  void add_feed(const InputSpec& spec, Variables& variables) {
     Feed& feed = plan_.feeds.emplace_back();
     feed.input = find_input(model_, spec.name);
     feed.info = &model_.inputs()[feed.input];
-    const ElementType type = feed.info->type;
-    feed.element_bytes = static_cast<std::int64_t>(element_size(type));
-    feed.repeat = row_copier(type, type);
-    feed.from_reals = is_floating(type) ? row_copier(ElementType::float64, type) : nullptr;
-    feed.from_signed = row_copier(ElementType::int64, type);
-    feed.from_unsigned = row_copier(ElementType::uint64, type);
     feed.mask_of = spec.mask_of;
     if (spec.pad_to != unset && spec.truncate_to != unset && spec.pad_to > spec.truncate_to) {
       fail("input ", quote(spec.name), " expects ", *feed.info, ", and its pad_to is more than its truncate_to");
     }
     if (!spec.mask_of.empty()) {
       feed.features.push_back({plan_.formulas.constant(Integer{spec.invert ? 0 : 1}), spec.invert ? "0" : "1"});
-      return;
+      return choose_type(feed);
     }
     if (!spec.scalings.empty() && spec.scalings.size() != spec.columns.size()) {
       fail("input ", quote(spec.name), " has ", spec.scalings.size(), " scalings for ", spec.columns.size(),
            " columns");
     }
-    for (std::size_t i = 0; i < spec.columns.size(); ++i) add_feature(feed, spec, i);
-    feed.copies_floats = type == ElementType::float32 && std::ranges::all_of(feed.features, [&](const Feature& f) {
-                           return f.copy && f.node->element == type;
+    variables.check_order(spec, *feed.info);
+    for (std::size_t i = 0; i < spec.columns.size(); ++i) {
+      Feature& feature = feed.features.emplace_back(Feature{.text = spec.columns[i]});
+      feature.node = variables.as_taken(variables.read(spec, *feed.info, i, feature.note), *feed.info, i);
+      feed.depth = std::max(feed.depth, feature.node->depth);
+    }
+    choose_type(feed);
+    for (std::size_t i = 0; i < spec.columns.size(); ++i) choose_conversion(feed, spec, i);
+    feed.copies_floats = feed.type == ElementType::float32 && std::ranges::all_of(feed.features, [&](const Feature& f) {
+                           return f.copy && f.node->element == feed.type;
                          });
     if (!spec.group.index.empty()) add_group(feed, spec.group);
   }
 
-  void add_feature(Feed& feed, const InputSpec& spec, std::size_t i) {
-    Feature& feature = feed.features.emplace_back();
-    feature.text = spec.columns[i];
-    feature.node = parse(plan_.formulas, schema_, feature.text, &inputs_.renames);
+  void choose_type(Feed& feed) const {
+    const auto is_precise = [](const Feature& feature) {
+      const Node& node = *feature.node;
+      return node.kind == Node::Kind::column ? !fits_float32(node.element) : !node.is_truth;
+    };
+    const auto compares_precisely = [](const Model& model) { return ModelState::of(model).forest != nullptr; };
+    const bool is_float64 =
+        std::ranges::any_of(models_, compares_precisely) && std::ranges::any_of(feed.features, is_precise);
+    const ElementType type = feed.type = is_float64 ? ElementType::float64 : feed.info->type;
+    feed.element_bytes = static_cast<std::int64_t>(element_size(type));
+    feed.repeat = row_copier(type, type);
+    feed.from_reals = is_floating(type) ? row_copier(ElementType::float64, type) : nullptr;
+    feed.from_signed = row_copier(ElementType::int64, type);
+    feed.from_unsigned = row_copier(ElementType::uint64, type);
+  }
+
+  static void choose_conversion(Feed& feed, const InputSpec& spec, std::size_t i) {
+    Feature& feature = feed.features[i];
     const Node& node = *feature.node;
     const bool is_column = node.kind == Node::Kind::column;
-    if (node.is_real && !feed.from_reals) {
+    if (!spec.scalings.empty()) {
+      // weaver reads every variable as a real, so an input of integers takes any value that is whole once scaled.
+      const auto [median, factor, lower, upper, replacement] = spec.scalings[i];
+      if (!feed.from_reals && (median != std::trunc(median) || factor != std::trunc(factor))) {
+        fail("input ", quote(spec.name), " expects ", *feed.info, ", so ", quote(feature.text), " cannot be scaled");
+      }
+      const bool changes_nothing = median == 0 && factor == 1 && lower <= -0x1p64 && upper >= 0x1p64;
+      if (feed.from_reals || node.is_real || !changes_nothing) feature.scaling = spec.scalings[i];
+    } else if (node.is_real && !feed.from_reals) {
       fail("input ", quote(spec.name), " expects ", *feed.info, ", but ", is_column ? "column " : "",
            quote(feature.text), " is floating");
     }
-    if (!spec.scalings.empty()) {
-      const Scaling& scaling = spec.scalings[i];
-      if (feed.from_reals) feature.scaling = scaling;
-      if (!feed.from_reals && (scaling.median != 0 || scaling.factor != 1)) {
-        fail("input ", quote(spec.name), " expects ", *feed.info, ", so ", quote(feature.text), " cannot be scaled");
-      }
-    }
     if (is_column && !feature.scaling) {
-      feature.copy = row_copier(node.element, feed.info->type);
+      feature.copy = row_copier(node.element, feed.type);
       feature.column_bytes = static_cast<std::int64_t>(element_size(node.element));
     }
-    feed.depth = std::max(feed.depth, node.depth);
   }
 
   const Node* flat(const char* what, const std::string& text) {
@@ -124,7 +159,7 @@ class Planner {
     if (group == plan_.groups.end()) group = plan_.groups.insert(group, made);
     merge(group->lengths, made.index->lengths[0]);
     if (made.sort_by) merge(group->lengths, made.sort_by->lengths[0]);
-    for (const Feature& feature : feed.features) merge(group->lengths, feature.node->lengths[0]);
+    merge(group->lengths, feed.lengths_at(1));
     feed.depth = 2;
     feed.members = {.level = 2, .group = group - plan_.groups.begin()};
   }
@@ -142,12 +177,12 @@ class Planner {
 
   void lay_out_feeds() {
     const std::vector<Feed> unplanned = plan_.feeds;
-    choose_sets(model_, inputs_.specs, spec_.per, plan_.outputs, plan_.feeds);
-    for (std::size_t i = 1; i < spec_.models.size(); ++i) {
+    choose_sets(model_, specs_, spec_.per, plan_.outputs, plan_.feeds);
+    for (std::size_t i = 1; i < models_.size(); ++i) {
       std::vector<Feed> feeds = unplanned;
-      choose_sets(spec_.models[i], inputs_.specs, spec_.per, plan_.outputs, feeds);
+      choose_sets(models_[i], specs_, spec_.per, plan_.outputs, feeds);
       if (!std::ranges::equal(feeds, plan_.feeds, {}, &Feed::is_set, &Feed::is_set)) {
-        fail("the folds differ: of this model and ", printable(spec_.models[i].name()),
+        fail("the folds differ: of this model and ", printable(models_[i].name()),
              ", one takes a set where the other takes a batch");
       }
     }
@@ -158,9 +193,10 @@ class Planner {
       const int owner = feed.is_set ? feed.members.level - 1 : feed.depth;
       plan_.row_depth = std::max(plan_.row_depth, owner);
       for (int level = 0; level < owner && !feed.members.group; ++level) {
-        for (const Feature& feature : feed.features) merge(plan_.row_lengths[level], feature.node->lengths[level]);
+        merge(plan_.row_lengths[level], feed.lengths_at(level + 1));
       }
     }
+    check_whole_events();
     const int depth = plan_.row_depth;
     if (depth > 0 && plan_.row_lengths[0].empty()) fail("give the group a count: the number of the event's objects");
     const int asked = static_cast<int>(spec_.per) - static_cast<int>(Per::event);
@@ -170,6 +206,22 @@ class Planner {
            asked == 2 ? " of collections" : "");
     }
     fail("with these columns the model can score each ", level_names[depth], ", but not each ", level_names[asked]);
+  }
+
+  /// In weaver all the inputs are one jet's, so an input that lacks its group would give each jet the event's members.
+  void check_whole_events() const {
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+      const Feed& feed = plan_.feeds[i];
+      const bool has_collection =
+          std::ranges::any_of(feed.features, [](const Feature& f) { return f.node->depth > 0; });
+      if (specs_[i].scalings.empty() || !feed.is_set || !has_collection) continue;
+      if (specs_[i].group.whole_event && feed.members.level != 1) {
+        fail("input ", quote(feed.info->name), " is said to be the whole event's, but its collections are nested");
+      }
+      if (specs_[i].group.whole_event || feed.members.level != 1 || plan_.row_depth == 0) continue;
+      fail("each object is scored, but input ", quote(feed.info->name), " would get the members of the whole event; ",
+           "give it a Group in groups, or None if that is meant (--group ", printable(feed.info->name), "=none)");
+    }
   }
 
   const Node* row_formula(const char* what, const std::string& text) {
@@ -184,18 +236,27 @@ class Planner {
 
   void add_fold() {
     const Node& fold = *(plan_.fold = row_formula("fold", spec_.fold));
+    reads_any(fold, [&](const Node& column) {
+      plan_.formulas.columns()[column.column].is_in_fold = true;
+      return false;
+    });
     if (fold.function && fold.function->name == "/") {
       fail("fold must be an integer, and in ", quote(spec_.fold), " / is real division; use % or int()");
     }
     const bool is_position =
-        fold.real >= 0 && fold.real < static_cast<double>(spec_.models.size()) && fold.real == std::trunc(fold.real);
+        fold.real >= 0 && fold.real < static_cast<double>(models_.size()) && fold.real == std::trunc(fold.real);
     if (fold.kind == Node::Kind::constant && !is_position) {
-      fail("fold ", quote(spec_.fold), " is not a position among the ", spec_.models.size(), " models");
+      fail("fold ", quote(spec_.fold), " is not a position among the ", models_.size(), " models");
     }
   }
 
+  std::vector<std::string> output_names() const {
+    const auto found = std::ranges::find_if(specs_, [](const InputSpec& spec) { return !spec.output_names.empty(); });
+    return found == specs_.end() ? std::vector<std::string>() : found->output_names;
+  }
+
   void add_pick(const OutputSpec& output) {
-    Pick& pick = plan_.picks.emplace_back(plan_pick(model_, plan_.feeds, output));
+    Pick& pick = plan_.picks.emplace_back(plan_pick(model_, plan_.feeds, output, output_names()));
     if (plan_.where) set_otherwise(pick, spec_.otherwise);
     const bool objects_have_sets =
         std::ranges::any_of(plan_.feeds, [](const Feed& feed) { return feed.is_set && feed.members.level == 2; });
@@ -211,19 +272,24 @@ class Planner {
     const bool may_batch = (plan_.calls == Calls::batches || plan_.row_depth > 0) &&
                            (with_axis == 0 || with_axis == std::ssize(plan_.feeds));
     const native::RowAxis axis = plan_.adds_row_axis ? native::RowAxis::added : native::RowAxis::first;
-    for (const Model& model : spec_.models) {
+    for (const Model& model : models_) {
       const ModelState& state = ModelState::of(model);
+      const auto is_real = [](const Feature& feature) {
+        return feature.node->is_real && feature.node->element != ElementType::float32;
+      };
+      if (state.forest && std::ranges::any_of(plan_.feeds[0].features, is_real)) state.rereadings.ranked(state);
       plan_.folds.push_back({model, may_batch ? state.row_models.find(state, axis) : nullptr,
                              model.engine() == Engine::ort && plan_.outputs.size() != model.outputs().size()});
     }
-    plan_.reuses_scores = plan_.calls == Calls::varied_events && std::ranges::all_of(spec_.models, is_deterministic);
+    plan_.reuses_scores = plan_.calls == Calls::varied_events && std::ranges::all_of(models_, is_deterministic);
   }
 
   const Spec& spec_;
   const Schema& schema_;
   Plan& plan_;
+  std::vector<Model> models_;
   const Model& model_;
-  NamedInputs inputs_;
+  std::vector<InputSpec> specs_;  ///< One for each feed.
 };
 
 }  // namespace

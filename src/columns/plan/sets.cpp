@@ -2,11 +2,15 @@
 #include "columns/plan/sets.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
+#include <tuple>
 
 #include "columns/plan/inputs.hpp"
 #include "columns/plan/layout.hpp"
+#include "columns/plan/models.hpp"
 #include "columns/plan/trial.hpp"
-#include "model/model_state.hpp"
+#include "core/text.hpp"
 
 namespace inloop::detail::columns {
 namespace {
@@ -18,6 +22,22 @@ std::string axis_name(const Feed& feed) {
   return feed.info->shape.empty() ? "" : feed.info->shape[feed.ragged_axis.value_or(0)].name;
 }
 
+/// May be empty.
+std::string inner_axis_name(const Feed& feed) {
+  const std::optional<std::size_t> axis = inner_open_axis(feed);
+  return axis ? feed.info->shape[*axis].name : "";
+}
+
+/// How many of the words between underscores two names have in common, other than "mask".
+std::size_t shared_words(std::string_view a, std::string_view b) {
+  std::set<std::string> words;
+  for (const auto word : std::views::split(a, '_')) words.emplace(word.begin(), word.end());
+  words.erase("mask");
+  std::size_t count = 0;
+  for (const auto word : std::views::split(b, '_')) count += words.erase({word.begin(), word.end()});
+  return count;
+}
+
 class SetChooser {
  public:
   SetChooser(const Model& model, const std::vector<InputSpec>& specs, const std::vector<std::size_t>& outputs,
@@ -25,7 +45,7 @@ class SetChooser {
       : model_(model), specs_(specs), outputs_(outputs), feeds_(feeds) {}
 
   void choose(Per per) {
-    for (const Feed& feed : feeds_) deepest_ = std::max(deepest_, feed.depth);
+    for (const Feed& feed : feeds_) deepest_ = std::max(deepest_, own_depths_.emplace_back(feed.depth));
     for (std::size_t i = 0; i < feeds_.size(); ++i) {
       if (feeds_[i].mask_of.empty() && !is_one_row(i)) borrow_members(i);
       if (feeds_[i].mask_of.empty()) lay_out_feed(i);
@@ -52,7 +72,8 @@ class SetChooser {
 
   /// weaver writes the features of a whole jet as a set of one member.
   bool is_one_row(std::size_t i) const {
-    return !specs_[i].scalings.empty() && specs_[i].truncate_to == 1 && feeds_[i].depth < std::max(deepest_, 1);
+    return !specs_[i].scalings.empty() && specs_[i].truncate_to == 1 && !specs_[i].group.whole_event &&
+           feeds_[i].depth < std::max(deepest_, 1);
   }
 
   void lay_out_feed(std::size_t i) {
@@ -65,35 +86,37 @@ class SetChooser {
 
   static void find_members(Feed& feed) {
     feed.members.level = feed.depth;
-    for (const Feature& feature : feed.features) merge(feed.members.lengths, feature.node->lengths[feed.depth - 1]);
+    merge(feed.members.lengths, feed.lengths_at(feed.depth));
   }
 
-  /// A padded set of scalars, such as weaver's mask of ones, has the members of the set whose axis has the same name,
-  /// or else of the one set that is padded alike.
+  /// A padded set of scalars, such as weaver's mask of ones, has the members of a set that is padded alike: the one
+  /// that is named most like it, or else whose axis has the same name. If several remain, they must agree.
   void borrow_members(std::size_t i) {
     Feed& feed = feeds_[i];
     if (feed.depth > 0 || !limits_length(specs_[i])) return;
-    const auto last_open_name = [](const Feed& of) {
-      const auto& axes = of.info->shape;
-      const auto open = std::ranges::find_if_not(axes.rbegin(), axes.rend(), &Dimension::is_fixed);
-      return open == axes.rend() || open + 1 == axes.rend() ? std::string() : open->name;
-    };
-    const auto family = [](const Feed& of) { return of.info->name.substr(0, of.info->name.rfind('_')); };
-    for (const int test : {0, 1, 2}) {
-      std::vector<const Feed*> found;
-      for (std::size_t j = 0; j < feeds_.size(); ++j) {
-        const Feed& other = feeds_[j];
-        const bool is_alike = specs_[j].pad_to == specs_[i].pad_to && specs_[j].truncate_to == specs_[i].truncate_to;
-        const bool is_named = !last_open_name(feed).empty() && last_open_name(other) == last_open_name(feed);
-        const bool matches = test == 0 ? is_named : test == 1 ? family(other) == family(feed) : true;
-        if (other.depth > 0 && is_alike && matches) found.push_back(&other);
-      }
-      if (found.empty() || (test == 2 && found.size() > 1)) continue;
-      Feed set = *found[0];
+    std::vector<const Feed*> found;
+    std::tuple<std::size_t, std::size_t, bool> best;
+    for (std::size_t j = 0; j < feeds_.size(); ++j) {
+      const Feed& other = feeds_[j];
+      const bool is_alike = specs_[j].pad_to == specs_[i].pad_to && specs_[j].truncate_to == specs_[i].truncate_to;
+      if (!is_alike || !other.mask_of.empty() || own_depths_[j] == 0 || is_one_row(j)) continue;
+      const std::tuple likeness = {shared_words(feed.info->name, other.info->name),
+                                   shared_words(feed.features[0].text, other.features[0].text),
+                                   !inner_axis_name(feed).empty() && inner_axis_name(other) == inner_axis_name(feed)};
+      if (found.empty() || likeness > best) found.clear(), best = likeness;
+      if (likeness == best) found.push_back(&other);
+    }
+    for (const Feed* const other : found) {
+      Feed set = *other;
       if (set.members.level == 0) find_members(set);
+      if (other != found[0] && (set.members.level != feed.members.level || set.members.group != feed.members.group)) {
+        fail("input ", quote(feed.info->name), " has no collection, and could have the members of ",
+             quote(found[0]->info->name), " or of ", quote(other->info->name), "; give it a group, or make it a Mask");
+      }
       feed.depth = set.depth;
-      feed.members = set.members;
-      return;
+      feed.members.level = set.members.level;
+      feed.members.group = set.members.group;
+      merge(feed.members.lengths, set.members.lengths);
     }
   }
 
@@ -127,10 +150,14 @@ class SetChooser {
     const auto has_no_batch_axis = [](const ValueInfo& info) {
       return !info.shape.empty() && info.shape[0].length > 1;
     };
-    if (inputs_agree && std::ranges::any_of(model_.outputs(), first_axis_is_dynamic)) {
-      const FirstAxis found = prove_or_try();
-      if (found == FirstAxis::batch) return false;
-      if (found == FirstAxis::set && !has_batched_set_) return true;
+    if (inputs_agree && has_independent_rows(model_, outputs_)) return false;
+    if (inputs_agree) {
+      const FirstAxis found = try_rows();
+      // Results for one row may come of a model that was written for one, and reduces over its batch too.
+      const bool is_for_one_row = std::ranges::none_of(model_.outputs(), first_axis_is_dynamic) &&
+                                  std::ranges::none_of(model_.outputs(), has_no_batch_axis);
+      if (found == FirstAxis::set && !has_batched_set_ && !is_for_one_row) return true;
+      if (found == FirstAxis::single && has_independent_rows(model_, outputs_, true)) return false;
     } else if (std::ranges::any_of(model_.outputs(), has_no_batch_axis)) {
       return true;
     }
@@ -139,9 +166,7 @@ class SetChooser {
          feed.depth == 1 ? "per object or per event" : "per constituent or per object");
   }
 
-  FirstAxis prove_or_try() {
-    const ModelState& state = ModelState::of(model_);
-    if (state.row_models.find(state, native::RowAxis::first)) return FirstAxis::batch;
+  FirstAxis try_rows() {
     std::vector<Feed> feeds = feeds_;
     std::vector<bool> all;
     std::vector<bool> open;
@@ -151,23 +176,28 @@ class SetChooser {
       all.push_back(may_hold_rows(feeds[i]));
       open.push_back(all.back() && is_open(feeds[i]));
     }
-    const FirstAxis with_all = try_first_axis(model_, feeds, all, outputs_);
-    if (all == open) return with_all;
     // The other inputs' first axes may be another axis, such as a batch of one jet beside its tracks.
-    const FirstAxis with_open = try_first_axis(model_, feeds, open, outputs_);
-    if (with_open == FirstAxis::set) return with_open;
-    repeats_all_ = with_all == FirstAxis::set;
+    if (all != open && try_first_axis(model_, feeds, open, outputs_) == FirstAxis::set) return FirstAxis::set;
+    const FirstAxis with_all = try_first_axis(model_, feeds, all, outputs_);
+    repeats_all_ = all != open && with_all == FirstAxis::set;
     return with_all;
   }
 
-  /// An input that shares its first axis with a set is repeated for each member.
+  /// An input that shares an axis with a set is repeated for each member.
   void repeat_along_a_set(Feed& feed) const {
-    if (feed.is_set || !feed.mask_of.empty() || !may_hold_rows(feed)) return;
+    if (feed.is_set || !feed.mask_of.empty()) return;
+    const std::optional<std::size_t> inner = inner_open_axis(feed);
+    if (!may_hold_rows(feed) && !inner) return;
     for (const Feed& set : feeds_) {
-      const bool shares_axis = repeats_all_ || (!axis_name(set).empty() && axis_name(set) == axis_name(feed));
-      const int deepest = set.members.group ? 0 : set.depth - 1;
-      if (set.ragged_axis != 0 || !shares_axis || feed.depth > deepest) continue;
-      make_set(feed, true);
+      if (!set.ragged_axis || feed.depth > (set.members.group ? 0 : set.depth - 1)) continue;
+      const std::string name = axis_name(set);
+      if (set.ragged_axis == 0 && may_hold_rows(feed) && (repeats_all_ || (!name.empty() && name == axis_name(feed)))) {
+        make_set(feed, true);
+      } else if (inner && feed.shape[*inner] == 1 && set.unit == 1 && !name.empty() && name == inner_axis_name(feed)) {
+        repeat_along(feed, *inner);
+      } else {
+        continue;
+      }
       feed.members = set.members;
       feed.min_length = set.min_length;
       feed.max_length = set.max_length;
@@ -185,6 +215,7 @@ class SetChooser {
   const std::vector<InputSpec>& specs_;
   const std::vector<std::size_t>& outputs_;
   std::vector<Feed>& feeds_;
+  std::vector<int> own_depths_;  ///< Before any has borrowed members.
   int deepest_ = 0;
   bool has_batched_set_ = false;
   bool repeats_all_ = false;

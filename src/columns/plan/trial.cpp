@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "columns/plan/models.hpp"
 #include "core/element.hpp"
 
 namespace inloop::detail::columns {
@@ -15,7 +16,9 @@ constexpr std::int64_t trial_length = 32;
 
 /// No value is zero, nor becomes zero as an integer: ONNX Runtime ends the process on an integer division by it.
 void set_value(const Feed& feed, std::byte* to, double real, std::int64_t integer) {
-  if (feed.from_reals) return feed.from_reals(reinterpret_cast<std::byte*>(&real), 0, to, 0, 1);
+  if (feed.from_reals) {
+    return row_copier(ElementType::float64, feed.info->type)(reinterpret_cast<std::byte*>(&real), 0, to, 0, 1);
+  }
   if (feed.info->type == ElementType::boolean) integer = 1;
   feed.from_signed(reinterpret_cast<std::byte*>(&integer), 0, to, 0, 1);
 }
@@ -31,7 +34,7 @@ Shape try_shape(const Model& model, const std::vector<Feed>& feeds, std::size_t 
   for (const Feed& feed : feeds) {
     const Shape shape = trial_shape(feed, members);
     auto* const to = static_cast<std::byte*>(context->input(feed.input, feed.info->type, shape));
-    for (std::size_t i = 0; i < shape.count(); ++i) set_value(feed, to + (i * feed.element_bytes), real, 1);
+    for (std::size_t i = 0; i < shape.count(); ++i) set_value(feed, to + (i * element_size(feed.info->type)), real, 1);
   }
   context->run();
   return context->any_output(output).shape;
@@ -43,7 +46,8 @@ struct Draw {
   bool is_signed;
   std::int64_t integers;  ///< They run from 1 to this.
 };
-constexpr auto draws = std::to_array<Draw>({{1, false, 3}, {1, true, 1}, {30, false, 1}});
+constexpr auto draws =
+    std::to_array<Draw>({{1, false, 3}, {1, true, 1}, {30, false, 1}, {3e3, false, 1}, {1e5, true, 1}});
 
 /// Each output's values, with a hash in place of a string.
 using Results = std::vector<std::vector<double>>;
@@ -80,7 +84,7 @@ class RowTrial {
     auto* to = static_cast<std::byte*>(context.input(feed.input, feed.info->type, shape));
     for (std::int64_t row = 0; row < rows; ++row) {
       const std::int64_t stream = rows == 1 || row == kept ? 0 : (seed * trial_length) + row + 1;
-      for (std::size_t i = 0; i < width; ++i, to += feed.element_bytes) {
+      for (std::size_t i = 0; i < width; ++i, to += element_size(feed.info->type)) {
         const double noise = std::sin(static_cast<double>((stream * 7919) + (index * 104729) + (i * 31) + 1));
         const double size = draw.scale * (1.25 + (2.5 * std::abs(noise)));
         set_value(feed, to, draw.is_signed && noise < 0 ? -size : size,
@@ -123,7 +127,7 @@ bool rows_mix(const std::vector<double>& alone, const std::vector<double>& toget
   constexpr double between_shapes = 1e-2;
   constexpr double within_a_shape = 1e-6;
   const std::size_t width = alone.size();
-  if (together.size() != width * trial_length || changed.size() != together.size()) return true;
+  if (changed.size() != together.size()) return true;
   for (std::size_t i = 0; i < width; ++i) {
     double scale = 0;
     for (std::size_t at = i; at < together.size(); at += width) {
@@ -157,10 +161,10 @@ std::optional<std::vector<Dimension>> probe_shape(const Model& model, const std:
 FirstAxis try_first_axis(const Model& model, const std::vector<Feed>& feeds, const std::vector<bool>& has_rows,
                          const std::vector<std::size_t>& outputs) {
   const RowTrial trial(model, feeds, has_rows, outputs);
+  // Its scale makes each row's rounding depend on the others, so only the shapes of its results are a sign.
+  const bool trusts_values = !quantises_dynamically(model);
   bool ran_alone = false;
   bool ran_together = false;
-  bool compared = false;
-  bool saw_numbers = false;
   for (const Draw& draw : draws) {
     const std::optional<Results> alone = trial.run(draw, 1, 0);
     const std::optional<Results> together = trial.run(draw, trial_length, 0);
@@ -170,16 +174,14 @@ FirstAxis try_first_axis(const Model& model, const std::vector<Feed>& feeds, con
     const std::optional<Results> again = trial.run(draw, trial_length, 0);
     const std::optional<Results> changed = trial.run(draw, trial_length, 1);
     if (!again || !are_equal(*together, *again)) return FirstAxis::unknown;
-    if (!changed) continue;
-    compared = true;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (rows_mix((*alone)[i], (*together)[i], (*changed)[i])) return FirstAxis::set;
-      saw_numbers = saw_numbers || std::ranges::any_of((*alone)[i], [](double value) { return std::isfinite(value); });
+    for (std::size_t i = 0; changed && i < outputs.size(); ++i) {
+      if ((*together)[i].size() != (*alone)[i].size() * trial_length) return FirstAxis::set;
+      if (trusts_values && rows_mix((*alone)[i], (*together)[i], (*changed)[i])) return FirstAxis::set;
     }
   }
-  if (compared) return saw_numbers ? FirstAxis::batch : FirstAxis::unknown;
-  if (ran_alone == ran_together) return ran_alone ? FirstAxis::unknown : FirstAxis::refused;
-  return ran_alone ? FirstAxis::batch : FirstAxis::set;
+  if (ran_alone == ran_together) return FirstAxis::unknown;
+  if (ran_together) return FirstAxis::set;
+  return trial.run(draws[0], 2, 0) ? FirstAxis::unknown : FirstAxis::single;
 }
 
 }  // namespace inloop::detail::columns

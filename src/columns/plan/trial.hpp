@@ -13,11 +13,11 @@ namespace inloop::detail::columns {
 std::optional<std::vector<Dimension>> probe_shape(const Model& model, const std::vector<Feed>& feeds,
                                                   std::size_t output);
 
+/// A trial can show that rows mix, and never that they do not.
 enum class FirstAxis : std::uint8_t {
-  batch,  ///< Each row has the results that it has alone.
   set,
-  refused,  ///< The model runs neither on many rows nor on one.
-  unknown,  ///< Its results are random, or never finite.
+  single,  ///< The model runs on one row, and on no more.
+  unknown,
 };
 
 /// Runs the model with several rows in the first axis of the feeds for which `has_rows`, and one in the others.

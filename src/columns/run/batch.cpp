@@ -26,10 +26,15 @@ void append(std::string& bytes, const T& value) {
 }  // namespace
 
 std::byte* shape_input(ContextState& context, const Plan& plan, const Feed& feed, const Shape& row, std::int64_t rows) {
-  if (rows == 1) return static_cast<std::byte*>(context.input(feed.input, feed.info->type, row));
+  const auto memory = [&](const Shape& shape) {
+    void* const data =
+        feed.type == feed.info->type ? context.input(feed.input, feed.type, shape) : context.float64_input(shape);
+    return static_cast<std::byte*>(data);
+  };
+  if (rows == 1) return memory(row);
   Shape shape{rows};
   for (std::size_t axis = plan.adds_row_axis ? 0 : 1; axis < row.size(); ++axis) shape.push_back(row[axis]);
-  return static_cast<std::byte*>(context.input(feed.input, feed.info->type, shape));
+  return memory(shape);
 }
 
 void refuse_fold(const Plan& plan, const std::string& value) {

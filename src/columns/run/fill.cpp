@@ -3,6 +3,8 @@
 
 #include <cmath>
 #include <cstring>
+#include <span>
+#include <utility>
 
 #include "core/text.hpp"
 
@@ -38,11 +40,29 @@ void gather_floats(const Node& node, const Coordinates& coordinates, std::byte* 
 }
 
 void scale(const Scaling& scaling, double* values, std::size_t count) {
+  // CMSSW takes a larger one for a placeholder, as FLT_MAX often is.
+  constexpr double largest = 1e32;
   const auto [median, factor, lower, upper, replacement] = scaling;
   for (std::size_t i = 0; i < count; ++i) {
-    const double value = ((std::isfinite(values[i]) ? values[i] : replacement) - median) * factor;
+    const double value = ((std::abs(values[i]) <= largest ? values[i] : replacement) - median) * factor;
     values[i] = std::min(std::max(value, lower), upper);
   }
+}
+
+[[noreturn]] void refuse_value(const Feature& feature, const Error& error) {
+  fail(feature.node->kind == Node::Kind::column ? "column " : "", quote(feature.text), ": ", error.what());
+}
+
+/// Only scaled values come here for an input of integers.
+[[gnu::noinline]] void write_whole_numbers(const Feed& feed, const Feature& feature, std::span<const double> values,
+                                           std::byte* to, std::int64_t step) try {
+  for (const double value : values) {
+    if (value != std::trunc(value) || std::abs(value) >= 0x1p63) fail(to_text(value), " cannot be ", feed.type);
+    const auto whole = static_cast<std::int64_t>(value);
+    feed.from_signed(reinterpret_cast<const std::byte*>(&whole), 0, std::exchange(to, to + step), 0, 1);
+  }
+} catch (const Error& error) {
+  refuse_value(feature, error);
 }
 
 void write_reals(const Feed& feed, const Feature& feature, const Coordinates& coordinates, std::byte* to,
@@ -50,12 +70,9 @@ void write_reals(const Feed& feed, const Feature& feature, const Coordinates& co
   Block<double> values;
   evaluate(*feature.node, coordinates, values.data());
   if (feature.scaling) scale(*feature.scaling, values.data(), coordinates.count);
+  if (!feed.from_reals) return write_whole_numbers(feed, feature, std::span(values).first(coordinates.count), to, step);
   feed.from_reals(reinterpret_cast<std::byte*>(values.data()), sizeof(double), to, step,
                   static_cast<std::int64_t>(coordinates.count));
-}
-
-[[noreturn]] void refuse_value(const Feature& feature, const Error& error) {
-  fail(feature.node->kind == Node::Kind::column ? "column " : "", quote(feature.text), ": ", error.what());
 }
 
 void write_integers(const Feed& feed, const Feature& feature, const Coordinates& coordinates, std::byte* to,

@@ -68,12 +68,14 @@ void SetMembers::sort(const Group& group, const Coordinate& object, Shares& shar
   places_.resize(members.size());
   for (std::size_t k = 0; k < members.size(); ++k) places_.set(k, object.event, members[k], 0);
   keys_.resize(members.size());
-  // Ties keep their order through the second half of the key, and NaN comes last.
+  // Ties keep their order through the second half of the key. NaN ties with minus infinity, and is put after it there.
+  constexpr std::int64_t nan_mark = std::int64_t{1} << 62U;
   for_each_value<double>(*group.sort_by, places_.view(object.columns), [&](std::size_t k, double key) {
-    keys_[k] = {std::isnan(key) ? std::numeric_limits<double>::infinity() : -key, members[k]};
+    keys_[k] = {-key, members[k]};
+    if (std::isnan(key)) keys_[k] = {std::numeric_limits<double>::infinity(), members[k] | nan_mark};
   });
   std::ranges::sort(keys_);
-  for (std::size_t k = 0; k < members.size(); ++k) members[k] = keys_[k].second;
+  for (std::size_t k = 0; k < members.size(); ++k) members[k] = keys_[k].second & ~nan_mark;
 }
 
 std::int64_t SetMembers::count(const Feed& feed, const Coordinate& row) const {

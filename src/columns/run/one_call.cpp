@@ -24,7 +24,7 @@ constexpr auto counting = [] {
 /// As fill_rows, but floats that go to floats are spared a call each.
 void fill(const Feed& feed, const ColumnView* columns, std::int64_t rows, int depth, std::byte* to) {
   if (!feed.copies_floats) {
-    return fill_rows(feed, {columns, {zeros.data(), counting.data(), zeros.data()}, static_cast<std::size_t>(rows)},
+    return fill_rows(feed, {{columns}, {zeros.data(), counting.data(), zeros.data()}, static_cast<std::size_t>(rows)},
                      depth, to);
   }
   // With the rows outside, only one loop has a length that changes from event to event, and is mispredicted.
@@ -45,8 +45,8 @@ bool OneCall::suits(const Plan& plan) {
     const onnx::Source& source = ModelState::of(fold.model).source;
     return fold.model.engine() == Engine::native && source.external.empty() && source.bytes.size() <= max_model_bytes;
   };
-  return plan.calls != Calls::batches && !plan.reuses_scores && plan.row_depth <= 1 && is_per_event(plan.fold) &&
-         is_per_event(plan.where) && std::ranges::all_of(plan.folds, is_small) &&
+  return plan.calls != Calls::batches && !plan.reuses_scores && plan.formulas.slots() == 0 && plan.row_depth <= 1 &&
+         is_per_event(plan.fold) && is_per_event(plan.where) && std::ranges::all_of(plan.folds, is_small) &&
          std::ranges::none_of(plan.feeds, &Feed::is_set) && std::ranges::all_of(plan.picks, &Pick::is_single) &&
          std::ranges::all_of(plan.formulas.columns(), [](const Column& column) { return column.type.depth < 2; }) &&
          std::ranges::all_of(plan.row_lengths[0], [](const Node* node) { return node->kind == Node::Kind::column; });
@@ -70,7 +70,7 @@ std::int64_t OneCall::count_rows(const ColumnView* columns) const {
 }
 
 const ColumnView* OneCall::score(const ColumnView* columns) {
-  const Coordinate event{columns};
+  const Coordinate event{{columns}};
   if (plan_.where && value_at<double>(*plan_.where, event) == 0) return nullptr;
   const std::int64_t rows = offsets_[1] = plan_.row_depth == 0 ? 1 : count_rows(columns);
   if (rows == 0) return results_.data();

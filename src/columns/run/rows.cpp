@@ -6,7 +6,10 @@
 namespace inloop::detail::columns {
 
 void Rows::find(const ColumnView* columns, std::int64_t first_event, std::int64_t events) {
-  columns_ = columns;
+  columns_ = {columns, &scratch_};
+  scratch_.forget();
+  const bool may_lack =
+      plan_.calls == Calls::batches && std::any_of(columns, columns + plan_.formulas.columns().size(), has_missing);
   first_event_ = first_event;
   Level& top = levels_[0];
   top.coordinates.resize(events);
@@ -15,8 +18,10 @@ void Rows::find(const ColumnView* columns, std::int64_t first_event, std::int64_
   std::iota(top.active.begin(), top.active.end(), 0);
   for (int depth = 0; depth <= plan_.row_depth; ++depth) {
     if (depth > 0) expand(depth);
-    if (plan_.calls == Calls::batches) mark_missing(depth);
+    levels_[depth].missing.clear();
+    if (may_lack && plan_.where && plan_.where->depth >= depth) mark_missing(depth, true);
     if (plan_.where && plan_.where->depth == depth) apply_where(depth);
+    if (may_lack) mark_missing(depth, false);
   }
 }
 
@@ -57,26 +62,41 @@ void Rows::expand(int depth) {
   children.coordinates.resize(total);
 }
 
-/// An event lacks a score if it lacks any column, and an object if it lacks one of those that it has a value in.
-void Rows::mark_missing(int depth) {
-  Level& level = levels_[depth];
-  level.missing.clear();
-  const auto mark = [&](const ColumnView& column) {
-    if (!column.missing[depth]) return;
-    level.missing.resize(level.coordinates.size());
-    const Coordinates all = coordinates(depth);
-    std::erase_if(level.active, [&](std::int64_t i) {
-      level.missing[i] = column.missing[depth][position_in(column, depth, all[i])] ? 1 : 0;
-      return level.missing[i] != 0;
-    });
+/// Until `where` has been applied, only the lengths of the rows are needed beside it.
+void Rows::find_needs(int depth, bool is_for_where) {
+  needs_.clear();
+  const auto need = [&](const Node* node, int level) {
+    const auto may_lack = [&](const Node& column) { return has_missing(columns_[column.column]); };
+    if (node && reads_any(*node, may_lack)) needs_.push_back({node, std::min(level, depth)});
   };
-  if (depth == 0) {
-    std::for_each_n(columns_, plan_.formulas.columns().size(), mark);
-    return;
+  if (is_for_where) return need(plan_.where, depth);
+  for (const Node* source : depth < plan_.row_depth ? plan_.row_lengths[depth] : Lengths()) need(source, depth);
+  if (plan_.where && plan_.where->depth > depth) return;
+  need(plan_.fold, depth);
+  for (const Group& group : plan_.groups) {
+    for (const Node* node : {group.index, group.sort_by}) need(node, 0);
   }
-  for (const Node* source : plan_.row_lengths[depth - 1]) {
-    if (source->kind == Node::Kind::column) mark(columns_[source->column]);
+  for (const Feed& feed : plan_.feeds) {
+    const int level = feed.members.group ? 0 : feed.is_set ? feed.members.level - 1 : depth;
+    for (const Feature& feature : feed.features) need(feature.node, level);
+    for (const Node* source : feed.members.lengths) need(source, level);
   }
+}
+
+/// An event or an object has no score if it lacks a value that is needed for it.
+void Rows::mark_missing(int depth, bool is_for_where) {
+  find_needs(depth, is_for_where);
+  if (needs_.empty()) return;
+  Level& level = levels_[depth];
+  level.missing.resize(level.coordinates.size());
+  const Coordinates all = coordinates(depth);
+  const bool is_final = depth == (is_for_where ? plan_.where->depth : plan_.row_depth);
+  std::erase_if(level.active, [&](std::int64_t i) {
+    const auto lacks = [&](const Need& need) { return lacks_value(*need.node, need.level, all[i], is_final); };
+    level.missing[i] = std::ranges::any_of(needs_, lacks) ? 1 : 0;
+    return level.missing[i] != 0;
+  });
+  if (std::ranges::count(level.missing, 1) == 0) level.missing.clear();
 }
 
 void Rows::apply_where(int depth) {

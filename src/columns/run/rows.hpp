@@ -33,9 +33,7 @@ class PlaceList {
       std::ranges::transform(positions, at_[level].begin(), [from = all.at[level]](auto i) { return from[i]; });
     }
   }
-  Coordinates view(const ColumnView* columns) const {
-    return {columns, {at_[0].data(), at_[1].data(), at_[2].data()}, size_};
-  }
+  Coordinates view(Views columns) const { return {columns, {at_[0].data(), at_[1].data(), at_[2].data()}, size_}; }
 
  private:
   std::array<std::vector<std::int64_t>, max_depth + 1> at_;
@@ -63,7 +61,7 @@ struct Level {
 
 class Rows {
  public:
-  explicit Rows(const Plan& plan) : plan_(plan) {}
+  explicit Rows(const Plan& plan) : plan_(plan) { scratch_.slots.resize(plan.formulas.slots()); }
 
   /// Finds the rows of some events.
   void find(const ColumnView* columns, std::int64_t first_event, std::int64_t events);
@@ -79,14 +77,23 @@ class Rows {
 
  private:
   void expand(int depth);
-  void mark_missing(int depth);
+  void mark_missing(int depth, bool is_for_where);
+  void find_needs(int depth, bool is_for_where);
   void apply_where(int depth);
 
   const Plan& plan_;
-  const ColumnView* columns_ = nullptr;
+  Scratch scratch_;
+  Views columns_;
   std::int64_t first_event_ = 0;
   std::array<Level, max_depth + 1> levels_;
   PlaceList selected_;
+
+  /// A formula that may lack a value, and the level down to which it follows the rows.
+  struct Need {
+    const Node* node;
+    int level;
+  };
+  std::vector<Need> needs_;
 };
 
 }  // namespace inloop::detail::columns

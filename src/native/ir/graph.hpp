@@ -121,6 +121,10 @@ class Graph {
   Tensors inputs;
   /// The first axis of the inputs, if it has been widened from the one row that the model was written for.
   std::optional<Dim> rows;
+  /// The length of each output's first axis; 0 if it has none, or if that depends on a branch.
+  Dims first_output_axes;
+  /// Set while a Squeeze without axes is lowered whose dynamic axes are dropped only as its results are published.
+  bool squeezes_late = false;
   /// `Gemm "fc1"` for each node that has been lowered.
   std::vector<std::string> labels;
   /// The constants of the file that have been read, by their address: a function has the same ones in every call.

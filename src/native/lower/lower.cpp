@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "native/limits.hpp"
+#include "native/lower/late_squeezes.hpp"
 #include "native/lower/node.hpp"
 
 namespace inloop::native {
@@ -35,7 +36,8 @@ using Nodes = std::span<const onnx::Node>;
 class Lowering {
  public:
   Lowering(const onnx::Model& model, const Signature& signature, Graph& graph)
-      : model_(model), signature_(signature), graph_(graph) {
+      : model_(model), signature_(signature), graph_(graph), late_(model.graph) {
+    graph.first_output_axes.resize(signature.outputs.size(), 0);
     for (const onnx::Function& function : model.functions) {
       functions_[{function.domain, function.name, function.overload}] = &function;
     }
@@ -86,7 +88,8 @@ class Lowering {
       if (result.type() != info.type) {
         fail("output ", quote(info.name), " is declared as ", info.type, " but is ", result.type());
       }
-      publish(result, i);
+      if (forks_ == 0 && result.rank() > 0) graph_.first_output_axes[i] = result.shape[0];
+      publish(result, i, late_.values.contains(info.name));
     }
   }
 
@@ -161,6 +164,7 @@ class Lowering {
     add_label(text(printable(node.op_type), " ",
                    quote(node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name)));
     graph_.node = label;
+    graph_.squeezes_late = late_.nodes.contains(&node);
     try {
       Tensors inputs;
       for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? Tensor{} : find(name, scope));
@@ -289,6 +293,7 @@ class Lowering {
   const onnx::Model& model_;
   const Signature& signature_;
   Graph& graph_;
+  LateSqueezes late_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const onnx::Function*> functions_;
   int forks_ = 0;
 };

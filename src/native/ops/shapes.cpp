@@ -102,6 +102,7 @@ Results squeeze(Node& node) {
   Tensor x = node[0];
   Dims axes = node.list("axes", 1, 13).value_or(Dims());
   for (std::int64_t axis = 0, count = axes.empty() ? std::ssize(x.shape) : 0; axis < count; ++axis) {
+    if (node.graph().squeezes_late && !x.shape[axis].known()) continue;
     if (equal(x.shape[axis], 1).value("without a list of axes, which lengths are 1") != 0) axes.emplace_back(axis);
   }
   const AxisList list(node.graph(), axes, x.rank(), true);

@@ -10,7 +10,7 @@ namespace {
 class Proof {
  public:
   Proof(const Graph& graph, const Dim& rows) : rows_(rows), per_row_(graph.buffers.size()) {
-    for (const Tensor& input : graph.inputs) per_row_[input.buffer->id] = true;
+    for (const Tensor& input : graph.inputs) per_row_[input.buffer->id] = input.rank() > 0 && input.shape[0] == rows;
   }
 
   /// A buffer is either the same for all rows, or one block for each row, in order. The step must take one of its
@@ -81,13 +81,14 @@ std::vector<bool> verdicts(const Graph& graph, std::int64_t rows) {
 
 }  // namespace
 
-bool rows_are_independent(const Graph& graph) {
+bool rows_are_independent(const Graph& graph, bool may_share) {
   if (graph.inputs.empty() || graph.dims.terms().empty()) return false;
   const Dim rows(1, &graph.dims.terms().front());
-  if (!std::ranges::all_of(graph.inputs,
-                           [&](const Tensor& input) { return input.rank() > 0 && input.shape[0] == rows; })) {
-    return false;
-  }
+  const auto has_rows = [&](const Tensor& input) { return input.rank() > 0 && input.shape[0] == rows; };
+  const auto suits = [&](const Tensor& input) {
+    return has_rows(input) || (may_share && (input.size().roots() & rows.roots()) == 0);
+  };
+  if (!std::ranges::all_of(graph.inputs, suits) || std::ranges::none_of(graph.inputs, has_rows)) return false;
   Proof proof(graph, rows);
   // The checks stay in force, so trying them only spares a batch an error that its rows would not meet.
   return std::ranges::all_of(graph.steps, [&](const Step& step) { return proof.holds_for(step); }) &&

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/engine.hpp"
 #include "native/limits.hpp"
 #include "native/primitives/copier.hpp"
 #include "native/primitives/primitives.hpp"
@@ -93,15 +94,18 @@ class Reserve final : public Primitive {
 /// has run, and the count. It defines the number of iterations that have run.
 class End final : public Primitive {
  public:
-  explicit End(const Counters& counters) : counters_(counters) {}
+  End(const Counters& counters, bool ends_by_count) : counters_(counters), ends_by_count_(ends_by_count) {}
   std::string describe() const override { return "repeat the loop"; }
   Action action() const override { return Action::move; }
-  std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(step, counters_); }
+  std::unique_ptr<Task> task(const Step& step) const override {
+    return std::make_unique<Work>(step, counters_, ends_by_count_);
+  }
 
  private:
   class Work final : public Task {
    public:
-    Work(const Step& step, const Counters& counters) : step_(step), counters_(counters) {
+    Work(const Step& step, const Counters& counters, bool ends_by_count)
+        : step_(step), counters_(counters), ends_by_count_(ends_by_count) {
       for (std::size_t i = 0; 2 * i + 1 < step.inputs.size(); ++i) {
         const bool is_state = i < step.outputs.size();
         results_.add(step.inputs[2 * i + 1], is_state ? step.outputs[i] : step.inputs[2 * i + 2]);
@@ -134,7 +138,10 @@ class End final : public Primitive {
 
    private:
     void go_back(std::int64_t done) const {
-      if (done == limits::iterations) fail("it has not ended after ", limits::iterations, " iterations");
+      if (done == limits::iterations) throw EndlessLoop(text("it has not ended after ", done, " iterations"));
+      if (ends_by_count_ && (*frame_)(step_.dims[1]) > limits::iterations) {
+        fail("it would not have ended after ", limits::iterations, " iterations, which is the limit");
+      }
       frame_->define(counters_.index, done);
       if (done == (*frame_)(counters_.room)) frame_->define(counters_.room, 2 * done);
       frame_->next_stage = step_.repeats_from.value_or(0);
@@ -142,6 +149,7 @@ class End final : public Primitive {
 
     const Step& step_;
     Counters counters_;
+    bool ends_by_count_;
     Copies results_;
     Copies states_;
     Frame* frame_ = nullptr;
@@ -150,6 +158,7 @@ class End final : public Primitive {
   };
 
   Counters counters_;
+  bool ends_by_count_;  ///< Its condition always holds.
 };
 
 /// What it has added is left for the passes to remove if it fails.
@@ -211,7 +220,7 @@ Tensors repeat(Graph& graph, const Dim& count, const Dim& starts, const Tensors&
   graph.guard = outer;
   graph.node = node;
 
-  Step end = {.primitive = std::make_shared<End>(counters),
+  Step end = {.primitive = std::make_shared<End>(counters, known_dims(next.continues) == Dims{1}),
               .inputs = {next.continues},
               .outputs = like(states),
               .dims = {runs, count, counters.index},

@@ -77,7 +77,8 @@ Tensor overwrite(const Tensor& data, const Tensor& updates, const std::function<
 /// `then` if the condition holds in the call, else `otherwise`. Only the one that is chosen need have been computed.
 Tensor choose(const Dim& condition, const Tensor& then, const Tensor& otherwise);
 /// Hands x to the caller as an output of the model.
-void publish(const Tensor& x, std::size_t output);
+/// With `squeezes`, it loses the axes that have the length 1 in that call.
+void publish(const Tensor& x, std::size_t output, bool squeezes);
 
 // Indexing. Indices may count from the end; one out of range is an error.
 

@@ -10,20 +10,27 @@
 namespace inloop::native {
 namespace {
 
-AnyTensor& shaped_output(const Frame& frame, std::size_t output, const Tensor& x) {
-  AnyTensor& result = frame.ports->outputs[output].tensor;
+struct Place {
+  std::size_t output;
+  bool squeezes;
+};
+
+AnyTensor& shaped_output(const Frame& frame, Place place, const Tensor& x) {
+  AnyTensor& result = frame.ports->outputs[place.output].tensor;
   result.shape.clear();
-  for (const Dim& length : x.shape) result.shape.push_back(frame(length));
+  for (const Dim& length : x.shape) {
+    if (!place.squeezes || frame(length) != 1) result.shape.push_back(frame(length));
+  }
   return result;
 }
 
 /// Points an output at its input. If that may not be row-major, the step has an output, to copy it to when it is not.
 class Publish final : public Primitive {
  public:
-  explicit Publish(std::size_t output) : output_(output) {}
-  std::string describe() const override { return text("output ", output_); }
+  explicit Publish(Place place) : place_(place) {}
+  std::string describe() const override { return text("output ", place_.output); }
   Action action() const override { return Action::move; }
-  std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(step, output_); }
+  std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(step, place_); }
 
   void pack(Step& step) override {
     const Tensor& x = step.inputs[0];
@@ -34,13 +41,13 @@ class Publish final : public Primitive {
  private:
   class Work final : public Task {
    public:
-    Work(const Step& step, std::size_t output) : step_(step), output_(output) {
+    Work(const Step& step, Place place) : step_(step), place_(place) {
       if (!step.outputs.empty()) copier_.emplace(step.inputs[0], step.outputs[0]);
     }
 
     Call bind(Frame& frame) override {
       const Tensor& x = step_.inputs[0];
-      AnyTensor& result = shaped_output(frame, output_, x);
+      AnyTensor& result = shaped_output(frame, place_, x);
       Call call = copier_ ? copier_->bind(frame) : Call{};
       const bool in_place = !copier_ || (call.function && copier_->is_plain() && !x.buffer->input);
       result.data = frame(in_place ? x : step_.outputs[0]);
@@ -49,32 +56,30 @@ class Publish final : public Primitive {
 
    private:
     const Step& step_;
-    std::size_t output_;
+    Place place_;
     std::optional<Copier> copier_;
   };
 
-  std::size_t output_;
+  Place place_;
 };
 
 /// Spells out a row-major tensor of strings.
 class PublishStrings final : public Primitive {
  public:
-  explicit PublishStrings(std::size_t output) : output_(output) {}
-  std::string describe() const override { return text("output ", output_); }
+  explicit PublishStrings(Place place) : place_(place) {}
+  std::string describe() const override { return text("output ", place_.output); }
   Action action() const override { return Action::move; }
-  std::unique_ptr<Task> task(const Step& step) const override {
-    return std::make_unique<Work>(step.inputs[0], output_);
-  }
+  std::unique_ptr<Task> task(const Step& step) const override { return std::make_unique<Work>(step.inputs[0], place_); }
 
  private:
   class Work final : public Task {
    public:
-    Work(const Tensor& x, std::size_t output) : x_(x), output_(output) {
+    Work(const Tensor& x, Place place) : x_(x), place_(place) {
       for (const std::string& each : x.graph().strings) longest_ = std::max(longest_, each.size());
     }
 
     Call bind(Frame& frame) override {
-      AnyTensor& result = shaped_output(frame, output_, x_);
+      AnyTensor& result = shaped_output(frame, place_, x_);
       count_ = result.shape.count();
       if (count_ > limits::string_bytes / (sizeof(std::string) + longest_)) fail("the output has too many strings");
       // Like the workspace, this grows with the events, so that a call soon allocates nothing.
@@ -90,24 +95,25 @@ class PublishStrings final : public Primitive {
 
    private:
     const Tensor& x_;
-    std::size_t output_;
+    Place place_;
     std::size_t longest_ = 0;
     std::size_t count_ = 0;
     const std::int32_t* positions_ = nullptr;
     std::vector<std::string> texts_;
   };
 
-  std::size_t output_;
+  Place place_;
 };
 
 }  // namespace
 
-void publish(const Tensor& x, std::size_t output) {
+void publish(const Tensor& x, std::size_t output, bool squeezes) {
+  const Place place = {output, squeezes};
   if (x.rank() > Shape::max_rank) detail::throw_rank_too_high();
   Step step = {
-      .primitive = std::make_shared<Publish>(output), .inputs = {x}, .parallel_axes = x.rank(), .publishes = true};
+      .primitive = std::make_shared<Publish>(place), .inputs = {x}, .parallel_axes = x.rank(), .publishes = true};
   if (x.type() == ElementType::string) {
-    step.primitive = std::make_shared<PublishStrings>(output);
+    step.primitive = std::make_shared<PublishStrings>(place);
     step.inputs = {contiguous(x)};
   }
   x.graph().add(std::move(step));

@@ -14,7 +14,7 @@ constexpr std::uint64_t everything = ~std::uint64_t{0};
 
 class alignas(64) PlanExecutor final : public Executor {
  public:
-  PlanExecutor(const Plan& plan, Ports& ports)
+  PlanExecutor(const Plan& plan, Ports& ports, bool is_for_rows = false)
       : plan_(plan),
         steps_(plan.graph->steps),
         registers_(plan.graph->dims.registers()),
@@ -22,7 +22,8 @@ class alignas(64) PlanExecutor final : public Executor {
         workspace_(plan.blocks, plan.max_workspace_bytes),
         stages_(plan.stages.size()),
         bound_(steps_.size()),
-        frame_{registers_.data(), addresses_.data(), &ports} {
+        frame_{registers_.data(), addresses_.data(), &ports},
+        is_for_rows_(is_for_rows) {
     registers_[0] = 1;
     for (const Step& step : steps_) tasks_.push_back(step.primitive->task(step));
     for (std::size_t i = 0; i < stages_.size(); ++i) {
@@ -125,6 +126,7 @@ class alignas(64) PlanExecutor final : public Executor {
   /// The two executors point the same outputs at their own memory, so each must bind all its steps after the other.
   [[gnu::cold]] PlanExecutor& fall_back() {
     mark_stale(everything);
+    if (is_for_rows_ && !plan_.fallback().has_independent_rows) fail("rows of these shapes cannot be batched");
     if (!fallback_) fallback_ = std::make_unique<PlanExecutor>(plan_.fallback(), *frame_.ports);
     fallback_->mark_stale(everything);
     return *fallback_;
@@ -230,7 +232,7 @@ class alignas(64) PlanExecutor final : public Executor {
       for (; call->function; ++call) call->function(call->argument);
     } catch (const Error& error) {
       const auto step = std::ranges::find(bound_, call->argument, &Call::argument) - bound_.begin();
-      fail(plan_.graph->labels[steps_[step].nodes.back()], ": ", error.what());
+      rethrow_after(plan_.graph->labels[steps_[step].nodes.back()], error);
     }
   }
 
@@ -250,6 +252,7 @@ class alignas(64) PlanExecutor final : public Executor {
   /// Each step's call.
   std::vector<Call> bound_;
   Frame frame_;
+  bool is_for_rows_;
   bool fell_back_ = false;  ///< In the last call.
   std::unique_ptr<PlanExecutor> fallback_;
 };
@@ -257,5 +260,9 @@ class alignas(64) PlanExecutor final : public Executor {
 }  // namespace
 
 std::unique_ptr<Executor> Plan::executor(Ports& ports) const { return std::make_unique<PlanExecutor>(*this, ports); }
+
+std::unique_ptr<Executor> Plan::executor_for_rows(Ports& ports) const {
+  return std::make_unique<PlanExecutor>(*this, ports, true);
+}
 
 }  // namespace inloop::native

@@ -17,6 +17,8 @@ class Plan final : public Program {
   Plan(std::unique_ptr<Graph> graph, std::size_t max_workspace_bytes);
 
   std::unique_ptr<Executor> executor(Ports& ports) const override;
+  /// One that refuses a call which would need a second plan whose rows may mix.
+  std::unique_ptr<Executor> executor_for_rows(Ports& ports) const;
   std::vector<PlanStep> plan() const override;
   /// The plan for calls that break an assumption of this one. The first such call compiles it.
   const Plan& fallback() const;
@@ -49,6 +51,7 @@ class Plan final : public Program {
   /// For each step: the roots that its binding depends on, and `no_root`.
   std::vector<std::uint64_t> step_roots;
   bool has_guards = false;
+  bool has_independent_rows = false;  ///< Known only of a second plan.
   std::function<std::unique_ptr<Plan>()> compile_fallback;
 
  private:

@@ -1,0 +1,79 @@
+// The nodes that go through all the members of a collection: selections and reductions.
+#include "columns/formula/members.hpp"
+
+#include <optional>
+
+namespace inloop::detail::columns {
+namespace {
+
+/// Calls `use(k, value)` with a node's value at each of the first `length` objects of an event, or constituents of an
+/// object.
+template <class Use>
+void for_each_member(const Node& node, int level, const Coordinate& parent, std::int64_t length, const Use& use) {
+  std::array<Block<std::int64_t>, max_depth + 1> at;
+  Block<double> values;
+  for (std::int64_t first = 0; first < length; first += block_size) {
+    const auto count = std::min<std::size_t>(block_size, length - first);
+    for (std::size_t i = 0; i < count; ++i) {
+      at[0][i] = parent.event;
+      at[1][i] = parent.object;
+      at[2][i] = 0;
+      at[level][i] = first + static_cast<std::int64_t>(i);
+    }
+    evaluate(node, {parent.columns, {at[0].data(), at[1].data(), at[2].data()}, count}, values.data());
+    for (std::size_t i = 0; i < count; ++i) use(at[level][i], values[i]);
+  }
+}
+
+}  // namespace
+
+const std::vector<std::int64_t>& selected(const Node& selection, const Coordinate& coordinate) {
+  const Node& mask = *selection.operands[1];
+  Scratch::Slot& slot = coordinate.columns.scratch->slots[selection.slot];
+  const std::int64_t object = mask.depth == 2 ? coordinate.object : 0;
+  if (slot.event == coordinate.event && slot.object == object) return slot.positions;
+  slot.event = -1;
+  slot.positions.clear();
+  for_each_member(mask, mask.depth, coordinate, length_at(selection.scanned, mask.depth, coordinate),
+                  [&](std::int64_t k, double is_kept) {
+                    if (is_kept != 0) slot.positions.push_back(k);
+                  });
+  slot.event = coordinate.event;
+  slot.object = object;
+  return slot.positions;
+}
+
+double reduced(const Node& reduction, const Coordinate& coordinate) {
+  Scratch::Slot& slot = coordinate.columns.scratch->slots[reduction.slot];
+  if (slot.event == coordinate.event) return slot.value;
+  slot.event = -1;
+  const Node& values = *reduction.operands[0];
+  const Node& condition = *reduction.operands[1];
+  std::optional<double> result;
+  const auto add = [&](double value) {
+    // As in ROOT, a NaN is the least or the greatest only if it comes first.
+    if (reduction.reduction == Reduction::sum) {
+      result = result.value_or(0) + value;
+    } else if (!result || (reduction.reduction == Reduction::min ? value < *result : value > *result)) {
+      result = value;
+    }
+  };
+  const auto add_members = [&](int level, const Coordinate& parent, std::int64_t length) {
+    if (condition.kind == Node::Kind::constant && condition.real != 0) {
+      return for_each_member(values, level, parent, length, [&](std::int64_t, double value) { add(value); });
+    }
+    for_each_member(condition, level, parent, length, [&](std::int64_t k, double holds) {
+      if (holds != 0) add(value_at<double>(values, {parent.columns, parent.event, level == 1 ? k : parent.object, k}));
+    });
+  };
+  const auto objects = static_cast<std::int64_t>(value_at<Integer>(*reduction.operands[2], coordinate));
+  if (reduction.scanned.empty()) add_members(1, coordinate, objects);
+  for (std::int64_t object = 0; !reduction.scanned.empty() && object < objects; ++object) {
+    const Coordinate parent{coordinate.columns, coordinate.event, object};
+    add_members(2, parent, length_at(reduction.scanned, 2, parent));
+  }
+  slot.event = coordinate.event;
+  return slot.value = result.value_or(0);
+}
+
+}  // namespace inloop::detail::columns
