@@ -38,6 +38,25 @@ void train(const std::string& analysis, const Strings& variables, const Strings&
   factory.TrainAllMethods();
 }
 
+void train_and_test(const Strings& variables, const std::string& signal, const Strings& methods,
+                    const Strings& options) {
+  TFile file("events.root"), results("results.root", "recreate");
+  auto& tree = *file.Get<TTree>("Events");
+  TMVA::Factory factory("job", &results, "Silent:!DrawProgressBar:Transformations=I:AnalysisType=Classification");
+  TMVA::DataLoader loader("data");
+  for (const auto& variable : variables) loader.AddVariable(variable.c_str());
+  loader.AddSpectator("id");
+  loader.AddTree(&tree, "Signal", 1, signal.c_str());
+  loader.AddTree(&tree, "Background", 1, ("!(" + signal + ")").c_str());
+  loader.PrepareTrainingAndTestTree("", "SplitMode=Alternate:!V");
+  for (std::size_t i = 0; i < methods.size(); ++i) {
+    factory.BookMethod(&loader, methods[i], "m" + std::to_string(i), options[i]);
+  }
+  factory.TrainAllMethods();
+  factory.TestAllMethods();
+  factory.EvaluateAllMethods();
+}
+
 std::vector<float> read(const std::string& path, const std::string& analysis, const Strings& variables,
                         const float* x, std::size_t rows) {
   TMVA::Reader reader("Silent");
@@ -68,6 +87,17 @@ def train(folder, analysis, methods, targets=(), variables=NAMES):
         ROOT.RDF.FromNumpy(columns).Snapshot("events", "events.root")
         ROOT.tmva_training.train(analysis, list(variables), list(targets), list(names), list(options))
     return {method: folder / f"data/weights/job_{i}.weights.xml" for i, method in enumerate(methods)}
+
+
+def train_and_test(file, variables, signal, methods):
+    """For each method: its file, and the branch id of the test events with the scores that TMVA itself gave them."""
+    names, options = zip(*(method.split(":", 1) for method in methods), strict=True)
+    with contextlib.chdir(file.parent):
+        ROOT.tmva_training.train_and_test(variables, signal, list(names), list(options))
+    columns = ["id", *(f"m{i}" for i in range(len(methods)))]
+    tested = ROOT.RDataFrame("data/TestTree", str(file.parent / "results.root")).AsNumpy(columns)
+    ids = tested["id"].astype(int)
+    return [(file.parent / f"data/weights/job_{name}.weights.xml", (ids, tested[name])) for name in columns[1:]]
 
 
 def reader_scores(path, x):
