@@ -29,12 +29,12 @@ class Events:
         self.table = table
         self._found: dict[str, Column | None] = {}
         self._records: dict[tuple[int, str], Table | None] = {}
-        self._used = [table]
+        self._used = {id(table): table}
 
     @property
     def is_awkward(self) -> bool:
         """Whether the caller gave Awkward arrays, and so expects one."""
-        return any(table.is_awkward for table in self._used)
+        return any(table.is_awkward for table in self._used.values())
 
     def all_names(self) -> list[str]:
         return self.table.all_names()
@@ -62,7 +62,7 @@ class Events:
     def _look_up(self, table: Table, name: str) -> Column | None:
         """Records of collections, as coffea makes of NanoAOD, answer to the names that the file has too."""
         if table.has(name):
-            self._used.append(table)
+            self._used[id(table)] = table
             return table.column(name)
         if table.has(re.split(r"[^\w.]", name)[0]):
             return None  # A formula that starts with a column.
@@ -73,7 +73,7 @@ class Events:
         records = self._records_in(table, name[1:]) if name.startswith("n") else None
         if records is None:
             return None
-        self._used.append(records)
+        self._used[id(records)] = records
         return records.counts()
 
     def _records_in(self, table: Table, name: str) -> Table | None:

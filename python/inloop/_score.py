@@ -123,7 +123,8 @@ class Bound:
 
     def _arrays(self, offsets: list[Any], missing: list[Any], outputs: list[Any]) -> dict[str, Any]:
         is_plain = not (self.events.is_awkward or offsets or missing[0] is not None)
-        optional = {level for column in self.columns.values() if self.events.is_awkward for level in column.optional}
+        typed = self.columns.values() if self.events.is_awkward else ()
+        optional = {level for column in typed for level in column.optional}
         arrays = {}
         for name, (ragged, outer, shape), (given, starts) in zip(self._names, self.scorer.shapes, outputs):
             values = np.array(given, object) if isinstance(given, list) else given

@@ -25,6 +25,7 @@ using Flat = nb::ndarray<T..., nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cp
 
 /// Enough to fill the model's calls, also with folds, and few enough that the lists of their rows stay in the cache.
 constexpr std::size_t events_per_batch = 2048;
+constexpr std::int64_t objects_per_batch = 16384;
 
 /// Calls the methods of inloop._events.Events.
 class PySchema final : public Schema {
@@ -134,6 +135,16 @@ ColumnView from_event(ColumnView view, const ColumnType& type, std::size_t event
   return view;
 }
 
+/// How many of `count` events make a batch. It is at least one, if there is any.
+std::size_t batch_length(const std::vector<ColumnView>& views, std::size_t count) {
+  count = std::min(count, events_per_batch);
+  for (const ColumnView& view : views) {
+    const std::int64_t* const offsets = view.offsets[0];
+    while (offsets && count > 1 && offsets[count] - offsets[0] > objects_per_batch) count /= 2;
+  }
+  return count;
+}
+
 /// The results of all the batches.
 class Collected {
  public:
@@ -219,8 +230,8 @@ nb::tuple score(const Scorer& scorer, const nb::list& columns, std::size_t first
     std::vector<ColumnView> views = whole;
     // With no events, one empty batch gives the offsets their 0.
     do {
-      const std::size_t count = std::min(events_per_batch, end - first);
       for (std::size_t i = 0; i < views.size(); ++i) views[i] = from_event(whole[i], described[i].type, first);
+      const std::size_t count = batch_length(views, end - first);
       collected.add(workspace, workspace.score(views.data(), count), count);
       first += count;
       if (Clock::now() - last_report > between_reports) {

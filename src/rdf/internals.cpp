@@ -18,6 +18,7 @@ constexpr const char* includes = R"(
 #include <TFile.h>
 #include <TFriendElement.h>
 #include <TLeaf.h>
+#include <map>
 #include <set>
 )";
 
@@ -53,26 +54,35 @@ Define* define_of(const Register& columns, const std::string& name) { return col
 Variation& variation_of(ROOT::Internal::RDF::RVariationsWithReaders& entry) { return entry.GetVariation(); }
 #endif
 
-void trace(const Register& columns, const std::string& given, std::set<const void*>& seen, Texts& found) {
-  const std::string name(columns.ResolveAlias(given));
-  const auto varied = member<variations>(columns)->equal_range(name);
-  for (auto entry = varied.first; entry != varied.second; ++entry) {
-    Variation& by = variation_of(*entry->second);
-    if (!seen.insert(&by).second) continue;
-    for (const auto& input : member<variation_inputs>(by)) trace(member<variation_columns>(by), input, seen, found);
-  }
-  Define* define = define_of(columns, name);
-  if (!define) return found.push_back(name);
-  if (!seen.insert(define).second) return;
-  const char* kind = typeid(*define).name();
-  if (strstr(kind, "SlotAndEntry") && !strstr(kind, "inloop_glue")) found.push_back("rdfentry_");
-  for (const auto& input : member<define_inputs>(*define)) trace(member<define_columns>(*define), input, seen, found);
-}
-Texts sources(void* node, const std::string& column) {
+struct Trace {
   std::set<const void*> seen;
+  // A later node has all the variations of an earlier one, so their number tells whether there are any new ones.
+  std::map<std::string, std::size_t> varied;
   Texts found;
-  trace(member<node_columns>(frame(node)), column, seen, found);
-  return found;
+
+  void add(const Register& columns, const std::string& given) {
+    const std::string name(columns.ResolveAlias(given));
+    const auto& all = *member<variations>(columns);
+    if (all.size() > varied[name]) {
+      varied[name] = all.size();
+      for (auto own = all.equal_range(name); own.first != own.second; ++own.first) {
+        Variation& by = variation_of(*own.first->second);
+        if (!seen.insert(&by).second) continue;
+        for (const auto& input : member<variation_inputs>(by)) add(member<variation_columns>(by), input);
+      }
+    }
+    Define* define = define_of(columns, name);
+    if (!define) return found.push_back(name);
+    if (!seen.insert(define).second) return;
+    const char* kind = typeid(*define).name();
+    if (strstr(kind, "SlotAndEntry") && !strstr(kind, "inloop_glue")) found.push_back("rdfentry_");
+    for (const auto& input : member<define_inputs>(*define)) add(member<define_columns>(*define), input);
+  }
+};
+Texts sources(void* node, const std::string& column) {
+  Trace trace;
+  trace.add(member<node_columns>(frame(node)), column);
+  return trace.found;
 }
 bool is_from_nothing(void* node, std::string& column) {
   const Register& columns = member<node_columns>(frame(node));

@@ -26,7 +26,7 @@ def local(model):
 
 
 def chains(model):
-    """Files that differ in the sign of x are refused, also behind a Define and a Vary. The branch a is alike in both."""
+    """Files that differ in the sign of x are refused, also behind a Define and a Vary. They agree in a."""
     for name, number in [("unsigned", "1u"), ("signed", "-1")]:
         ROOT.RDataFrame(5).Define("x", number).Define("a", "1.f").Snapshot("Events", f"{name}.root")
 

@@ -148,14 +148,17 @@ def test_a_test_of_bits_needs_brackets(formula):
         inloop.explain(EVENTS, REALS, [formula])
 
 
-OF_ONE = ["std::abs", "fabs", "sqrt", "cbrt", "exp", "log", "log10", "log2", "log1p", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "floor", "ceil", "std::isnan", "TMath::Abs", "TMath::Sqrt", "TMath::Log", "TMath::Log10", "TMath::Exp", "TMath::ASin", "TMath::ACos", "TMath::ATan", "TMath::Sq", "TVector2::Phi_mpi_pi"]
-OF_TWO = ["pow", "atan2", "fmod", "hypot", "fmin", "fmax", "std::min", "std::max", "TMath::Min", "TMath::Max", "TMath::Power", "TMath::ATan2", "TMath::Sign"]
+OF_ONE = """std::abs fabs sqrt cbrt exp log log10 log2 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh
+    atanh floor ceil std::isnan TMath::Abs TMath::Sqrt TMath::Log TMath::Log10 TMath::Exp TMath::ASin TMath::ACos
+    TMath::ATan TMath::Sq TVector2::Phi_mpi_pi"""
+OF_TWO = """pow atan2 fmod hypot fmin fmax std::min std::max TMath::Min TMath::Max TMath::Power TMath::ATan2
+    TMath::Sign"""
 
 
 def test_a_function_that_cpp_has_means_what_it_does_there(root):
     special = [0.0, -0.0, 0.5, -2.5, 3, math.pi, -math.pi, 800, math.nan]
     a, b = (np.ravel(values) for values in np.meshgrid(special, special))
-    calls = [f"{name}(a)" for name in OF_ONE] + [f"{name}(a, b)" for name in OF_TWO]
+    calls = [f"{name}(a)" for name in OF_ONE.split()] + [f"{name}(a, b)" for name in OF_TWO.split()]
     body = ", ".join(f"double({call})" for call in calls)
     root.gInterpreter.Declare(f"std::vector<double> in_cpp(double a, double b) {{ return {{{body}}}; }}")
     expected = np.array([list(root.in_cpp(*pair)) for pair in zip(a, b, strict=True)])

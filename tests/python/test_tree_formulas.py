@@ -94,18 +94,24 @@ def difference(tree, expression):
     return None
 
 
-KNOWN = ["x/y", "y/y", "log(x)", "log10(y)", "sqrt(x)", "TMath::Sqrt(x)", "sign(y)", "x%2", "k%4", "x%1.5", "fmod(x,2)", "acos(x)", "TMath::ASin(x)", "acosh(x)", "atanh(x)", "exp(400*x)", "TMath::Exp(400*x)", "int(x)", "-x^2", "2^x^2", "x**2", "2*x%3", "x%3*2", "x%4/2", "x-y-1", "!x+1", "x>0==y>0", "0<x<1", "x+1<<2", "x&2==2", "k|1&x", "x>0?x:y>0?1:2", "min(log(x),1)", "TMath::Min(TMath::Log(x),1)", "TMath::Sign(1,-y)", "TMath::ATan2(x,y)", "x/E-1", "1e-1*x", "0x10+k", "pi*x", "TMath::Pi()*x", "Sum$(v)", "Sum$(v*w>1)", "Sum$(v)/Length$(v)", "Min$(v)", "Max$(abs(v-x))", "MinIf$(v,w>0)", "MaxIf$(v,w<0)", "Sum$(v*Iteration$)", "Sum$(v-Max$(w))", "Alt$(v[1],-1)", "Alt$(v[0]+w[2],x)", "v[0]", "v[(k+7)%3]", "v*x", "v[]+w", "@w.size()", "w@.size()", "Sum$(Alt$(w[1],0)*v)", "Length$(x)", "Sum$(x)", "TVector2::Phi_mpi_pi(x*3)"]
+KNOWN = """x/y y/y log(x) log10(y) sqrt(x) TMath::Sqrt(x) sign(y) x%2 k%4 x%1.5 fmod(x,2) acos(x) TMath::ASin(x)
+    acosh(x) atanh(x) exp(400*x) TMath::Exp(400*x) int(x) -x^2 2^x^2 x**2 2*x%3 x%3*2 x%4/2 x-y-1 !x+1 x>0==y>0 0<x<1
+    x+1<<2 x&2==2 k|1&x x>0?x:y>0?1:2 min(log(x),1) TMath::Min(TMath::Log(x),1) TMath::Sign(1,-y) TMath::ATan2(x,y)
+    x/E-1 1e-1*x 0x10+k pi*x TMath::Pi()*x Sum$(v) Sum$(v*w>1) Sum$(v)/Length$(v) Min$(v) Max$(abs(v-x)) MinIf$(v,w>0)
+    MaxIf$(v,w<0) Sum$(v*Iteration$) Sum$(v-Max$(w)) Alt$(v[1],-1) Alt$(v[0]+w[2],x) v[0] v[(k+7)%3] v*x v[]+w
+    @w.size() w@.size() Sum$(Alt$(w[1],0)*v) Length$(x) Sum$(x) TVector2::Phi_mpi_pi(x*3)"""
 
 
-@pytest.mark.parametrize("expression", KNOWN)
+@pytest.mark.parametrize("expression", KNOWN.split())
 def test_an_expression(tree, expression):
     assert len(tree.values(expression)) == len(ROWS)
     assert difference(tree, expression) is None
 
 
-UNARY = ["abs", "sqrt", "log", "log10", "exp", "sin", "cos", "asin", "acos", "atan", "sinh", "tanh", "asinh", "acosh", "atanh", "sq", "sign", "int", "TMath::Abs", "TMath::Log", "TMath::Sqrt", "TMath::Exp", "TMath::ACos", "TMath::Floor", "TMath::Ceil", "TMath::Log10", "TMath::TanH", "fabs", "floor"]
-BINARY = ["min", "max", "pow", "atan2", "fmod", "TMath::Min", "TMath::Max", "TMath::Power", "TMath::ATan2", "TMath::Sign", "TMath::Hypot"]
-SIGNS = ["+", "-", "*", "/", "+", "-", "*", "/", "^", "**", "<", ">", "<=", ">=", "==", "!=", "&&", "||"]
+UNARY = """abs sqrt log log10 exp sin cos asin acos atan sinh tanh asinh acosh atanh sq sign int TMath::Abs TMath::Log
+    TMath::Sqrt TMath::Exp TMath::ACos TMath::Floor TMath::Ceil TMath::Log10 TMath::TanH fabs floor"""
+BINARY = """min max pow atan2 fmod TMath::Min TMath::Max TMath::Power TMath::ATan2 TMath::Sign TMath::Hypot"""
+SIGNS = """+ - * / + - * / ^ ** < > <= >= == != && ||"""
 
 
 def draw(rng, depth, names):
@@ -123,9 +129,9 @@ def draw(rng, depth, names):
         return rng.choice([*names, *names, "2", "0.5", "0", "3", "1e1"])
     arrays = ["v", "w", "v", "x"]
     forms = [
-        *[lambda: part() + rng.choice(["", " "]) + rng.choice(SIGNS) + part()] * 8,
-        *[lambda: f"{rng.choice(UNARY)}({part()})"] * 3,
-        lambda: f"{rng.choice(BINARY)}({part()},{part()})",
+        *[lambda: part() + rng.choice(["", " "]) + rng.choice(SIGNS.split()) + part()] * 8,
+        *[lambda: f"{rng.choice(UNARY.split())}({part()})"] * 3,
+        lambda: f"{rng.choice(BINARY.split())}({part()},{part()})",
         lambda: rng.choice("-!") + part(),
         lambda: f"({part()}?{part()}:{part()})",
         lambda: f"({whole()}{rng.choice(['&', '|'])}{whole()})",

@@ -18,6 +18,9 @@ constexpr std::size_t max_call_rows = 256;
 constexpr std::size_t row_call_bytes = std::size_t{32} << 10;
 constexpr std::size_t set_call_bytes = std::size_t{4} << 10;
 
+/// Of thousands of features, still so many rows are filled together: each column then gives whole cache lines.
+constexpr std::size_t least_wide_rows = 32;
+
 template <class T>
 void append(std::string& bytes, const T& value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
@@ -134,10 +137,11 @@ void Batch::score_fold(const Fold& fold, std::span<std::int64_t> rows) {
   const bool has_members =
       std::ranges::any_of(plan_.feeds, [](const Feed& f) { return f.is_set && f.features.size() > 1; });
   const std::size_t call_bytes = has_members ? set_call_bytes : row_call_bytes;
+  const std::size_t least = has_sets_ ? 1 : least_wide_rows;
   while (!rows.empty()) {
     const std::size_t row_bytes = shape_inputs(rows[0]);
     std::size_t count = fold.batched ? std::min<std::size_t>(rows.size(), max_call_rows) : 1;
-    if (count * row_bytes > call_bytes) count = std::max<std::size_t>(call_bytes / row_bytes, 1);
+    if (count * row_bytes > call_bytes) count = std::max(call_bytes / row_bytes, std::min(count, least));
     while (has_sets_ && compare_lengths(rows[0], rows[count - 1]) != 0) --count;
     const Run run = rows.first(count);
     if (plan_.reuses_scores && row_bytes <= fold.model.options().max_workspace_bytes) {
