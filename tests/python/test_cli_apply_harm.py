@@ -9,6 +9,7 @@ import pytest
 import uproot
 
 from command import needs_command, refusal, save
+from file_server import serving
 from inloop import Error, Model, apply, weaver
 
 pytestmark = needs_command
@@ -42,6 +43,11 @@ def test_an_input_under_another_name(folder, name):
     Path("files.txt").write_text(name.format(folder))
     assert_spared("data/e.root", "model.onnx", "@files.txt", "-o", "data/")
     assert_spared("data/e.root", "model.onnx", "@files.txt", "-o", "data/e.root")
+
+
+def test_an_input_that_a_server_has_from_this_disk():
+    with serving("data") as url:
+        assert_spared("data/e.root", "model.onnx", f"{url}/e.root", "-o", "data/")
 
 
 def test_a_friend_of_each_kind(root):

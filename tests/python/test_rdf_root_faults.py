@@ -1,11 +1,14 @@
 """ROOT's own faults in a frame are errors, or are avoided."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import uproot
 
 import inloop
 import small_models as small
+from file_server import serving
 from frames import values
 from inloop.rdf import define
 
@@ -109,6 +112,23 @@ def test_files_that_are_not_named_by_a_path(root, mixed, tmp_path, monkeypatch, 
     assert scores(root.RDataFrame("t", names), "w") == [3] * 4
     with pytest.raises(root.std.runtime_error, match='"x" is Float_t, but Double_t'):
         scores(root.RDataFrame("t", names))
+
+
+def test_remote_files(root, mixed, tmp_path):
+    with serving(tmp_path) as url:
+        names = [f"{url}/a.root", f"{url}/b.root"]
+        assert scores(root.RDataFrame("t", names), "w") == [3] * 4
+        with pytest.raises(root.std.runtime_error, match='"x" is Float_t, but Double_t in "http'):
+            scores(root.RDataFrame("t", names))
+
+
+def test_rntuples_that_differ_in_a_type(root, tmp_path):
+    for name, values in [("a", np.uint32([1])), ("b", np.int32([-1])), ("c", np.float32([1])), ("d", np.float64([2.5]))]:
+        with uproot.recreate(tmp_path / f"{name}.root") as file:
+            file.mkrntuple("t", {"x": values})
+    for names, expected in [("ab", [1, -1]), ("cd", [1, 2.5])]:
+        with contextlib.suppress(root.std.runtime_error):
+            assert scores(root.RDataFrame("t", [str(tmp_path / f"{name}.root") for name in names])) == expected
 
 
 def test_a_friend_whose_files_differ(any_root, mixed):

@@ -40,8 +40,19 @@ def test_rows_that_mix_only_at_values_that_no_trial_has(either_engine):
         inloop.score(JETS, small.load(graph, either_engine, far=1e20), ["a", "b"])
 
 
-def test_the_proof_holds_for_the_second_plan():
-    """The first plan assumes that the mask does not broadcast the scores. Here the first row's does."""
+def test_rows_that_need_the_second_plan():
+    """The first plan assumes that the mask does not broadcast the scores, and with one query it does."""
+    model = small.load("""(float[b, n, 2] q, float[b, 2, m] k, float[b, r, m] mask) => (float[b, r, m] y) {
+        scores = MatMul(q, k) masked = Add(scores, mask) y = Softmax(masked) }""")
+    rng = np.random.default_rng(0)
+    for queries in (3, 1, 3):
+        q, k, mask = (rng.normal(size=(5, *shape)).astype("f4") for shape in [(queries, 2), (2, 4), (3, 4)])
+        weights = np.exp(q @ k + mask)
+        scores = model.run_rows({"q": q, "k": k, "mask": mask})["y"]
+        np.testing.assert_allclose(scores, weights / weights.sum(-1, keepdims=True), 1e-5)
+
+
+def test_rows_that_would_see_the_first_are_run_alone():
     graph = """(float[n, 2] x) => (float[n, 2] y) {
         head = Slice(x, zero, one, zero) is_big = Greater(head, two) y = Where(is_big, x, two) }"""
     model = small.load(graph, zero=[0], one=[1], two=2.5)
