@@ -33,7 +33,7 @@ class _Options(TypedDict, total=False):
     max_workspace_bytes: int
     precision: Literal["exact", "fast"]
     rounds: Literal["all", "best"] | None
-    missing: float
+    missing: float | None
     categories: Sequence[str]
     intra_op_threads: int
     inter_op_threads: int

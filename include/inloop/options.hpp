@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -63,7 +63,7 @@ struct Options {
   Rounds rounds = Rounds::unspecified;
   Precision precision = Precision::exact;
   /// The value that XGBoost was trained to take for a missing one, beside NaN. Most of its files do not record it.
-  std::optional<double> missing = {};
+  double missing = std::numeric_limits<double>::quiet_NaN();
   /// The variables of a LightGBM model that were pandas categories in training, where its file leaves that in doubt.
   std::vector<std::string> categories = {};
 };

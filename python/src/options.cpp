@@ -57,7 +57,7 @@ constexpr auto known_keywords = std::to_array<Keyword>({
      [](Options& o, nb::handle v) {
        o.rounds = choose<int>("rounds", v, {"all", "best"}) == 0 ? Rounds::all : Rounds::best;
      }},
-    {"missing", [](Options& o, nb::handle v) { o.missing = nb::cast<double>(v); }},
+    {"missing", [](Options& o, nb::handle v) { o.missing = v.is_none() ? o.missing : nb::cast<double>(v); }},
     {"categories",
      [](Options& o, nb::handle v) {
        for (const nb::handle item : as_list(v)) o.categories.push_back(utf8(nb::str(item)));

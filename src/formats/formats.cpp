@@ -1,6 +1,7 @@
 // Recognising a file by its contents.
 #include "formats/formats.hpp"
 
+#include <cmath>
 #include <new>
 #include <utility>
 
@@ -51,7 +52,8 @@ std::string read(std::string_view bytes, Format format, Reading& reading) {
 void check_options_suit(Format format, const Options& options) {
   const bool is_xgboost =
       format == Format::xgboost_json || format == Format::xgboost_ubjson || format == Format::xgboost_binary;
-  if (options.missing && !is_xgboost) fail("the option missing is for XGBoost's own files, and this is not one");
+  if (!std::isnan(options.missing) && !is_xgboost)
+    fail("the option missing is for XGBoost's own files, and this is not one");
   if (!options.categories.empty() && format != Format::lightgbm) {
     fail("the option categories is for LightGBM's own files, and this is not one");
   }

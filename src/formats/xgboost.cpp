@@ -299,8 +299,8 @@ std::string to_onnx(const Booster& booster, Reading& reading) {
   GraphWriter graph;
   Value x = GraphWriter::features();
   const Json& saved = settings.optional("missing");
-  const auto missing =
-      static_cast<float>(reading.options.missing.value_or(saved.kind == Json::Kind::number ? saved.number : NAN));
+  const bool takes_saved = std::isnan(reading.options.missing) && saved.kind == Json::Kind::number;
+  const float missing = takes_saved ? saved.number : static_cast<float>(reading.options.missing);
   if (!std::isnan(missing)) {
     x = with_missing_as_nan(graph, booster, missing, reading.ranks);
     about.summary += text(", missing=", Json{.numbers = {missing}}.names()[0]);

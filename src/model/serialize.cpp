@@ -57,10 +57,7 @@ struct Writer {
     (*this)(value.size());
     bytes += value;
   }
-  void operator()(const std::optional<double>& value) {
-    (*this)(value.has_value());
-    (*this)(std::bit_cast<std::uint64_t>(value.value_or(0)));
-  }
+  void operator()(double value) { (*this)(std::bit_cast<std::uint64_t>(value)); }
   void operator()(const Provider& provider) { provider_fields(*this, provider); }
   template <class T>
   void operator()(const std::vector<T>& items) {
@@ -103,11 +100,7 @@ struct Reader {
     value = static_cast<T>(number());
   }
   void operator()(std::string& value) { value = take(number()); }
-  void operator()(std::optional<double>& value) {
-    const bool is_given = number() != 0;
-    value = std::bit_cast<double>(number());
-    if (!is_given) value.reset();
-  }
+  void operator()(double& value) { value = std::bit_cast<double>(number()); }
   void operator()(Provider& provider) { provider_fields(*this, provider); }
   template <class T>
   void operator()(std::vector<T>& items) {

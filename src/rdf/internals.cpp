@@ -2,6 +2,7 @@
 //
 // ROOT has no public way to a frame's tree, or to the columns that a Define reads. This code reaches into the releases
 // that are known, and into no other, since code that fails to compile would break the interpreter for the whole job.
+// It is compiled in every job, so it holds no more than the questions.
 #include "rdf/internals.hpp"
 
 #include "rdf/glue.hpp"
@@ -18,8 +19,6 @@ constexpr const char* includes = R"(
 #include <TFile.h>
 #include <TFriendElement.h>
 #include <TLeaf.h>
-#include <map>
-#include <set>
 )";
 
 constexpr const char* code = R"code(
@@ -54,41 +53,21 @@ Define* define_of(const Register& columns, const std::string& name) { return col
 Variation& variation_of(ROOT::Internal::RDF::RVariationsWithReaders& entry) { return entry.GetVariation(); }
 #endif
 
-struct Trace {
-  std::set<const void*> seen;
-  // A later node has all the variations of an earlier one, so their number tells whether there are any new ones.
-  std::map<std::string, std::size_t> varied;
-  Texts found;
+const void* columns(void* node) { return &member<node_columns>(frame(node)); }
+const Register& known(const void* columns) { return *static_cast<const Register*>(columns); }
+void resolve(const void* columns, std::string& name) { name = std::string(known(columns).ResolveAlias(name)); }
 
-  void add(const Register& columns, const std::string& given) {
-    const std::string name(columns.ResolveAlias(given));
-    const auto& all = *member<variations>(columns);
-    if (all.size() > varied[name]) {
-      varied[name] = all.size();
-      for (auto own = all.equal_range(name); own.first != own.second; ++own.first) {
-        Variation& by = variation_of(*own.first->second);
-        if (!seen.insert(&by).second) continue;
-        for (const auto& input : member<variation_inputs>(by)) add(member<variation_columns>(by), input);
-      }
-    }
-    Define* define = define_of(columns, name);
-    if (!define) return found.push_back(name);
-    if (!seen.insert(define).second) return;
-    const char* kind = typeid(*define).name();
-    if (strstr(kind, "SlotAndEntry") && !strstr(kind, "inloop_glue")) found.push_back("rdfentry_");
-    for (const auto& input : member<define_inputs>(*define)) add(member<define_columns>(*define), input);
-  }
-};
-Texts sources(void* node, const std::string& column) {
-  Trace trace;
-  trace.add(member<node_columns>(frame(node)), column);
-  return trace.found;
+struct Step { const Texts* inputs; const void* columns; const char* kind; };
+Step define(const void* columns, const std::string& name) {
+  Define* by = define_of(known(columns), name);
+  return by ? Step{&member<define_inputs>(*by), &member<define_columns>(*by), typeid(*by).name()} : Step{};
 }
-bool is_from_nothing(void* node, std::string& column) {
-  const Register& columns = member<node_columns>(frame(node));
-  column = std::string(columns.ResolveAlias(column));
-  Define* define = define_of(columns, column);
-  return define && member<define_inputs>(*define).empty();
+std::size_t variation_count(const void* columns) { return member<variations>(known(columns))->size(); }
+void each_variation(const void* columns, const std::string& name, void (*visit)(void*, const Step&), void* visitor) {
+  for (auto own = member<variations>(known(columns))->equal_range(name); own.first != own.second; ++own.first) {
+    Variation& by = variation_of(*own.first->second);
+    visit(visitor, Step{&member<variation_inputs>(by), &member<variation_columns>(by), ""});
+  }
 }
 void copy(void* node, const std::string& from, const std::string& to) { frame(node) = frame(node).Define(to, from); }
 
@@ -106,15 +85,13 @@ bool has_threads() { return ROOT::IsImplicitMTEnabled(); }
 // A leaf of a friend that is stored with a file's tree is named after that friend.
 void describe(TLeaf* leaf, bool is_of_stored_friend, Texts& found) {
   TLeaf* counter = leaf->GetLeafCount();
-  std::string name = leaf->GetFullName().Data(), lengths;
-  if (is_of_stored_friend) name = leaf->GetBranch()->GetTree()->GetName() + ("." + name);
-  if (counter) lengths = std::string("[") + counter->GetName() + "]";
-  if (leaf->GetLenStatic() != 1 && !leaf->InheritsFrom("TLeafC")) lengths += "[" + std::to_string(leaf->GetLenStatic()) + "]";
-  found.push_back(name);
-  found.push_back(leaf->GetTypeName());
-  found.push_back(lengths);
-  found.push_back(counter ? counter->GetTypeName() : "");
-  found.push_back(leaf->IsRange() ? "yes" : "");
+  TString name = leaf->GetFullName(), lengths;
+  if (is_of_stored_friend) name.Prepend(".").Prepend(leaf->GetBranch()->GetTree()->GetName());
+  if (counter) lengths.Form("[%s]", counter->GetName());
+  if (leaf->GetLenStatic() != 1 && !leaf->InheritsFrom("TLeafC")) lengths += TString::Format("[%d]", leaf->GetLenStatic());
+  const char* texts[] = {name.Data(), leaf->GetTypeName(), lengths.Data(), counter ? counter->GetTypeName() : "",
+                         leaf->IsRange() ? "yes" : ""};
+  for (const char* text : texts) found.push_back(text);
 }
 TTree* friend_at(TTree* tree, int i) { return static_cast<TFriendElement*>(tree->GetListOfFriends()->At(i))->GetTree(); }
 int friends(TTree* tree) { return tree->GetListOfFriends() ? tree->GetListOfFriends()->GetSize() : 0; }
@@ -157,15 +134,15 @@ long long leaves(const std::string& path, const std::string& name, Texts& found)
   delete file;
   return entries;
 }
-struct { long version; const void* functions[9]; } internals = {
+struct { long version; const void* functions[12]; } internals = {
     gROOT->GetVersionInt(),
-    {(void*)sources, (void*)is_from_nothing, (void*)copy, (void*)has_no_dataset, (void*)has_threads, (void*)tree,
-     (void*)leaf, (void*)files, (void*)leaves}};
+    {(void*)columns, (void*)resolve, (void*)define, (void*)variation_count, (void*)each_variation, (void*)copy,
+     (void*)has_no_dataset, (void*)has_threads, (void*)tree, (void*)leaf, (void*)files, (void*)leaves}};
 #else
-struct { long version; const void* functions[9]; } internals = {};
+struct { long version; const void* functions[12]; } internals = {};
 #endif
 )code";
-static_assert(sizeof(Internals) == 10 * sizeof(void*));
+static_assert(sizeof(Internals) == 13 * sizeof(void*));
 
 }  // namespace
 

@@ -21,15 +21,29 @@ struct LeafText {
   static constexpr std::size_t size = 5;
 };
 
-/// The generated code declares this again, and must agree. `node` is a Frame's.
+// The generated code declares these again, and must agree.
+
+/// A Define or a Vary.
+struct Step {
+  const Texts* inputs;
+  const void* columns;  ///< Those among which its inputs are.
+  const char* kind;     ///< The mangled name of its class.
+};
+
+/// `node` is a Frame's.
 struct Internals {
   /// 63800 for 6.38/00. It is 0, and the functions are null, for a release that came after those that we know.
   long version;
-  /// The columns of the dataset that a column is computed from, in any variation. Among them is "rdfentry_" if the
-  /// entry's number is used.
-  Texts (*sources)(void* node, const std::string& column);
-  /// Resolves an alias, and tells whether the column is defined from no other, as that of a DefinePerSample is.
-  bool (*is_from_nothing)(void* node, std::string& column);
+  /// The defined and varied columns that a node knows.
+  const void* (*columns)(void* node);
+  /// Replaces an alias.
+  void (*resolve)(const void* columns, std::string& name);
+  /// Its `inputs` are null unless the column is defined.
+  Step (*define)(const void* columns, const std::string& name);
+  /// Of all the columns.
+  std::size_t (*variation_count)(const void* columns);
+  void (*each_variation)(const void* columns, const std::string& name, void (*visit)(void*, const Step&),
+                         void* visitor);
   void (*copy)(void* node, const std::string& from, const std::string& to);
   bool (*has_no_dataset)(void* node);
   bool (*has_threads)();

@@ -2,6 +2,7 @@
 #include "rdf/root_faults.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/text.hpp"
@@ -13,12 +14,49 @@ namespace {
 
 bool is_entry_number(const std::string& name) { return name == "rdfentry_" || name == "tdfentry_"; }
 
+/// Follows columns back, through all their variations, to those of the dataset.
+class Trace {
+ public:
+  explicit Trace(const Internals& root) : root_(root) {}
+
+  void add(const void* columns, std::string name) {
+    root_.resolve(columns, name);
+    // A later node has all the variations of an earlier one, so their number tells whether any is new.
+    if (const std::size_t count = root_.variation_count(columns); count > variations_[name]) {
+      variations_[name] = count;
+      const auto visit = [](void* self, const Step& step) { static_cast<Trace*>(self)->follow(step); };
+      root_.each_variation(columns, name, visit, this);
+    }
+    const Step step = root_.define(columns, name);
+    if (step.inputs) return follow(step);
+    branches.insert(name);
+  }
+
+  std::set<std::string> branches;
+  bool has_entry_number = false;
+
+ private:
+  void follow(const Step& step) {
+    if (!seen_.insert(step.inputs).second) return;
+    const std::string_view kind = step.kind;
+    // Our own Defines take the number only to tell one event from the next.
+    has_entry_number |= kind.find("SlotAndEntry") != std::string::npos && kind.find("inloop_glue") == std::string::npos;
+    for (const std::string& input : *step.inputs) add(step.columns, input);
+  }
+
+  const Internals& root_;
+  std::set<const Texts*> seen_;
+  std::map<std::string, std::size_t> variations_;
+};
+
 /// A Define may use the number well, as the seed of a smearing, say. A fold that it gives is never the training's.
-void check_entry_number(const detail::Frame& frame, const columns::Column& column, const Texts& sources) {
+void check_entry_number(const detail::Frame& frame, const columns::Column& column) {
   const Internals& root = internals_of(frame);
   std::string name = column.name;
-  root.is_from_nothing(frame.node, name);
-  if (!is_entry_number(name) && !(column.is_in_fold && std::ranges::any_of(sources, is_entry_number))) return;
+  root.resolve(root.columns(frame.node), name);
+  Trace trace(root);
+  if (column.is_in_fold) trace.add(root.columns(frame.node), name);
+  if (!is_entry_number(name) && !trace.has_entry_number) return;
   const bool is_shared_out = frame.is_distributed ? !root.has_no_dataset(frame.node)
                                                   : root.tree(frame.node) && (frame.slots() > 1 || root.has_threads());
   if (!is_shared_out) return;
@@ -40,22 +78,20 @@ bool has_column(const detail::Frame& frame, const std::string& column) {
 Texts checked_sources(const detail::Frame& frame, const std::vector<columns::Column>& columns) {
   const Internals& root = internals_of(frame);
   if (root.version == 0) return {};
-  std::set<std::string> all;
+  Trace trace(root);
   for (const columns::Column& column : columns) {
-    const Texts sources = root.sources(frame.node, column.name);
-    check_entry_number(frame, column, sources);
-    all.insert(sources.begin(), sources.end());
+    check_entry_number(frame, column);
+    trace.add(root.columns(frame.node), column.name);
   }
-  std::erase_if(all, is_entry_number);
   void* const tree = root.version / 100 == 638 ? root.tree(frame.node) : nullptr;
-  for (const std::string& branch : all) {
+  for (const std::string& branch : trace.branches) {
     void* holder = nullptr;
     const Texts leaf = tree ? root.leaf(tree, branch, holder) : Texts();
     if (!leaf.empty() && leaf[LeafText::counter_type].ends_with("Char_t")) {
       fail("column ", quote(branch), " is counted in 8 bits, on which ROOT's frames crash; use inloop apply");
     }
   }
-  return {all.begin(), all.end()};
+  return {trace.branches.begin(), trace.branches.end()};
 }
 
 /// In ROOT 6.38 a varied Define aborts if it reads a DefinePerSample, but it may read a copy.
@@ -64,7 +100,9 @@ void copy_where_needed(const detail::Frame& frame, const std::string& owner, std
   if (root.version / 100 != 638 || !frame.has_variations()) return;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     std::string name = columns[i];
-    if (!root.is_from_nothing(frame.node, name) || name.starts_with("rdf")) continue;
+    root.resolve(root.columns(frame.node), name);
+    const Texts* const inputs = root.define(root.columns(frame.node), name).inputs;
+    if (!inputs || !inputs->empty() || name.starts_with("rdf")) continue;
     columns[i] = text("rdfinloop_", owner, "_", i, "_");
     root.copy(frame.node, name, columns[i]);
   }

@@ -152,3 +152,19 @@ def test_the_version_in_the_file_decides_logitraw(version, base):
     file["learner"]["objective"]["name"] = "binary:logitraw"
     scores = inloop.Model(json.dumps(file).encode()).run(small_formats.ROWS)["score"]
     assert_close(scores, np.array([0.5, 1.5, 3.5]) + base)
+
+
+def test_the_third_format_of_pickles_holds_the_librarys_file_and_its_options():
+    file = small_formats.FILES["lightgbm.txt"]
+    state = inloop.Model(file, categories=["b"]).__getstate__()
+
+    def number(value):
+        return value.to_bytes(8, "little")
+
+    options = number(0) + np.float64(np.nan).tobytes() + number(1) + number(1) + b"b"
+    assert state.startswith(b"inloop model\n\x03") and state.endswith(number(len(file)) + file + options)
+    third, second = inloop.Model.__new__(inloop.Model), inloop.Model.__new__(inloop.Model)
+    third.__setstate__(state)
+    second.__setstate__(state.replace(b"model\n\x03", b"model\n\x02", 1)[: -len(number(0) + file + options)])
+    just_above = np.array([[0.5 + 1e-12, 0]])
+    assert (third.run(just_above)["score"].item(), second.run(just_above)["score"].item()) == (2, 1)
