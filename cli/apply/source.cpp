@@ -60,8 +60,9 @@ void OpenSource::begin_range(std::int64_t first, std::int64_t end) {
 
 std::vector<std::string> OpenSource::column_names() {
   std::vector<std::string> names;
-  for (const std::shared_ptr<Dataset>& dataset : datasets_)
+  for (const std::shared_ptr<Dataset>& dataset : datasets_) {
     std::ranges::move(dataset->column_names(), std::back_inserter(names));
+  }
   return names;
 }
 

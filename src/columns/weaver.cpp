@@ -109,8 +109,9 @@ void give_groups(std::vector<InputSpec>& specs, const Groups& groups) {
     bool matched = false;
     for (InputSpec& spec : specs) {
       if (fnmatch(pattern.c_str(), spec.name.c_str(), 0) != 0) continue;
-      if (!spec.group.index.empty() || spec.group.whole_event)
+      if (!spec.group.index.empty() || spec.group.whole_event) {
         fail("input ", quote(spec.name), " matches the patterns of two groups");
+      }
       spec.group = group;
       matched = true;
     }

@@ -52,8 +52,9 @@ std::string write_categories(const std::vector<Categories>& variables) {
     }
     json.StartArray();
     for (const double number : own.numbers()) json.Double(number);
-    for (const std::string& name : own.strings())
+    for (const std::string& name : own.strings()) {
       json.String(name.data(), static_cast<rapidjson::SizeType>(name.size()));
+    }
     json.EndArray();
   }
   json.EndArray();

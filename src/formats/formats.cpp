@@ -52,8 +52,9 @@ std::string read(std::string_view bytes, Format format, Reading& reading) {
 void check_options_suit(Format format, const Options& options) {
   const bool is_xgboost =
       format == Format::xgboost_json || format == Format::xgboost_ubjson || format == Format::xgboost_binary;
-  if (!std::isnan(options.missing) && !is_xgboost)
+  if (!std::isnan(options.missing) && !is_xgboost) {
     fail("the option missing is for XGBoost's own files, and this is not one");
+  }
   if (!options.categories.empty() && format != Format::lightgbm) {
     fail("the option categories is for LightGBM's own files, and this is not one");
   }

@@ -164,8 +164,9 @@ Value transformed(GraphWriter& graph, const Value& raw, const Words& objective) 
 
 std::string read_lightgbm(std::string_view rest, Reading& reading) {
   const Section header(rest, "its header");
-  if (header.find("num_leaves"))
+  if (header.find("num_leaves")) {
     fail("the file is corrupt: its header runs into a tree, whose line \"Tree=\" is damaged");
+  }
   const std::string_view version = trimmed(header.find("version").value_or("v2"));
   if (version != "v2" && version != "v3" && version != "v4") {
     fail("version ", quote(version), " of LightGBM's format is not supported; upgrade inloop");

@@ -69,8 +69,9 @@ Known with_listed_axes(const Node& node, const std::vector<Value>& operands) {
   const Integers axes = listed ? listed->integers : operands.size() > 1 ? integers_of(operands[1]) : Integers();
   const std::int64_t rank = operands[0].rank;
   const std::int64_t larger = rank + (node.op_type == "Unsqueeze" ? std::ssize(axes) : 0);
-  if (axes.empty() || !std::ranges::all_of(axes, [&](std::int64_t axis) { return spares_rows(axis, larger); }))
+  if (axes.empty() || !std::ranges::all_of(axes, [&](std::int64_t axis) { return spares_rows(axis, larger); })) {
     return {};
+  }
   const bool drops = node.op_type == "Squeeze" || integer(node, "keepdims", 1) == 0;
   return rows(drops ? rank - std::ssize(axes) : larger);
 }
@@ -95,20 +96,23 @@ Known of_first_operand(const Node& node, const std::vector<Value>& operands) {
   }
   if ((along_an_axis.contains(op) && axis_is_free(-1)) || (op == "Split" && axis_is_free(0))) return rows(rank);
   if (op == "Flatten" && integer(node, "axis", 1) == 1) return rows(2);
-  if ((op == "ArgMax" || op == "ArgMin") && axis_is_free(0))
+  if ((op == "ArgMax" || op == "ArgMin") && axis_is_free(0)) {
     return rows(rank - (integer(node, "keepdims", 1) == 0 ? 1 : 0));
+  }
   if (op.starts_with("Reduce") || op == "Squeeze" || op == "Unsqueeze") return with_listed_axes(node, operands);
   if (op == "Transpose") return integer(node, "perm", 1) == 0 ? rows(rank) : Known();
   if (operands.size() < 2 || operands[1].rank == any_rank) return {};
   if ((op == "MatMul" || op == "MatMulInteger") && rank >= 2 && operands[1].rank <= 2) {
     return rows(rank + operands[1].rank - 2);
   }
-  if (op == "Gemm" && integer(node, "transA", 0) == 0)
+  if (op == "Gemm" && integer(node, "transA", 0) == 0) {
     return broadcast({operands[0], operands.size() > 2 ? operands[2] : operands[0]});
+  }
   if (op == "Gather" && axis_is_free(0)) return rows(rank + operands[1].rank - 1);
   const Integers shape = integers_of(operands[1]);
-  if (op == "Reshape" && !shape.empty() && shape[0] == 0 && integer(node, "allowzero", 0) == 0)
+  if (op == "Reshape" && !shape.empty() && shape[0] == 0 && integer(node, "allowzero", 0) == 0) {
     return rows(std::ssize(shape));
+  }
   return {};
 }
 

@@ -47,8 +47,9 @@ class Survey {
     for (const onnx::Node& node : nodes) {
       for (const onnx::Attribute& given : node.attributes) {
         if (given.graph) read(*given.graph);
-        if (given.tensor && node.op_type == "Constant" && !node.outputs.empty())
+        if (given.tensor && node.op_type == "Constant" && !node.outputs.empty()) {
           constants_[node.outputs[0]] = given.tensor.get();
+        }
       }
       if (node.op_type != "Shape" && node.op_type != "Size") read(node);
     }
@@ -93,8 +94,9 @@ void restrain_folding(const onnx::Model& model, OrtOptions& options) {
   survey.read(model.graph);
   for (const onnx::Function& function : model.functions) survey.read(function.nodes);
   std::string names;
-  if (survey.has_exact_product || survey.has_jump_after_layer)
+  if (survey.has_exact_product || survey.has_jump_after_layer) {
     names += "MatMulScaleFusion;MatMul_BatchNormalization_Fusion;";
+  }
   if (survey.has_exact_convolution || survey.has_jump_after_layer) names += "ConvMulFusion;ConvAddFusion;ConvBNFusion;";
   constexpr int first_that_takes_names = 18;
   if (library_api() < first_that_takes_names && !names.empty()) options.optimization = Optimization::none;

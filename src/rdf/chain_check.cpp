@@ -26,8 +26,9 @@ class ChainFiles {
     std::shared_ptr<ChainFiles> files = known[chain].lock();
     Texts listed;
     root.files(chain, &listed);
-    if (!files || files->listed_ != listed)
+    if (!files || files->listed_ != listed) {
       known[chain] = files = std::make_shared<ChainFiles>(root, std::move(listed));
+    }
     return files;
   }
 

@@ -123,14 +123,14 @@ def test_remote_files(root, mixed, tmp_path):
 
 
 def test_rntuples_that_differ_in_a_type(root, tmp_path):
-    for name, values in [
+    for name, x in [
         ("a", np.uint32([1])),
         ("b", np.int32([-1])),
         ("c", np.float32([1])),
         ("d", np.float64([2.5])),
     ]:
         with uproot.recreate(tmp_path / f"{name}.root") as file:
-            file.mkrntuple("t", {"x": values})
+            file.mkrntuple("t", {"x": x})
     for names, expected in [("ab", [1, -1]), ("cd", [1, 2.5])]:
         with contextlib.suppress(root.std.runtime_error):
             assert scores(root.RDataFrame("t", [str(tmp_path / f"{name}.root") for name in names])) == expected

@@ -98,7 +98,7 @@ KNOWN = """x/y y/y log(x) log10(y) sqrt(x) TMath::Sqrt(x) sign(y) x%2 k%4 x%1.5 
     acosh(x) atanh(x) exp(400*x) TMath::Exp(400*x) int(x) -x^2 2^x^2 x**2 2*x%3 x%3*2 x%4/2 x-y-1 !x+1 x>0==y>0 0<x<1
     x+1<<2 x&2==2 k|1&x x>0?x:y>0?1:2 min(log(x),1) TMath::Min(TMath::Log(x),1) TMath::Sign(1,-y) TMath::ATan2(x,y)
     x/E-1 1e-1*x 0x10+k pi*x TMath::Pi()*x Sum$(v) Sum$(v*w>1) Sum$(v)/Length$(v) Min$(v) Max$(abs(v-x)) MinIf$(v,w>0)
-    MaxIf$(v,w<0) Sum$(v*Iteration$) Sum$(v-Max$(w)) Alt$(v[1],-1) Alt$(v[0]+w[2],x) v[0] v[(k+7)%3] v*x v[]+w
+    MaxIf$(v,w<0) Sum$(v*Iteration$) Sum$(v-Max$(w)) Alt$(v[1],-1) Alt$(v[0]+w[2],x) v[0] n?v[n-1]:0 v*x v[]+w
     @w.size() w@.size() Sum$(Alt$(w[1],0)*v) Length$(x) Sum$(x) TVector2::Phi_mpi_pi(x*3)"""
 
 

@@ -198,8 +198,9 @@ template <class T>
 [[gnu::noinline]] void select(const Node& node, const Coordinates& coordinates, T* values) {
   const int level = node.operands[1]->depth;
   Block<std::int64_t> positions;
-  for (std::size_t i = 0; i < coordinates.count; ++i)
+  for (std::size_t i = 0; i < coordinates.count; ++i) {
     positions[i] = selected(node, coordinates[i])[coordinates.at[level][i]];
+  }
   Coordinates chosen = coordinates;
   chosen.at[level] = positions.data();
   evaluate(*node.operands[0], chosen, values);
@@ -280,8 +281,9 @@ void evaluate(const Node& node, const Coordinates& coordinates, Integer* values)
   } else if (node.kind == Kind::position) {
     std::copy_n(coordinates.at[1], coordinates.count, values);
   } else if (node.kind == Kind::lacks) {
-    for (std::size_t i = 0; i < coordinates.count; ++i)
+    for (std::size_t i = 0; i < coordinates.count; ++i) {
       values[i] = lacks_value(*first, node.depth, coordinates[i]) ? 1 : 0;
+    }
   } else if (!node.function->integers || first->is_real || (second && second->is_real)) {
     call_on_reals(node, coordinates, values);
   } else {

@@ -40,8 +40,9 @@ bool may_be_mask(const Node& node) {
   if (node.is_truth) return true;
   if (node.kind == Kind::column) return node.element == ElementType::int32 || node.element == ElementType::uint32;
   if (node.kind == Kind::index || node.kind == Kind::selection) return may_be_mask(*first);
-  if (node.kind == Kind::choice)
+  if (node.kind == Kind::choice) {
     return second->depth + third->depth == 0 || may_be_mask(*second) || may_be_mask(*third);
+  }
   return may_be_mask(*first) || (second && may_be_mask(*second));
 }
 
@@ -59,8 +60,9 @@ void merge(Lengths& into, const Lengths& more) {
   std::unordered_set<const Node*> known;
   if (more.size() > few) known.insert(into.begin(), into.end());
   for (const Node* node : more) {
-    if (more.size() > few ? known.insert(node).second : std::ranges::find(into, node) == into.end())
+    if (more.size() > few ? known.insert(node).second : std::ranges::find(into, node) == into.end()) {
       into.push_back(node);
+    }
   }
 }
 

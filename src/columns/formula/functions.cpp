@@ -254,8 +254,9 @@ const Function* find_tree_function(std::string_view name) {
 }
 
 const Function* find_function(std::string_view name) {
-  if (const auto* const found = std::ranges::find(functions, name, &Function::name); found != functions.end())
+  if (const auto* const found = std::ranges::find(functions, name, &Function::name); found != functions.end()) {
     return found;
+  }
   if (name.starts_with("std::")) name.remove_prefix(name.find(':') + 2);
   std::string plain(name);
   if (const auto* const synonym = std::ranges::find(synonyms, name, [](const auto& pair) { return pair.first; });

@@ -38,8 +38,9 @@ std::string near_name(const std::string& name, const std::vector<std::string>& n
   std::size_t least = 1 + (name.size() < 3 ? 1 : name.size() < 8 ? 2 : 4);
   const std::string* nearest = nullptr;
   for (const std::string& other : names) {
-    if (name.size() > longest || other.size() > name.size() + 2 || name.size() > other.size() + 2 || other == name)
+    if (name.size() > longest || other.size() > name.size() + 2 || name.size() > other.size() + 2 || other == name) {
       continue;
+    }
     const std::size_t own = std::ranges::equal(name, other, {}, folded, folded) ? 1 : distance(name, other);
     if (own < least) nearest = &other;
     least = std::min(least, own);

@@ -252,8 +252,9 @@ class Parser {
     const Function* const function = find_function(name);
     const bool is_size = name == "size" || name == "Length$";
     const bool is_pi = name == "TMath::Pi" || name == "TMath::TwoPi";
-    if (!function && !is_size && !is_pi && name != "Alt$" && name != "take")
+    if (!function && !is_size && !is_pi && name != "Alt$" && name != "take") {
       refuse(start, text("there is no function ", quote(name)));
+    }
     std::vector<const Node*> arguments;
     if (!sees(")")) {
       do {

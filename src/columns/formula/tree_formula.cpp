@@ -123,8 +123,9 @@ class TreeParser {
     if (text.starts_with('+')) return read(text.substr(1));
     if (text.ends_with(']')) return member_of_loop(array(text));
     // ROOT warns of a cast to a type of numbers, and ignores it.
-    if (text.starts_with('(') && is_name(text.substr(1, text.find(')') - 1)))
+    if (text.starts_with('(') && is_name(text.substr(1, text.find(')') - 1))) {
       return read(text.substr(text.find(')') + 1));
+    }
     if (text.ends_with(".size()")) return size(text, text.substr(0, text.rfind('.')));
     if (const std::size_t open = text.find('(');
         text.ends_with(')') && closing_bracket(text, std::min(open, text.size())) == text.size() - 1) {
@@ -178,8 +179,9 @@ class TreeParser {
     if (text.starts_with('(') && closing_bracket(text, 0) == text.size() - 1) return looped({text}).first[0];
     if (!text.ends_with(']')) refuse_name(text);
     std::size_t open = text.find('[');
-    for (std::size_t end = 0; open < text.size() && (end = closing_bracket(text, open)) < text.size() - 1;)
+    for (std::size_t end = 0; open < text.size() && (end = closing_bracket(text, open)) < text.size() - 1;) {
       open = text.find('[', end);
+    }
     if (open == 0 || open >= text.size()) refuse_name(text);
     const std::string_view name = text.substr(0, open);
     const std::string_view index = text.substr(open + 1, text.size() - open - 2);
@@ -241,8 +243,9 @@ class TreeParser {
     }
     length = formulas_.choice(text, loop.is_valid, length ? length : formulas_.constant(Integer{1}), zero_);
     if (name == "Length$" && nodes[0]->depth < 2) return length;
-    if (name == "Length$")
+    if (name == "Length$") {
       return formulas_.reduction(text, Reduction::sum, formulas_.size(text, nodes[0]), one_, length);
+    }
     const Reduction kind = name == "Sum$" ? Reduction::sum : name.starts_with("Min") ? Reduction::min : Reduction::max;
     return formulas_.reduction(text, kind, nodes[0], nodes.size() == 2 ? nodes[1] : one_, length);
   }

@@ -62,8 +62,9 @@ bool has_independent_rows(const Model& model, const std::vector<std::size_t>& ou
   const std::set<std::string> with_rows = onnx::values_with_rows(parsed.graph, model.inputs());
   Signature used{.inputs = model.inputs()};
   for (const std::size_t output : outputs) used.outputs.push_back(model.outputs()[output]);
-  if (std::ranges::all_of(used.outputs, [&](const ValueInfo& info) { return with_rows.contains(info.name); }))
+  if (std::ranges::all_of(used.outputs, [&](const ValueInfo& info) { return with_rows.contains(info.name); })) {
     return true;
+  }
   const DelayFork delay;
   const HoldFloatTraps hold;
   return native::proves_rows(parsed, used, state.options, written_for_one);

@@ -139,8 +139,9 @@ const Node* Variables::find(const std::string& name, std::string& note) {
 /// CMSSW fills a mask with ones, so few tables have it.
 const Node* Variables::named_by_weaver(const InputSpec& spec, const std::string& name) {
   if (const Node* const node = formulas_.column(schema_, name)) return node;
-  if (name.ends_with(spec.columns.size() == 1 ? "mask" : "_mask") || name == "mask")
+  if (name.ends_with(spec.columns.size() == 1 ? "mask" : "_mask") || name == "mask") {
     return formulas_.constant(Integer{1});
+  }
   fail(no_column(schema_, name));
 }
 
