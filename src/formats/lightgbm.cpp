@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <ranges>
 
 #include "formats/forest_writer.hpp"
 #include "formats/limits.hpp"
@@ -173,7 +174,11 @@ std::string read_lightgbm(std::string_view rest, Reading& reading) {
   }
   Description about{.format = "LightGBM", .features = header.count("max_feature_idx") + 1};
   about.scores = header.count(header.find("num_tree_per_iteration") ? "num_tree_per_iteration" : "num_class");
-  for (const std::string_view name : words_of(header["feature_names"])) about.variables.emplace_back(name);
+  // A name may hold any other white space.
+  for (const auto name : std::views::split(header["feature_names"], ' ')) {
+    if (!name.empty()) about.variables.emplace_back(name.begin(), name.end());
+    check_variable_count(std::max<std::size_t>(about.variables.size(), 1));
+  }
   if (about.variables.size() != about.features) {
     fail("the file is corrupt: its header names ", about.variables.size(), " of its ", about.features, " variables");
   }

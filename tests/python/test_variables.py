@@ -52,7 +52,7 @@ def test_tables_without_names(library):
 
 
 def test_lightgbm_alters_names():
-    frame = pandas.DataFrame(X, columns=["jet pt", "jet eta", "m"])
+    frame = pandas.DataFrame(X, columns=["jet pt", " eta", "m\tGeV"])
     model, expected = trained("LightGBM", frame)
     assert_close(inloop.score(frame, model), expected)
     assert_close(inloop.score(frame.rename(columns={"jet pt": "x"}), model, {"jet pt": "x"}), expected)
@@ -168,3 +168,11 @@ def test_the_third_format_of_pickles_holds_the_librarys_file_and_its_options():
     second.__setstate__(state.replace(b"model\n\x03", b"model\n\x02", 1)[: -len(number(0) + file + options)])
     just_above = np.array([[0.5 + 1e-12, 0]])
     assert (third.run(just_above)["score"].item(), second.run(just_above)["score"].item()) == (2, 1)
+
+
+@libraries
+def test_a_category_column_for_a_plain_variable_could_mean_two_things(library):
+    model, expected = trained(library, pandas.DataFrame({"k": [0, 1, 2] * 100}), [0, 5, 1] * 100)
+    assert_close(inloop.score(pandas.DataFrame({"k": pandas.Categorical([0, 1, 2])}), model), expected[:3])
+    with pytest.raises(inloop.Error, match="their values or their codes"):
+        inloop.score(pandas.DataFrame({"k": pandas.Categorical([11, 13, 22])}), model)

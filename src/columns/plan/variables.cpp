@@ -174,7 +174,12 @@ const Node* Variables::categorised(const Node* node, const std::string& variable
   using enum Categories::Kind;
   if (node->kind != Node::Kind::column) return node;
   const ColumnType& type = formulas_.columns()[node->column].type;
-  if (!node->is_text && (!type.is_category || known.kind() == none)) return node;
+  if (!node->is_text && (!type.is_category || (known.kind() == none && type.has_own_codes))) return node;
+  if (!node->is_text && known.kind() == none) {
+    fail(
+        "column ", quote(node->text), " has categories, but variable ", quote(variable),
+        " was trained on plain numbers, which may have been their values or their codes; give a plain column of those");
+  }
   if (known.kind() == none && number_of(model_, formats::unplaced_key) != 0) {
     fail("column ", quote(node->text),
          " holds strings, and the file does not say which variables its pandas categories ",
