@@ -3,8 +3,8 @@
 #include <TKey.h>
 #include <TObjString.h>
 #include <TROOT.h>
+#include <TSystem.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -43,22 +43,30 @@ bool survives_root(const std::string& path) {
   return ends_with(path, ".root") && std::all_of(path.begin(), path.end(), is_plain);
 }
 
+/// Not by fstat: the interpreter of ROOT 6.36 cannot include its header.
+bool status_of(int descriptor, FileStat_t& status) {
+  return descriptor >= 0 && gSystem->GetPathInfo(text(descriptors, descriptor).c_str(), status) == 0;
+}
+
 /// The files that ROOT has opened. Their names do not tell, since it expands variables and follows URLs.
 class OpenedFiles {
  public:
   void add(const InputFile& file) {
-    struct stat status = {};
-    const bool is_local = file->GetFd() >= 0 && fstat(file->GetFd(), &status) == 0;
+    FileStat_t status;
+    const bool is_local = status_of(file->GetFd(), status);
     const std::scoped_lock lock(mutex_);
-    if (is_local) local_.emplace(status.st_dev, status.st_ino);
+    if (is_local) local_.emplace(status.fDev, status.fIno);
     if (!is_local) remote_.insert(file.uuid());
   }
 
   bool has(const std::string& path) {
-    struct stat status = {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    FileStat_t status;
+    const int descriptor = open(path.c_str(), O_PATH | O_CLOEXEC);
+    const bool exists = status_of(descriptor, status);
+    if (descriptor >= 0) close(descriptor);
+    if (!exists || !R_ISREG(status.fMode)) return false;
     std::unique_lock lock(mutex_);
-    if (local_.count({status.st_dev, status.st_ino}) != 0) return true;
+    if (local_.count({status.fDev, status.fIno}) != 0) return true;
     if (remote_.empty()) return false;
     lock.unlock();
     // A server's disk may be mounted here too, as EOS is.
@@ -73,7 +81,7 @@ class OpenedFiles {
 
  private:
   std::mutex mutex_;
-  std::set<std::pair<dev_t, ino_t>> local_;
+  std::set<std::pair<Long_t, Long_t>> local_;
   std::set<std::string> remote_;  ///< Their UUIDs.
 };
 

@@ -160,7 +160,7 @@ void make_mask(Feed& mask, const Feed& set, bool invert) {
     // Scalars fill the set, so all its members are there.
     std::int64_t members = open ? set.shape[*open] : 1;
     for (const Dimension& axis : mask.info->shape) members = open ? members : std::max(members, axis.length);
-    mask.features.resize(std::min(members, std::ssize(set.features)), Feature(mask.features[0]));
+    mask.features.resize(std::min<std::int64_t>(members, std::ssize(set.features)), Feature(mask.features[0]));
     return lay_out(mask, std::ssize(mask.features), false, Features::automatic);
   }
   if (!set.is_set || !set.mask_of.empty() || (set.ragged_axis && set.unit != 1)) {
