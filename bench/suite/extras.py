@@ -27,8 +27,12 @@ class Extras:
 
     def all(self) -> dict[str, Callable[[], Iterator[Json]]]:
         own = [self.call, self.ragged, self.batch, self.large, self.threads, self.loading, self.growth, self.contexts]
-        scripts = {"rdf": "rdf_bench.py", "python": "python_call.py", "apply": "apply_bench.py"}
-        scripts["scaling"] = "scaling_bench.py"
+        scripts = {
+            "rdf": "rdf_bench.py",
+            "python": "python_call.py",
+            "apply": "apply_bench.py",
+            "scaling": "scaling_bench.py",
+        }
         return {measure.__name__: measure for measure in own} | {k: self._script(v) for k, v in scripts.items()}
 
     def _perceptron(self, name: str, *widths: int) -> Case:

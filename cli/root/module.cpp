@@ -151,17 +151,18 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
   if (!survives_root(path_)) descriptor_.number = open(path_.c_str(), O_PATH | O_CLOEXEC);
   const std::string name = descriptor_.number < 0 ? path_ : text(descriptors, descriptor_.number);
   file_.reset(TFile::Open(name.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
-  if ((!file_ || file_->IsZombie()) && descriptor_.number >= 0) {
+  const bool is_open = file_ && !file_->IsZombie();
+  if (!is_open && descriptor_.number >= 0) {
     // ROOT's own message would have the descriptor's name.
     first_error.clear();
     if (access(path_.c_str(), R_OK) != 0) fail("the file cannot be read: permission denied");
   }
-  if ((!file_ || file_->IsZombie()) && is_parquet(path_)) {
+  if (!is_open && is_parquet(path_)) {
     first_error.clear();
     fail("this is a Parquet file, and apply reads only ROOT files; use inloop.score on ak.from_parquet(path)");
   }
   check_root_errors();
-  if (!file_ || file_->IsZombie()) fail("the file is not a ROOT file, or is cut short");
+  if (!is_open) fail("the file is not a ROOT file, or is cut short");
   if (file_->TestBit(TFile::kRecovered)) fail("the file is cut short or was never closed, so entries may be missing");
 }
 

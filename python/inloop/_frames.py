@@ -30,9 +30,10 @@ def as_features(model: Model, name: str, value: Any) -> Any:
         columns = table.columns() if is_whole else [table.column(table.names[place]) for place in places]
     except (TypeError, ValueError) as error:
         raise Error(f'{model.name}: input "{name}" is not a table of numbers: {error}') from error
-    known = json.loads(model.metadata.get("inloop.categories", "[]"))
+    metadata = model.metadata
+    known = json.loads(metadata.get("inloop.categories", "[]"))
     for feature, (place, column) in enumerate(zip(places, columns)):
-        takes_values = "inloop.format" not in model.metadata or isinstance((known[feature:] or [None])[0], list)
+        takes_values = "inloop.format" not in metadata or isinstance((known[feature:] or [None])[0], list)
         needs_codes = column.is_category and not column.has_own_codes and not takes_values
         if column.strings is not None or column.has_nulls or needs_codes or not isinstance(column.array, np.ndarray):
             raise Error(

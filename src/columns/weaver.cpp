@@ -149,7 +149,8 @@ std::vector<InputSpec> read_weaver(const std::string& path,
     if (specs.empty()) fail("the file names no input");
     // For a regression, weaver writes the targets' definitions there.
     if (const Json* const labels = find(file, "output_names"); labels && labels->is_array()) {
-      for (InputSpec& spec : specs) spec.output_names = names_in(file, "output_names", "the file");
+      const std::vector<std::string> names = names_in(file, "output_names", "the file");
+      for (InputSpec& spec : specs) spec.output_names = names;
     }
     give_groups(specs, groups);
     give_columns(specs, variables);

@@ -35,6 +35,15 @@ std::string printable(std::string_view name);
 /// The same, in quotes.
 std::string quote(std::string_view name);
 
+/// Changes only ASCII letters, whatever the locale.
+inline char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+inline std::string lower_case(std::string_view name) {
+  std::string lower(name);
+  for (char& c : lower) c = lower_letter(c);
+  return lower;
+}
+
 /// `show(item)` for each item, with commas between.
 template <class Range, class Show>
 std::string join(const Range& items, const Show& show) {

@@ -22,12 +22,6 @@ inline std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-inline std::string lower_case(std::string_view name) {
-  std::string lower(name);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 /// Calls `use` with each run of characters between white space.
 template <class Use>
 void for_each_word(std::string_view text, const Use& use) {

@@ -1,6 +1,7 @@
 // An ONNX model as its file gives it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -51,6 +52,24 @@ struct Node {
   std::vector<std::string> outputs;
   std::vector<Attribute> attributes;
 };
+
+/// Null if the node has none of that name.
+inline const Attribute* find_attribute(const Node& node, std::string_view name) {
+  const auto found = std::ranges::find(node.attributes, name, &Attribute::name);
+  return found == node.attributes.end() ? nullptr : &*found;
+}
+
+/// An empty one if the node has none of that name.
+inline const Attribute& attribute_or_empty(const Node& node, std::string_view name) {
+  static const Attribute absent;
+  const Attribute* const found = find_attribute(node, name);
+  return found ? *found : absent;
+}
+
+inline std::int64_t integer_attribute(const Node& node, std::string_view name, std::int64_t fallback) {
+  const Attribute& given = attribute_or_empty(node, name);
+  return given.integers.empty() ? fallback : given.integers[0];
+}
 
 struct Graph {
   /// Sorted: each comes after the nodes whose results it, or a subgraph of it, reads.

@@ -30,16 +30,6 @@ Value of_constant(const Tensor& tensor) {
   return {false, std::ssize(tensor.shape), !tensor.shape.empty() && tensor.shape[0] == 1, &tensor};
 }
 
-const Attribute* attribute(const Node& node, std::string_view name) {
-  const auto found = std::ranges::find(node.attributes, name, &Attribute::name);
-  return found == node.attributes.end() ? nullptr : &*found;
-}
-
-std::int64_t integer(const Node& node, std::string_view name, std::int64_t otherwise) {
-  const Attribute* const found = attribute(node, name);
-  return found && !found->integers.empty() ? found->integers[0] : otherwise;
-}
-
 /// Empty unless the value is a constant of int64.
 Integers integers_of(const Value& value) {
   if (!value.constant || value.constant->type != ElementType::int64 || value.constant->bytes.empty()) return {};
@@ -65,14 +55,14 @@ Known broadcast(const std::vector<Value>& operands) {
 
 /// Reductions, Squeeze and Unsqueeze.
 Known with_listed_axes(const Node& node, const std::vector<Value>& operands) {
-  const Attribute* const listed = attribute(node, "axes");
+  const Attribute* const listed = find_attribute(node, "axes");
   const Integers axes = listed ? listed->integers : operands.size() > 1 ? integers_of(operands[1]) : Integers();
   const std::int64_t rank = operands[0].rank;
   const std::int64_t larger = rank + (node.op_type == "Unsqueeze" ? std::ssize(axes) : 0);
   if (axes.empty() || !std::ranges::all_of(axes, [&](std::int64_t axis) { return spares_rows(axis, larger); })) {
     return {};
   }
-  const bool drops = node.op_type == "Squeeze" || integer(node, "keepdims", 1) == 0;
+  const bool drops = node.op_type == "Squeeze" || integer_attribute(node, "keepdims", 1) == 0;
   return rows(drops ? rank - std::ssize(axes) : larger);
 }
 
@@ -84,7 +74,9 @@ Known of_first_operand(const Node& node, const std::vector<Value>& operands) {
   static const Names along_an_axis = {"Hardmax", "LayerNormalization", "LogSoftmax", "LpNormalization", "Softmax"};
   const std::string& op = node.op_type;
   const std::int64_t rank = operands[0].rank;
-  const auto axis_is_free = [&](std::int64_t otherwise) { return spares_rows(integer(node, "axis", otherwise), rank); };
+  const auto axis_is_free = [&](std::int64_t otherwise) {
+    return spares_rows(integer_attribute(node, "axis", otherwise), rank);
+  };
   if (node.domain == "ai.onnx.ml") {
     // A vector is one row to these. A classifier's label has one axis less than its scores.
     if (rank != 2 && op != "LabelEncoder" && op != "ZipMap") return {};
@@ -95,22 +87,22 @@ Known of_first_operand(const Node& node, const std::vector<Value>& operands) {
     return rows(rank);
   }
   if ((along_an_axis.contains(op) && axis_is_free(-1)) || (op == "Split" && axis_is_free(0))) return rows(rank);
-  if (op == "Flatten" && integer(node, "axis", 1) == 1) return rows(2);
+  if (op == "Flatten" && integer_attribute(node, "axis", 1) == 1) return rows(2);
   if ((op == "ArgMax" || op == "ArgMin") && axis_is_free(0)) {
-    return rows(rank - (integer(node, "keepdims", 1) == 0 ? 1 : 0));
+    return rows(rank - (integer_attribute(node, "keepdims", 1) == 0 ? 1 : 0));
   }
   if (op.starts_with("Reduce") || op == "Squeeze" || op == "Unsqueeze") return with_listed_axes(node, operands);
-  if (op == "Transpose") return integer(node, "perm", 1) == 0 ? rows(rank) : Known();
+  if (op == "Transpose") return integer_attribute(node, "perm", 1) == 0 ? rows(rank) : Known();
   if (operands.size() < 2 || operands[1].rank == any_rank) return {};
   if ((op == "MatMul" || op == "MatMulInteger") && rank >= 2 && operands[1].rank <= 2) {
     return rows(rank + operands[1].rank - 2);
   }
-  if (op == "Gemm" && integer(node, "transA", 0) == 0) {
+  if (op == "Gemm" && integer_attribute(node, "transA", 0) == 0) {
     return broadcast({operands[0], operands.size() > 2 ? operands[2] : operands[0]});
   }
   if (op == "Gather" && axis_is_free(0)) return rows(rank + operands[1].rank - 1);
   const Integers shape = integers_of(operands[1]);
-  if (op == "Reshape" && !shape.empty() && shape[0] == 0 && integer(node, "allowzero", 0) == 0) {
+  if (op == "Reshape" && !shape.empty() && shape[0] == 0 && integer_attribute(node, "allowzero", 0) == 0) {
     return rows(std::ssize(shape));
   }
   return {};
@@ -119,7 +111,8 @@ Known of_first_operand(const Node& node, const std::vector<Value>& operands) {
 Known result_of(const Node& node, const std::vector<Value>& operands) {
   const std::string& op = node.op_type;
   if (std::ranges::any_of(node.attributes, [](const Attribute& given) { return given.graph != nullptr; })) return {};
-  if (const Attribute* const value = op == "Constant" ? attribute(node, "value") : nullptr; value && value->tensor) {
+  if (const Attribute* const value = op == "Constant" ? find_attribute(node, "value") : nullptr;
+      value && value->tensor) {
     return of_constant(*value->tensor);
   }
   if (is_elementwise(node) || op == "DynamicQuantizeLinear") return broadcast(operands);
@@ -131,10 +124,10 @@ Known result_of(const Node& node, const std::vector<Value>& operands) {
   const Value& first = operands[0];
   if (first.rank == any_rank) return {};
   if (node.domain.empty() && op == "Concat") {
-    const bool holds = with_rows == std::ssize(operands) && spares_rows(integer(node, "axis", 0), first.rank);
+    const bool holds = with_rows == std::ssize(operands) && spares_rows(integer_attribute(node, "axis", 0), first.rank);
     return holds ? rows(first.rank) : Known();
   }
-  if (node.domain.empty() && op == "Gather" && !first.has_rows && integer(node, "axis", 0) == 0) {
+  if (node.domain.empty() && op == "Gather" && !first.has_rows && integer_attribute(node, "axis", 0) == 0) {
     return rows(operands.back().rank == any_rank ? any_rank : operands.back().rank + first.rank - 1);
   }
   return first.has_rows && with_rows == 1 ? of_first_operand(node, operands) : Known();

@@ -18,22 +18,16 @@ struct Edge {
   Id to;
 };
 
-const Attribute& attribute(const Node& node, const std::string& name) {
-  static const Attribute absent;
-  const auto found = std::ranges::find(node.attributes, name, &Attribute::name);
-  return found == node.attributes.end() ? absent : *found;
-}
-
 /// TreeEnsemble numbers its branches by position; the older operators give every node a tree and a number.
 template <class Use>
 void for_each_edge(const Node& node, const Use& use) {
   const bool by_position = node.op_type == "TreeEnsemble";
-  const auto& trees = attribute(node, "nodes_treeids").integers;
-  const auto& ids = attribute(node, "nodes_nodeids").integers;
-  const auto& modes = attribute(node, "nodes_modes").strings;
+  const auto& trees = attribute_or_empty(node, "nodes_treeids").integers;
+  const auto& ids = attribute_or_empty(node, "nodes_nodeids").integers;
+  const auto& modes = attribute_or_empty(node, "nodes_modes").strings;
   for (const std::string side : {"nodes_true", "nodes_false"}) {
-    const auto& children = attribute(node, side + "nodeids").integers;
-    const auto& is_leaf = attribute(node, side + "leafs").integers;
+    const auto& children = attribute_or_empty(node, side + "nodeids").integers;
+    const auto& is_leaf = attribute_or_empty(node, side + "leafs").integers;
     const std::size_t count = by_position ? is_leaf.size() : std::min({trees.size(), ids.size(), modes.size()});
     for (std::size_t i = 0; i < std::min(count, children.size()); ++i) {
       if (by_position && is_leaf[i] == 0) use(Edge{{0, static_cast<std::int64_t>(i)}, {0, children[i]}});

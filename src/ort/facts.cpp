@@ -40,11 +40,6 @@ Fact fact_of(const onnx::Tensor& tensor) {
   return fact;
 }
 
-const onnx::Attribute* find_attribute(const onnx::Node& node, std::string_view name) {
-  const auto found = std::ranges::find(node.attributes, name, &onnx::Attribute::name);
-  return found == node.attributes.end() ? nullptr : &*found;
-}
-
 Fact fact_of_constant(const onnx::Node& node) {
   if (node.attributes.empty()) return {};
   const onnx::Attribute& value = node.attributes[0];

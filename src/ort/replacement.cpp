@@ -73,14 +73,10 @@ std::string strings_attribute(std::string_view name, const std::vector<std::stri
   return attribute_field(name, Kind::strings, fields);
 }
 
-const onnx::Attribute& Replacement::attribute(std::string_view name) const {
-  static const onnx::Attribute absent;
-  const auto found = std::ranges::find(node.attributes, name, &onnx::Attribute::name);
-  return found == node.attributes.end() ? absent : *found;
-}
+const onnx::Attribute& Replacement::attribute(std::string_view name) const { return attribute_or_empty(node, name); }
 
 std::int64_t Replacement::integer(std::string_view name, std::int64_t fallback) const {
-  return attribute(name).integers.empty() ? fallback : attribute(name).integers[0];
+  return integer_attribute(node, name, fallback);
 }
 
 float Replacement::real(std::string_view name, float fallback) const {

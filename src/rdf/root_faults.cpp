@@ -50,8 +50,7 @@ class Trace {
 };
 
 /// A Define may use the number well, as the seed of a smearing, say. A fold that it gives is never the training's.
-void check_entry_number(const detail::Frame& frame, const columns::Column& column) {
-  const Internals& root = internals_of(frame);
+void check_entry_number(const Internals& root, const detail::Frame& frame, const columns::Column& column) {
   std::string name = column.name;
   root.resolve(root.columns(frame.node), name);
   Trace trace(root);
@@ -80,7 +79,7 @@ Texts checked_sources(const detail::Frame& frame, const std::vector<columns::Col
   if (root.version == 0) return {};
   Trace trace(root);
   for (const columns::Column& column : columns) {
-    check_entry_number(frame, column);
+    check_entry_number(root, frame, column);
     trace.add(root.columns(frame.node), column.name);
   }
   void* const tree = root.version / 100 == 638 ? root.tree(frame.node) : nullptr;

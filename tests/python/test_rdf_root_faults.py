@@ -1,7 +1,5 @@
 """ROOT's own faults in a frame are errors, or are avoided."""
 
-import contextlib
-
 import numpy as np
 import pytest
 import uproot
@@ -131,9 +129,10 @@ def test_rntuples_that_differ_in_a_type(root, tmp_path):
     ]:
         with uproot.recreate(tmp_path / f"{name}.root") as file:
             file.mkrntuple("t", {"x": x})
-    for names, expected in [("ab", [1, -1]), ("cd", [1, 2.5])]:
-        with contextlib.suppress(root.std.runtime_error):
-            assert scores(root.RDataFrame("t", [str(tmp_path / f"{name}.root") for name in names])) == expected
+    integers, reals = ([str(tmp_path / f"{name}.root") for name in names] for names in ("ab", "cd"))
+    with pytest.raises(root.std.runtime_error, match="out of range"):
+        scores(root.RDataFrame("t", integers))
+    assert scores(root.RDataFrame("t", reals)) == [1, 2.5]
 
 
 def test_a_friend_whose_files_differ(any_root, mixed):

@@ -81,9 +81,9 @@ def check_containers(containers, model, expected):
         assert_close(scores.compute() if name == "dask-awkward" else scores, expected, name)
 
 
-def with_categories(library, path, frame, engine="auto"):
+def with_categories(library, path, frame):
     """For plain columns: LightGBM's file does not say which variables were categories."""
-    return inloop.Model(path, engine, **{"categories": tables.categorical(frame)} if library == "LightGBM" else {})
+    return inloop.Model(path, **{"categories": tables.categorical(frame)} if library == "LightGBM" else {})
 
 
 @libraries

@@ -8,6 +8,7 @@
 
 #include "columns/formula/evaluate.hpp"
 #include "core/element.hpp"
+#include "core/text.hpp"
 
 namespace inloop::detail::columns {
 namespace {
@@ -47,8 +48,7 @@ bool may_be_mask(const Node& node) {
 }
 
 bool is_named_as_an_index(const Node& column) {
-  std::string name = column.text;
-  for (char& letter : name) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  const std::string name = lower_case(column.text);
   return name.find("idx") != std::string::npos || name.find("index") != std::string::npos;
 }
 

@@ -263,8 +263,7 @@ const Function* find_function(std::string_view name) {
       synonym != synonyms.end()) {
     plain = synonym->second;
   } else if (name.starts_with("TMath::")) {
-    plain.erase(0, name.find(':') + 2);
-    for (char& letter : plain) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    plain = lower_case(name.substr(name.find(':') + 2));
   }
   const auto* const found = std::ranges::find(functions, plain, &Function::name);
   return found == functions.end() ? nullptr : found;

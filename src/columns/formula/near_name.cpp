@@ -5,11 +5,7 @@
 namespace inloop::detail::columns {
 namespace {
 
-char folded(char letter) {
-  return letter == '.' || letter == ' '   ? '_'
-         : letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a')
-                                          : letter;
-}
+char folded(char letter) { return letter == '.' || letter == ' ' ? '_' : lower_letter(letter); }
 
 /// Two for each letter that is added, dropped, changed or swapped with the next, and one for a change of case.
 std::size_t distance(std::string_view a, std::string_view b) {

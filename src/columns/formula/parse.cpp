@@ -11,6 +11,8 @@
 namespace inloop::detail::columns {
 namespace {
 
+constexpr int max_nesting = 64;
+
 /// An error that already shows its place.
 struct Mistake : Error {
   using Error::Error;

@@ -10,7 +10,6 @@ namespace inloop::detail::columns {
 
 // Of any formula.
 inline constexpr std::size_t max_length = 4096;
-inline constexpr int max_nesting = 64;
 
 /// The column that is named `text`, or else the formula that it spells. An error shows the place of the mistake.
 const Node* parse(Formulas& formulas, const Schema& schema, const std::string& text);
