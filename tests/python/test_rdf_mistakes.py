@@ -57,7 +57,7 @@ TWO = "(float[1, 1] x) => (float[1, 1] y, double[1, 1] z) { y = Neg(x)\n z = Cas
         (SET, {"x": ["a", "b"]}, {}, 'input "m" .* no columns and is not a mask'),
         (SET, {"x": ["a", "b"], "m": Mask("z")}, {}, 'no input "z"'),
         (SET, {"x": ["a", "b"], "m": Mask("m")}, {}, "not a set"),
-        (SET, {"x": Mask("m"), "m": "big"}, {}, "not a set|not one value for each|has 2 features"),
+        (SET, {"x": Mask("m"), "m": "big"}, {}, "not a set|not one value for each"),
     ],
 )
 def test_a_mistake_is_an_error_when_booking(df, model, columns, keywords, message):

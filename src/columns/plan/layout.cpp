@@ -155,9 +155,14 @@ void repeat_along(Feed& feed, std::size_t axis) {
 }
 
 void make_mask(Feed& mask, const Feed& set, bool invert) {
+  const auto refuse_length = [&] {
+    refuse(mask, ", which is not one value for each object of ", quote(set.info->name));
+  };
   const std::optional<std::size_t> open = inner_open_axis(set);
   if (!set.is_set && set.mask_of.empty() && (open || set.shape.size() > 2)) {
     // Scalars fill the set, so all its members are there.
+    const auto is_wide = [](const Dimension& axis) { return axis.length > 1; };
+    if (inner_open_axis(mask) && std::ranges::any_of(mask.info->shape, is_wide)) refuse_length();
     std::int64_t members = open ? set.shape[*open] : 1;
     for (const Dimension& axis : mask.info->shape) members = open ? members : std::max(members, axis.length);
     mask.features.resize(std::min<std::int64_t>(members, std::ssize(set.features)), Feature(mask.features[0]));
@@ -169,9 +174,7 @@ void make_mask(Feed& mask, const Feed& set, bool invert) {
   }
   lay_out(mask, 1, true, Features::automatic);
   if (!mask.is_set) make_set(mask, set.ragged_axis == 0);
-  if (mask.ragged_axis ? mask.unit != 1 : !set.ragged_axis && mask.unit != set.unit) {
-    refuse(mask, ", which is not one value for each object of ", quote(set.info->name));
-  }
+  if (mask.ragged_axis ? mask.unit != 1 : !set.ragged_axis && mask.unit != set.unit) refuse_length();
   mask.depth = set.depth;
   mask.members = set.members;
   mask.min_length = set.min_length;
