@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.24)
 project(inloop VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Trained models, once per event, inside multithreaded event loops")
 

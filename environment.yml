@@ -13,14 +13,14 @@ dependencies:
   - onnxruntime-cpp=1.24.2=*cpu*
   - libhwy
   - expat
+  - libmd
   - nlohmann_json
   - rapidjson
   - zlib
   # The command line
   - cli11
   - indicators
-  - mbedtls<4
-  - miniz
+  - minizip
   # Python
   - python=3.12
   - nanobind
@@ -33,6 +33,7 @@ dependencies:
   # Tests, examples and benchmarks
   - gtest
   - tbb-devel
+  - jsonschema
   - pytest
   - pytest-xdist
   - onnx

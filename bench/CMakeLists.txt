@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_executable(inloop_bench ${sources})
-target_include_directories(inloop_bench SYSTEM PRIVATE "${INLOOP_ONNXRUNTIME_INCLUDE_DIR}")
+target_include_directories(inloop_bench SYSTEM PRIVATE "${OnnxRuntime_INCLUDE_DIR}")
 target_link_libraries(inloop_bench PRIVATE
   inloop::inloop "${OnnxRuntime_LIBRARY}" inloop_nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 # The peak is measured with fused multiply-adds.

@@ -1,14 +1,14 @@
 // inloop bench.
 #include <algorithm>
 #include <chrono>
-#include <iomanip>
 #include <numeric>
 #include <optional>
 
+#include "core/text.hpp"
+#include "display.hpp"
 #include "inloop/system.hpp"
 #include "inputs.hpp"
 #include "report.hpp"
-#include "text.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -72,7 +72,7 @@ class Workload {
         const auto [low, high] = std::ranges::minmax(lengths);
         axes.push_back(low == high ? text(low) : text(low, "..", high));
       }
-      lines.push_back(text(shown(events_[0][i].name), " [", joined(axes), "]"));
+      lines.push_back(text(printable(events_[0][i].name), " [", joined(axes), "]"));
     }
     return lines;
   }
@@ -149,8 +149,8 @@ std::string profile(Contender& native, const Workload& workload, Json& steps) {
   steps = Json::array();
   for (const std::size_t step : order) {
     steps.push_back({{"step", step}, {"seconds", times[step]}, {"description", plan[step].description}});
-    rows.push_back({text(std::fixed, std::setprecision(1), 100 * times[step] / total, "%"), show_seconds(times[step]),
-                    text(step), shown(plan[step].description)});
+    rows.push_back({text(fixed(100 * times[step] / total, 1), "%"), show_seconds(times[step]), text(step),
+                    printable(plan[step].description)});
   }
   return table(rows);
 }
@@ -187,19 +187,18 @@ Status bench(const Arguments& arguments) {
                                {"median_seconds", contender.median()},
                                {"load_seconds", contender.load_seconds}};
     rows.push_back({engine, show_seconds(contender.rounds[0]), show_seconds(contender.median()),
-                    text(std::fixed, std::setprecision(0), 1 / contender.median()),
-                    show_seconds(contender.load_seconds)});
+                    fixed(1 / contender.median(), 0), show_seconds(contender.load_seconds)});
   }
   std::string words = text("one thread, one call on ", joined(shapes), "\n\n", table(rows));
   if (has_fast) {
     const double gain = contenders[exact].median() / contenders[0].median();
     json["fast_speedup"] = gain;
-    words += text("\nfast precision is ", std::setprecision(3), gain, " times as fast as exact\n");
+    words += text("\nfast precision is ", rounded(gain, 3), " times as fast as exact\n");
   }
   if (exact + 1 < contenders.size()) {
     const double speedup = contenders.back().median() / contenders[exact].median();
     json["speedup"] = speedup;
-    words += text("\nnative is ", std::setprecision(3), speedup, " times as fast as ort\n");
+    words += text("\nnative is ", rounded(speedup, 3), " times as fast as ort\n");
   }
   if (arguments.profile && has_native) words += "\n" + profile(contenders[0], workload, json["profile"]);
   if (arguments.profile && !has_native) note("only the native engine has a profile of steps");

@@ -6,14 +6,19 @@
 #include <vector>
 
 #include "inloop/model.hpp"
+#include "recipe/json.hpp"
 
 namespace inloop::cli {
+
+namespace recipe = detail::recipe;
+using recipe::Json;
 
 /// Each subcommand reads only the fields that it has options for.
 struct Arguments {
   bool json = false;
   std::string model;
-  Options options;
+  Json named_options = Json::object();  ///< Of the model.
+  Options options;                      ///< The same.
   std::vector<std::string> inputs;
   Sampling sampling;
   std::string output;
@@ -42,17 +47,14 @@ struct Arguments {
   std::vector<std::string> truncate_to;
   std::string features;
   std::vector<std::string> scores;
-  std::string per;
   std::vector<std::string> more_models;
-  std::string fold;
-  std::string where;
-  std::string otherwise;
+  Json plain_settings = Json::object();  ///< Each as it was typed.
   std::vector<std::string> groups;
   std::string preprocess;
   std::vector<std::string> variables;
   std::vector<std::string> friends;
   std::vector<std::string> keep;
-  std::string request;
+  bool from_python = false;  ///< `model` is then the request that inloop.apply has written.
   bool force = false;
 };
 

@@ -1,9 +1,10 @@
 // inloop doctor.
 #include "apply/root_module.hpp"
+#include "core/text.hpp"
+#include "display.hpp"
 #include "inloop/system.hpp"
 #include "installation.hpp"
 #include "report.hpp"
-#include "text.hpp"
 
 namespace inloop::cli {
 
@@ -17,7 +18,7 @@ Status doctor(const Arguments& arguments) {
             {"apply", true},
             {"apply_is_compiled", has_root_module()}};
   Rows rows{{"inloop", version()},
-            {"  library", shown(library_path().string())},
+            {"  library", printable(library_path().string())},
             {"  apply", has_root_module() ? "compiled for one ROOT" : "for any ROOT from 6.36 on"},
             {"instruction set", sets.back()},
             {"  available", joined(sets)}};
@@ -27,7 +28,7 @@ Status doctor(const Arguments& arguments) {
     json["onnxruntime"] = {{"path", ort.path}, {"version", ort.version}, {"providers", ort.providers}};
     rows.insert(
         rows.end(),
-        {{"ONNX Runtime", ort.version}, {"  library", shown(ort.path)}, {"  providers", joined(ort.providers)}});
+        {{"ONNX Runtime", ort.version}, {"  library", printable(ort.path)}, {"  providers", joined(ort.providers)}});
   } catch (const Error& error) {
     note(error.what());
     json["onnxruntime"] = {{"error", error.what()}};

@@ -4,22 +4,22 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <system_error>
 
+#include "core/files.hpp"
+#include "core/text.hpp"
 #include "numpy/numpy.hpp"
-#include "text.hpp"
 
 namespace inloop::cli {
 namespace {
 
-struct InputFile {
+struct NamedFile {
   std::string name;  ///< Empty unless it was given as NAME=FILE.
   std::string path;
 };
 
 /// Names and paths may both hold "=", so the split is the first that leaves a file.
-InputFile parse_input(const std::string& argument) {
+NamedFile parse_input(const std::string& argument) {
   std::error_code error;
   if (std::filesystem::exists(argument, error)) return {.path = argument};
   for (std::size_t at = argument.find('='); at != std::string::npos; at = argument.find('=', at + 1)) {
@@ -29,21 +29,14 @@ InputFile parse_input(const std::string& argument) {
   return {.path = argument};
 }
 
-std::vector<Array> read_file(const std::string& path, std::size_t max_bytes) {
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) fail("cannot open the file: ", std::generic_category().message(errno));
-  std::error_code not_regular;
-  const std::size_t size = std::filesystem::file_size(path, not_regular);
-  if (!not_regular && size > max_bytes) refuse_size(max_bytes);
+std::vector<Array> read_arrays(const std::string& path, std::size_t max_bytes) {
+  InputFile file(path, "the file");
+  if (file.size() > max_bytes) refuse_size(max_bytes);
   std::string contents;
-  contents.reserve(not_regular ? 0 : size);
-  std::string block(1 << 16, '\0');
-  while (stream.read(block.data(), std::ssize(block)) || stream.gcount() > 0) {
-    contents.append(block, 0, stream.gcount());
-    if (!contents.starts_with("PK") && !contents.starts_with('\x93')) break;
-    if (contents.size() > max_bytes) refuse_size(max_bytes);
-  }
-  if (stream.bad()) fail("cannot read the file: ", std::generic_category().message(errno));
+  file.read(contents, 4096);
+  if (contents.starts_with("PK") || contents.starts_with('\x93'))
+    file.read_rest(contents, std::max(max_bytes, max_bytes + 1));
+  if (contents.size() > max_bytes) refuse_size(max_bytes);
   return read_numpy(contents, max_bytes);
 }
 
@@ -58,7 +51,7 @@ void name_arrays(const Model& model, std::vector<Array>& arrays) {
     if (!array.name.empty() && array.name != text("arr_", unnamed.size())) {
       // This throws for a name that the model lacks.
       if (std::ranges::count(defaults, array.name) == 0) model.input_index(array.name);
-      fail("input ", in_quotes(array.name), " is given twice");
+      fail("input ", quote(array.name), " is given twice");
     }
     unnamed.push_back(&array);
   }
@@ -74,9 +67,9 @@ std::vector<Array> read_inputs(const Model& model, const Arguments& arguments) {
   if (!arguments.sampling.dimensions.empty()) fail("--dim is for generated inputs; files have their own shapes");
   std::vector<Array> arrays;
   for (const std::string& argument : arguments.inputs) {
-    const InputFile file = parse_input(argument);
+    const NamedFile file = parse_input(argument);
     try {
-      std::vector<Array> found = read_file(file.path, arguments.options.max_workspace_bytes);
+      std::vector<Array> found = read_arrays(file.path, arguments.options.max_workspace_bytes);
       if (found.empty()) fail("the archive holds no array");
       if (!file.name.empty() && found.size() != 1) {
         fail("it holds ", found.size(), " arrays, so it cannot be one input");
@@ -84,7 +77,7 @@ std::vector<Array> read_inputs(const Model& model, const Arguments& arguments) {
       if (!file.name.empty()) found[0].name = file.name;
       std::ranges::move(found, std::back_inserter(arrays));
     } catch (const Error& error) {
-      fail(shown(file.path), ": ", error.what());
+      fail(printable(file.path), ": ", error.what());
     }
   }
   name_arrays(model, arrays);

@@ -1,10 +1,12 @@
-// `inloop inspect`: what a model takes and gives, and how it runs.
+// `inloop inspect`: what a model takes and gives, and how it runs; or what a recipe does.
 #include <filesystem>
 
+#include "core/text.hpp"
+#include "display.hpp"
 #include "inloop/system.hpp"
+#include "recipe/file.hpp"
 #include "report.hpp"
 #include "snippet.hpp"
-#include "text.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -31,7 +33,7 @@ std::string describe(const std::vector<ValueInfo>& values, bool are_inputs) {
   Rows rows;
   for (const ValueInfo& info : values) {
     const bool has_labels = !info.labels.empty() && !are_inputs;
-    rows.push_back({shown(info.name), to_string(info), has_labels ? "labels " + listed(info.labels) : ""});
+    rows.push_back({printable(info.name), to_string(info), has_labels ? "labels " + listed(info.labels) : ""});
   }
   return table(rows, "  ");
 }
@@ -41,8 +43,8 @@ std::string describe_variables(const Model& model) {
   std::string words;
   for (const ValueInfo& input : model.inputs()) {
     Rows rows;
-    for (const std::string& label : input.labels) rows.push_back({text(rows.size()), shown(label)});
-    if (!rows.empty()) words += text("\nvariables of ", shown(input.name), "\n", table(rows, "  "));
+    for (const std::string& label : input.labels) rows.push_back({text(rows.size()), printable(label)});
+    if (!rows.empty()) words += text("\nvariables of ", printable(input.name), "\n", table(rows, "  "));
   }
   return words;
 }
@@ -66,15 +68,15 @@ std::string describe(const Model& model, const std::vector<PlanStep>& plan) {
   Rows rows{{"step", "reads", "does"}};
   for (const PlanStep& step : plan) {
     std::vector<std::string> reads;
-    for (const std::size_t input : step.inputs) reads.push_back(shown(model.inputs()[input].name));
+    for (const std::size_t input : step.inputs) reads.push_back(printable(model.inputs()[input].name));
     for (const std::size_t earlier : step.after) reads.push_back(text(earlier));
-    rows.push_back({text(rows.size() - 1), joined(reads), shown(step.description)});
+    rows.push_back({text(rows.size() - 1), joined(reads), printable(step.description)});
   }
   return table(rows, "  ");
 }
 
 std::string draw(const Model& model, const std::vector<PlanStep>& plan) {
-  const auto label = [](const std::string& words) { return "[label=" + in_quotes(shown(words)); };
+  const auto label = [](const std::string& words) { return "[label=" + literal(printable(words)); };
   std::string dot = "digraph plan {\n  node [shape=box, fontname=sans];\n";
   for (std::size_t i = 0; i < model.inputs().size(); ++i) {
     const ValueInfo& info = model.inputs()[i];
@@ -94,10 +96,30 @@ std::string indented(const std::string& code) {
   return table(lines, "  ");
 }
 
+std::string describe(const ColumnSnippets& code) {
+  if (code.define.empty()) return {};
+  return text("\nin an RDataFrame\n", indented(code.define), "\non arrays of events\n", indented(code.score));
+}
+
+Status inspect_recipe(const Arguments& arguments, const recipe::Spec& spec) {
+  if (arguments.dot) fail("--dot draws a model's steps; give it one of the recipe's models");
+  const ColumnSnippets code = column_snippets(spec, arguments.model);
+  const std::string plan = recipe::describe(spec);
+  report(arguments,
+         {{"recipe", recipe::record_of(spec)},
+          {"plan", plan},
+          {"snippets", {{"define", code.define}, {"score", code.score}}}},
+         text("recipe  ", printable(arguments.model), "\n\n", plan, arguments.plan ? "" : describe(code)));
+  return Status::success;
+}
+
 }  // namespace
 
 Status inspect(const Arguments& arguments) {
-  const Model model(arguments.model, arguments.options);
+  const recipe::Spec spec = recipe::open(arguments.model, arguments.named_options);
+  if (spec.is_whole) return inspect_recipe(arguments, spec);
+  const Model& model = spec.models[0];
+  const ColumnSnippets on_columns = column_snippets(spec, arguments.model);
   const bool is_native = model.engine() == Engine::native;
   const std::vector<PlanStep> plan = model.plan();
   if (!is_native && (arguments.plan || arguments.dot)) note("only the native engine has a plan of steps");
@@ -117,9 +139,10 @@ Status inspect(const Arguments& arguments) {
             {"engine_reason", reason},
             {"inputs", to_json(model.inputs())},
             {"outputs", to_json(model.outputs())},
-            {"snippets", {{"cpp", code.cpp}, {"python", code.python}}}};
-  std::string words = table({{"model", shown(arguments.model)},
-                             {"format", shown(summary.empty() ? format : format + ": " + summary)},
+            {"snippets",
+             {{"define", on_columns.define}, {"score", on_columns.score}, {"python", code.python}, {"cpp", code.cpp}}}};
+  std::string words = table({{"model", printable(arguments.model)},
+                             {"format", printable(summary.empty() ? format : format + ": " + summary)},
                              {"size", show_bytes(static_cast<double>(size))},
                              {"engine", text(to_string(model.engine()), ": ", reason)}});
   words += text("\ninputs\n", describe(model.inputs(), true), describe_variables(model), "\noutputs\n",
@@ -128,7 +151,8 @@ Status inspect(const Arguments& arguments) {
     json["plan"] = to_json(model, plan);
     if (is_native) words += "\nplan\n" + describe(model, plan);
   } else {
-    words += text("\nfrom C++\n", indented(code.cpp), "\nfrom Python\n", indented(code.python));
+    words += text(describe(on_columns), "\none call, from Python\n", indented(code.python), "\none call, from C++\n",
+                  indented(code.cpp));
   }
   if (arguments.dot) {
     PlanStep whole{.description = "ONNX Runtime"};

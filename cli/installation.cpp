@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "core/os.hpp"
+#include "core/text.hpp"
 #include "report.hpp"
-#include "text.hpp"
 
 namespace inloop::cli {
 namespace {

@@ -5,21 +5,24 @@
 #include <new>
 
 #include "commands.hpp"
+#include "core/text.hpp"
 #include "inloop/system.hpp"
-#include "output_file.hpp"
-#include "text.hpp"
+#include "recipe/options.hpp"
+#include "recipe/settings.hpp"
+#include "signals.hpp"
 
 namespace inloop::cli {
 namespace {
 
 using Command = Status (*)(const Arguments&);
+using Words = std::vector<std::string>;
 
 void add_dimension(const std::string& setting, std::map<std::string, std::int64_t>& dimensions) {
   const std::size_t equals = setting.rfind('=');
   const char* last = setting.data() + setting.size();
   std::int64_t length = -1;
   if (equals == std::string::npos || std::from_chars(&setting[equals + 1], last, length).ptr != last || length < 0) {
-    fail("--dim takes a name and a length, as in n=20; got ", in_quotes(setting));
+    fail("--dim takes a name and a length, as in n=20; got ", quote(setting));
   }
   dimensions[setting.substr(0, equals)] = length;
 }
@@ -30,15 +33,6 @@ CLI::Option* repeatable(CLI::Option* option) { return option->allow_extra_args(f
 CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<std::string>& values,
                       const std::string& form, const std::string& help) {
   return repeatable(command.add_option(name, values, help))->type_name(form);
-}
-
-template <class Enum>
-void add_choice(CLI::App& command, const std::string& name, Enum& value, std::initializer_list<Enum> choices,
-                const std::string& help) {
-  std::map<std::string, Enum> by_name;
-  for (const Enum choice : choices) by_name[to_string(choice)] = choice;
-  const auto set = [&value, by_name](const std::string& given) { value = by_name.at(given); };
-  command.add_option_function<std::string>(name, set, help)->check(CLI::IsMember(by_name));
 }
 
 class CommandLine {
@@ -70,8 +64,10 @@ class CommandLine {
       return Status::bad_input;
     }
     for (const std::string& setting : dimensions_) {
-      add_dimension(setting, command_ == inspect ? given_.options.dimensions : given_.sampling.dimensions);
+      add_dimension(setting, given_.sampling.dimensions);
     }
+    if (command_ == inspect && !dimensions_.empty()) given_.named_options["dimensions"] = given_.sampling.dimensions;
+    given_.options = recipe::read_options(given_.named_options);
     return command_(given_);
   }
 
@@ -84,36 +80,33 @@ class CommandLine {
     return command;
   }
 
-  void add_model(CLI::App& command, bool with_engine) {
-    using enum InstructionSet;
-    Options& options = given_.options;
-    command.add_option("MODEL", given_.model, "An ONNX, TMVA, XGBoost or LightGBM file")->required();
+  /// A flag for one of the model's options, which checks its value.
+  template <class T = std::string>
+  CLI::Option* add_option(CLI::App& command, const std::string& flag, const char* key, const std::string& form,
+                          const std::string& help) {
+    const auto set = [this, key](const T& value) { given_.named_options[key] = value; };
+    return repeatable(command.add_option_function<T>(flag, set, help))->type_name(form);
+  }
+
+  void add_model(CLI::App& command, bool with_engine, const char* or_else = "") {
+    command.add_option("MODEL", given_.model, text("An ONNX, TMVA, XGBoost or LightGBM file", or_else))->required();
     add_forest_options(command);
-    if (with_engine) {
-      add_choice(command, "--engine", options.engine, {Engine::automatic, Engine::native, Engine::ort},
-                 "Use this engine (default: auto)");
-    }
-    add_choice(command, "--precision", options.precision, {Precision::exact, Precision::fast},
+    if (with_engine) add_option(command, "--engine", "engine", "auto|native|ort", "Use this engine (default: auto)");
+    add_option(command, "--precision", "precision", "exact|fast",
                "With fast, large native layers compute in 16-bit integers (default: exact)");
-    add_choice(command, "--max-instruction-set", options.max_instruction_set, {portable, neon, avx2, avx512},
+    add_option(command, "--max-instruction-set", "max_instruction_set", "portable|neon|avx2|avx512",
                "Use no wider native kernels");
-    command.add_option("--max-workspace", options.max_workspace_bytes, "Limit of one call's memory (default: 1GiB)")
-        ->transform(CLI::AsSizeValue(false).description(""))
-        ->type_name("SIZE");
-    repeatable(command.add_option("--custom-ops", options.ort.custom_op_libraries, "A library of custom operators"))
-        ->type_name("FILE");
+    add_option<std::size_t>(command, "--max-workspace", "max_workspace_bytes", "SIZE",
+                            "Limit of one call's memory (default: 1GiB)")
+        ->transform(CLI::AsSizeValue(false).description(""));
+    add_option<Words>(command, "--custom-ops", "custom_op_libraries", "FILE", "A library of custom operators");
   }
 
   void add_forest_options(CLI::App& command) {
-    const auto set = [this](const std::string& given) {
-      given_.options.rounds = given == "all" ? Rounds::all : Rounds::best;
-    };
-    command.add_option_function<std::string>("--rounds", set, "Of an XGBoost model that records a best round")
-        ->check(CLI::IsMember({"all", "best"}));
-    command.add_option("--missing", given_.options.missing, "What an XGBoost model was trained to take for missing")
-        ->type_name("X");
-    add_list(command, "--categories", given_.options.categories, "A,B,...",
-             "The variables of a LightGBM model that were pandas categories")
+    add_option(command, "--rounds", "rounds", "all|best", "Of an XGBoost model that records a best round");
+    add_option<double>(command, "--missing", "missing", "X", "What an XGBoost model was trained to take for missing");
+    add_option<Words>(command, "--categories", "categories", "A,B,...",
+                      "The variables of a LightGBM model that were pandas categories")
         ->delimiter(',');
   }
 
@@ -122,7 +115,7 @@ class CommandLine {
   }
 
   void add_inputs(CLI::App& command) {
-    command.add_option("INPUT,-i,--input", given_.inputs, "FILE.npz, FILE.npy or NAME=FILE.npy (default: generated)");
+    command.add_option("INPUT", given_.inputs, "FILE.npz, FILE.npy or NAME=FILE.npy (default: generated)");
     add_dimensions(command);
     command.add_option("--seed", given_.sampling.seed, "Seed of the generated inputs");
   }
@@ -132,9 +125,9 @@ class CommandLine {
   }
 
   void add_inspect() {
-    CLI::App& command =
-        add(inspect, "inspect", "Describe a model, and show how to call it", "inloop inspect tagger.onnx --plan");
-    add_model(command, true);
+    CLI::App& command = add(inspect, "inspect", "Describe a model or a recipe, and show how to use it",
+                            "inloop inspect tagger.onnx --plan");
+    add_model(command, true, ", or a recipe");
     add_dimensions(command);
     command.add_flag("--plan", given_.plan, "List the native engine's fused steps");
     command.add_flag("--dot", given_.dot, "Print those steps as a Graphviz graph");
@@ -190,13 +183,13 @@ class CommandLine {
   void add_apply() {
     CLI::App& command = add(apply, "apply", "Score ROOT files into a friend tree",
                             "inloop apply tagger.onnx a.root b.root -o scores.root -c Jet_pt,Jet_eta,Jet_mass");
-    add_model(command, true);
+    add_model(command, true, ", or a recipe");
     add_apply_files(command);
     add_apply_columns(command);
     add_apply_sets(command);
     command.add_flag("--plan", given_.plan, "Print what would be read and scored, and write nothing");
     add_threads(command, "Threads (default: one per core)");
-    command.add_option("--request", given_.request, "The columns and outputs, from Python's inloop.apply")->group("");
+    command.add_flag("--from-python", given_.from_python)->group("");
   }
 
   void add_apply_files(CLI::App& command) {
@@ -217,16 +210,18 @@ class CommandLine {
     command.option_defaults()->group("Columns");
     add_list(command, "-c,--columns", given_.columns, "[INPUT=]A,B,...",
              "The columns or formulas of an input, one per feature; with collections, each object is scored (default: "
-             "the variables that the model names, or else its inputs' names)");
+             "the variables that the model names, or else its inputs' names). With a recipe, NAME=FORMULA replaces one "
+             "of its columns");
     add_list(
         command, "-s,--score", given_.scores, "BRANCH[=OUTPUT[[CLASS]]]",
         "A branch to write, and the output or class that fills it (default: score, from the only floating output)");
-    command.add_option("--per", given_.per, "What one call scores, where the model leaves doubt")
-        ->check(CLI::IsMember({"event", "object", "constituent"}));
     add_list(command, "--model", given_.more_models, "FILE", "The model of the next fold; MODEL is that of fold 0");
-    command.add_option("--fold", given_.fold, "The position of the one model that runs")->type_name("FORMULA");
-    command.add_option("--where", given_.where, "Score only these events or objects")->type_name("FORMULA");
-    command.add_option("--otherwise", given_.otherwise, "What the others get (default: nan)")->type_name("X");
+    for (const recipe::PlainSetting& setting : recipe::plain_settings()) {
+      std::string flag = text("--", setting.key);
+      std::ranges::replace(flag, '_', '-');
+      const auto set = [this, &setting](const std::string& value) { given_.plain_settings[setting.key] = value; };
+      command.add_option_function<std::string>(flag, set, setting.help)->type_name(setting.form);
+    }
   }
 
   void add_apply_sets(CLI::App& command) {
@@ -241,7 +236,7 @@ class CommandLine {
              "Pad with this value, or with one per feature (default: 0)");
     add_list(command, "--truncate-to", given_.truncate_to, "[INPUT=]N", "Keep the first N members of a longer set");
     command.add_option("--features", given_.features, "Where a set has its features, if its shape allows both")
-        ->check(CLI::IsMember({"first", "last"}));
+        ->type_name("first|last");
     CLI::Option* preprocess =
         command.add_option("--preprocess", given_.preprocess, "weaver's preprocess.json")->type_name("FILE");
     add_list(command, "--var", given_.variables, "NAME=FORMULA", "Define one of its variables")->needs(preprocess);
@@ -262,7 +257,7 @@ int main(int argc, char** argv) {
   inloop::cli::clean_up_on_signals();
   try {
     const Status status = inloop::cli::CommandLine().execute(argc, argv);
-    if (!std::cout.flush()) inloop::cli::fail("cannot write to the standard output");
+    if (!std::cout.flush()) inloop::fail("cannot write to the standard output");
     return static_cast<int>(status);
   } catch (const std::bad_alloc&) {
     std::cerr << "inloop: out of memory\n";

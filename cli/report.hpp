@@ -1,14 +1,11 @@
 // What a subcommand prints.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 
 #include "commands.hpp"
 
 namespace inloop::cli {
-
-using Json = nlohmann::ordered_json;
 
 /// Prints a subcommand's result, in the form that was asked for.
 void report(const Arguments& arguments, const Json& json, const std::string& for_people);

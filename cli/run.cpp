@@ -1,18 +1,17 @@
 // inloop run.
-#include <cerrno>
 #include <cmath>
 #include <cstring>
-#include <fstream>
-#include <iomanip>
 #include <optional>
 #include <system_error>
 
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "display.hpp"
 #include "inloop/system.hpp"
 #include "inputs.hpp"
 #include "numpy/numpy.hpp"
-#include "output_file.hpp"
 #include "report.hpp"
-#include "text.hpp"
+#include "signals.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -101,7 +100,7 @@ Json element(const Array& array, std::size_t position) {
     case ElementType::uint32: return element_as<std::uint32_t>(array, position);
     case ElementType::uint64: return element_as<std::uint64_t>(array, position);
     case ElementType::string: return array.strings[position];
-    default: fail("output ", in_quotes(array.name), " is ", to_string(array.type), ", which cannot be printed");
+    default: fail("output ", quote(array.name), " is ", to_string(array.type), ", which cannot be printed");
       // clang-format on
   }
 }
@@ -120,10 +119,10 @@ std::string first_values(const Array& array) {
   for (std::size_t i = 0; i < std::min(array.shape.count(), most); ++i) {
     const Json value = element(array, i);
     if (value.is_string()) {
-      items.push_back(shown(value.get<std::string>()));
+      items.push_back(printable(value.get<std::string>()));
     } else {
       const bool is_single = array.type == ElementType::float32;
-      items.push_back(is_single ? text(std::setprecision(7), value.get<double>()) : value.dump());
+      items.push_back(is_single ? rounded(value.get<double>(), 7) : value.dump());
     }
   }
   if (array.shape.count() > most) items.emplace_back("... (give -o or --json for all)");
@@ -132,12 +131,7 @@ std::string first_values(const Array& array) {
 
 void save(const std::vector<Array>& results, const std::string& path, OutputFile& file) {
   if (path.ends_with(".npy") && results.size() != 1) fail("got ", results.size(), " arrays; write a .npz file");
-  const std::string contents = path.ends_with(".npy") ? write_npy(results[0]) : write_npz(results);
-  std::ofstream stream(file.draft(), std::ios::binary);
-  stream << contents;
-  stream.close();
-  if (!stream) fail("cannot write ", in_quotes(path), ": ", std::generic_category().message(errno));
-  file.commit();
+  file.commit(path.ends_with(".npy") ? write_npy(results[0]) : write_npz(results));
 }
 
 }  // namespace
@@ -152,7 +146,7 @@ Status run(const Arguments& arguments) {
     if (path.ends_with(".npy") && wanted.size() != 1) {
       fail("a .npy file holds one array, but the outputs are ", listed(wanted), "; write a .npz file, or give --only");
     }
-    file.emplace(path, true, input_paths(model, arguments));
+    file.emplace(path, true, input_paths(model, arguments), remove_on_signal);
   }
   const std::vector<Array> results = (arguments.rows ? run_table : run_once)(model, arguments, wanted);
   if (file) save(results, path, *file);
@@ -165,7 +159,7 @@ Status run(const Arguments& arguments) {
     std::size_t position = 0;
     if (!file && arguments.json) outputs.back()["values"] = values(array, 0, position);
     rows.push_back(
-        {shown(array.name), to_string(array.type) + to_string(array.shape), file ? "" : first_values(array)});
+        {printable(array.name), to_string(array.type) + to_string(array.shape), file ? "" : first_values(array)});
   }
   report(arguments, {{"engine", to_string(model.engine())}, {"outputs", outputs}}, table(rows));
   return Status::success;

@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include "inloop/model.hpp"
+#include "commands.hpp"
+#include "recipe/spec.hpp"
 
 namespace inloop::cli {
 
@@ -13,5 +14,14 @@ struct Snippets {
 };
 
 Snippets snippets(const Model& model, const std::string& path);
+
+/// In Python. Both are empty if columns cannot fill the model's inputs.
+struct ColumnSnippets {
+  std::string define;
+  std::string score;
+};
+
+/// `spec` is a recipe, or has one model alone.
+ColumnSnippets column_snippets(const recipe::Spec& spec, const std::string& path);
 
 }  // namespace inloop::cli

@@ -1,10 +1,10 @@
 // inloop verify.
 #include <cmath>
-#include <iomanip>
 
+#include "core/text.hpp"
+#include "display.hpp"
 #include "inputs.hpp"
 #include "report.hpp"
-#include "text.hpp"
 
 namespace inloop::cli {
 
@@ -35,10 +35,9 @@ Status verify(const Arguments& arguments) {
     if (is_fast) {
       outputs.back().update({{"fast_median", number(output.fast_median)}, {"fast_worst", number(output.fast_worst)}});
     }
-    fast_rows.push_back({shown(output.output), text(std::setprecision(3), output.fast_median),
-                         text(std::setprecision(3), output.fast_worst)});
-    rows.push_back({shown(output.output), text(std::setprecision(3), output.worst),
-                    text(std::setprecision(3), output.tolerance), text(output.disagreements)});
+    fast_rows.push_back({printable(output.output), rounded(output.fast_median, 3), rounded(output.fast_worst, 3)});
+    rows.push_back(
+        {printable(output.output), rounded(output.worst, 3), rounded(output.tolerance, 3), text(output.disagreements)});
   }
   std::string words =
       text(table(rows), "\nnative and ort ", result.agrees() ? "agree" : "DO NOT agree", " on ", result.events,
@@ -49,8 +48,8 @@ Status verify(const Arguments& arguments) {
   if (result.unstable > result.events) words += "that is most of them, so too few were compared; try other events\n";
   for (const Difference& output : result.outputs) {
     if (output.native_off + output.ort_off == 0) continue;
-    words += text(shown(output.output), ": where they differ, float64 shows native to be off in ", output.native_off,
-                  output.native_off == 1 ? " event" : " events", " and ort in ", output.ort_off,
+    words += text(printable(output.output), ": where they differ, float64 shows native to be off in ",
+                  output.native_off, output.native_off == 1 ? " event" : " events", " and ort in ", output.ort_off,
                   output.disagreements == 0 ? ", by rounding\n" : "\n");
   }
   if (is_fast) {

@@ -8,7 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 # The package is assembled here, so that this directory's build folder on PYTHONPATH is enough to import it.
 set(package "${CMAKE_CURRENT_BINARY_DIR}/inloop")
 file(MAKE_DIRECTORY "${package}")
-file(GLOB package_files CONFIGURE_DEPENDS inloop/*.py inloop/*.pyi inloop/py.typed)
+file(GLOB package_files CONFIGURE_DEPENDS inloop/*.py inloop/*.pyi inloop/*.json inloop/py.typed)
 # The model of the first example in the README.
 list(APPEND package_files "${PROJECT_SOURCE_DIR}/examples/higgs/higgs.onnx")
 foreach(file IN LISTS package_files)
@@ -22,7 +22,7 @@ if(SKBUILD_SABI_COMPONENT)
 endif()
 nanobind_add_module(inloop_python ${abi} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN inloop ${sources} ../src/core/os.cpp)
 target_include_directories(inloop_python PRIVATE ../src)
-target_link_libraries(inloop_python PRIVATE inloop::inloop ${CMAKE_DL_LIBS})
+target_link_libraries(inloop_python PRIVATE inloop::inloop inloop_nlohmann_json ${CMAKE_DL_LIBS})
 set_target_properties(inloop_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}")
 
 # In a wheel the package's folder is the prefix, and holds the library too.

@@ -7,7 +7,7 @@ set_target_properties(inloop_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(inloop_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(inloop_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
-  PRIVATE inloop_highway inloop_onnxruntime inloop_zlib inloop_expat inloop_nlohmann_json inloop_rapidjson)
+  PRIVATE inloop_highway inloop_onnxruntime inloop_zlib inloop_expat inloop_nlohmann_json inloop_rapidjson inloop_libmd)
 # Contraction and fast-math would make results depend on the compiler and the instruction set.
 target_compile_options(inloop_objects PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
@@ -16,6 +16,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set_source_files_properties(native/kernels/elementwise.cpp native/kernels/cells.cpp PROPERTIES COMPILE_OPTIONS
     "-fschedule-insns;-fsched-pressure;--param=sched-pressure-algorithm=2;-fno-tree-ter")
 endif()
+# These run once for a request, and are slow to optimise.
+file(GLOB recipe_sources CONFIGURE_DEPENDS recipe/*.cpp)
+set_source_files_properties(${recipe_sources} PROPERTIES COMPILE_OPTIONS -O1)
 if(NOT PROJECT_IS_TOP_LEVEL)
   # A project that fetches this one often sets no build type, and would get kernels that are not optimised.
   target_compile_options(inloop_objects PRIVATE "$<$<CONFIG:>:-O3>")

@@ -1,7 +1,7 @@
 find_package(ROOT CONFIG QUIET COMPONENTS ROOTDataFrame)
 if(ROOT_FOUND)
   add_executable(inloop_rdf_bench EXCLUDE_FROM_ALL main.cpp)
-  target_include_directories(inloop_rdf_bench SYSTEM PRIVATE "${INLOOP_ONNXRUNTIME_INCLUDE_DIR}")
+  target_include_directories(inloop_rdf_bench SYSTEM PRIVATE "${OnnxRuntime_INCLUDE_DIR}")
   target_link_libraries(inloop_rdf_bench PRIVATE inloop::inloop ROOT::ROOTDataFrame "${OnnxRuntime_LIBRARY}")
   add_dependencies(inloop_bench_all inloop_rdf_bench)
 endif()

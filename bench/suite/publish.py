@@ -1,17 +1,26 @@
-"""The chart, and the tables of docs/performance.md."""
+"""The chart, and the figures of docs/performance.md and the README."""
 
 import re
 from pathlib import Path
 
 from . import tables
 from .case import Json
-from .targets import best, is_met, speedup
+from .targets import best, speedup
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 HEADLINE = re.compile(
     r"[\w-]+ over ONNX Runtime|forests \(\d+\), a table.*|fast over exact, .*|fast.*error.*|recurrent models .*"
     r"|attention over .*|any batch .*|RDataFrame.*rate over .*"
 )
+OTHERS = re.compile(
+    r"dense-small over SOFIE|(AVX-512|ort engine's) .*worst case.*|a new length .*|two threads over one|.*five folds.*"
+    r"|ParticleNet per jet: .*|cling parses .*"
+)
+SUMMARY = """\
+On one thread and one event per call, small dense networks run {:.0f} times as fast as on ONNX Runtime, forests
+{:.0f} times, and taggers, transformers and their kind {:.1f} times. A table of events goes through a forest
+{:.0f} times as fast as through `TMVA::Reader`."""
+SUMMED_UP = ["dense-small over ONNX", "trees over ONNX", "structured over ONNX", r"forests \(\d+\), a table over TMVA"]
 PEER_MARKERS = {"sofie": "s", "tl2cgen": "^", "openvino": "o"}
 
 
@@ -46,14 +55,17 @@ def draw_chart(results: list[Json], path: Path) -> None:
 
 
 def update_docs(report: Json) -> None:
-    """Rewrites what stands between the page's <!-- name --> and <!-- end --> marks."""
+    """Rewrites what stands between the pages' <!-- name --> and <!-- end --> marks."""
     entries = report["targets"] + report["extras"]
     parts = {
         "machine": tables.machine(report["machine"]),
         "headline": tables.values([entry for entry in entries if HEADLINE.fullmatch(entry["name"])]),
-        "misses": tables.figures([entry for entry in entries if not is_met(entry)]),
+        "others": tables.values([entry for entry in entries if OTHERS.fullmatch(entry["name"])]),
+        "summary": SUMMARY.format(*(next(e["value"] for e in entries if re.match(n, e["name"])) for n in SUMMED_UP)),
     }
-    page = DOCS / "performance.md"
     marked = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
-    page.write_text(marked.sub(lambda mark: f"<!-- {mark[1]} -->\n{parts[mark[1]]}\n<!-- end -->", page.read_text()))
+    for page in (DOCS / "performance.md", DOCS.parent / "README.md"):
+        page.write_text(
+            marked.sub(lambda mark: f"<!-- {mark[1]} -->\n{parts[mark[1]]}\n<!-- end -->", page.read_text())
+        )
     draw_chart(report["cases"], DOCS / "speed.svg")

@@ -3,15 +3,15 @@
 #include <array>
 #include <chrono>
 #include <filesystem>
-#include <iomanip>
-#include <thread>
 
 #include "apply/root_module.hpp"
 #include "apply/writing.hpp"
+#include "core/files.hpp"
 #include "core/os.hpp"
+#include "display.hpp"
 #include "inloop/system.hpp"
-#include "output_file.hpp"
 #include "report.hpp"
+#include "signals.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -22,7 +22,7 @@ std::string describe_plans(const Survey& survey) {
     const std::string own = plan.scorer().describe();
     if (plans.find(own) != std::string::npos) continue;
     const std::size_t first = std::ranges::find(survey.plan_of, &plan) - survey.plan_of.begin();
-    plans += plans.empty() ? own : text("\nfor files like ", shown(survey.sources[first].file.path), ":\n", own);
+    plans += plans.empty() ? own : text("\nfor files like ", printable(survey.sources[first].file.path), ":\n", own);
   }
   return plans.empty() ? "the inputs have no events and no branches\n" : plans;
 }
@@ -38,10 +38,11 @@ void summarise(const Arguments& arguments, const Model& model, const Survey& sur
   std::vector<std::string> written;
   std::vector<std::string> skipped;
   for (const Target& target : targets) (target.is_finished ? skipped : written).push_back(target.path);
-  const std::string place = !names_a_folder(arguments.output)
-                                ? shown(arguments.output)
-                                : text(written.size(), written.size() == 1 ? " file in " : " files in ",
-                                       shown(arguments.output), ", and skipped ", skipped.size(), " finished earlier");
+  const std::string place =
+      !names_a_folder(arguments.output)
+          ? printable(arguments.output)
+          : text(written.size(), written.size() == 1 ? " file in " : " files in ", printable(arguments.output),
+                 ", and skipped ", skipped.size(), " finished earlier");
   const double rate = events == 0 ? 0 : static_cast<double>(events) / seconds;
   report(arguments,
          {{"output", arguments.output},
@@ -56,9 +57,9 @@ void summarise(const Arguments& arguments, const Model& model, const Survey& sur
           {"written", written},
           {"skipped", skipped},
           {"plan", describe_plans(survey)}},
-         text("wrote ", listed(branches), " for each ", per, " to tree ", in_quotes(how.tree), " of ", place, "\n",
-              events, " events in ", show_seconds(seconds), ", ", std::fixed, std::setprecision(0), rate,
-              " per second, on the ", to_string(model.engine()), " engine\n"));
+         text("wrote ", listed(branches), " for each ", per, " to tree ", quote(how.tree), " of ", place, "\n", events,
+              " events in ", show_seconds(seconds), ", ", fixed(rate, 0), " per second, on the ",
+              to_string(model.engine()), " engine\n"));
 }
 
 }  // namespace
@@ -83,19 +84,19 @@ Status apply(const Arguments& arguments) {
   std::vector<Target> targets = name_targets(arguments.output, inputs);
   spare_named_files(read, targets);
   const bool to_folder = names_a_folder(arguments.output);
-  if (!to_folder) const OutputFile can_be_written(arguments.output, arguments.force, {});
+  if (!to_folder) const OutputFile can_be_written(arguments.output, arguments.force, {}, remove_on_signal);
   const Survey survey(root, request, inputs, friends, arguments.tree);
   spare_opened_files(root, targets);
   const Writing how{.tree = arguments.output_tree.empty() ? survey.tree : arguments.output_tree,
                     .threads = arguments.threads != 0 ? arguments.threads : os::usable_cores(),
                     .replace = arguments.force,
-                    .progress_as_lines = !arguments.request.empty()};
+                    .progress_as_lines = arguments.from_python};
   add_records(request, survey, targets);
   if (to_folder) {
-    if (!arguments.force) find_finished(root, how.tree, targets);
+    if (!arguments.force) find_finished(root, request, how.tree, targets);
     std::error_code error;
     std::filesystem::create_directories(arguments.output, error);
-    if (error) fail("cannot make the folder ", in_quotes(arguments.output), ": ", error.message());
+    if (error) fail("cannot make the folder ", quote(arguments.output), ": ", error.message());
   }
   const auto start = std::chrono::steady_clock::now();
   const std::int64_t events = write_targets(root, survey, targets, how);

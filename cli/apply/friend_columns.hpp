@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apply/files.hpp"
-#include "text.hpp"
+#include "core/text.hpp"
 
 namespace inloop::cli {
 
@@ -21,7 +21,7 @@ std::unique_ptr<Column> column_of_one(Friends& friends, const std::string& name,
   for (auto& other : friends) {
     std::unique_ptr<Column> column = find(other);
     if (!column) continue;
-    if (found) fail("column ", in_quotes(name), " is ambiguous: it is in the friends ", listed({owner, other.name}));
+    if (found) fail("column ", quote(name), " is ambiguous: it is in the friends ", listed({owner, other.name}));
     found = std::move(column);
     owner = other.name;
   }

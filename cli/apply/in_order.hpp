@@ -6,9 +6,9 @@
 #include <exception>
 #include <mutex>
 #include <optional>
-#include <system_error>
-#include <thread>
 #include <vector>
+
+#include "core/threads.hpp"
 
 namespace inloop::cli {
 
@@ -16,51 +16,31 @@ namespace inloop::cli {
 /// `threads` threads, this one among them, has its own `worker = make_worker()` and holds one result at most, so
 /// memory does not grow with `count`. Rethrows the failure of the earliest task.
 template <class MakeWorker, class Consume>
-void in_order(std::size_t count, std::size_t threads, const MakeWorker& make_worker, const Consume& consume) {
+void in_order(std::int64_t count, unsigned threads, const MakeWorker& make_worker, const Consume& consume) {
+  std::vector<std::optional<decltype(make_worker())>> workers(detail::threads_for(count, threads));
   std::mutex mutex;
   std::condition_variable turn_changed;
-  std::size_t next = 0;
-  std::size_t turn = 0;
-  std::exception_ptr failure;
-
-  const auto work = [&] {
-    auto worker = make_worker();
-    std::unique_lock lock(mutex);
-    while (next < count && !failure) {
-      const std::size_t task = next++;
-      lock.unlock();
-      std::optional<decltype(worker(task))> result;
-      std::exception_ptr own_failure;
-      try {
-        result = worker(task);
-      } catch (...) {
-        own_failure = std::current_exception();
-      }
-      lock.lock();
-      turn_changed.wait(lock, [&] { return turn == task || failure; });
-      if (failure) return;
-      lock.unlock();
-      try {
-        if (result) consume(task, *result);
-      } catch (...) {
-        own_failure = std::current_exception();
-      }
-      lock.lock();
-      failure = own_failure;
-      ++turn;
-      turn_changed.notify_all();
-    }
-  };
-  {
-    std::vector<std::jthread> helpers;
+  std::int64_t turn = 0;
+  bool has_failed = false;
+  detail::run_in_threads(count, threads, [&](std::int64_t task, unsigned thread) {
+    std::optional<decltype(make_worker()(task))> result;
+    std::exception_ptr failure;
     try {
-      while (helpers.size() + 1 < std::min(threads, count)) helpers.emplace_back(work);
-    } catch (const std::system_error&) {
-      threads = helpers.size() + 1;  // The system allows no more, and these can do it all.
+      result = (workers[thread] ? *workers[thread] : workers[thread].emplace(make_worker()))(task);
+    } catch (...) {
+      failure = std::current_exception();
     }
-    work();
-  }
-  if (failure) std::rethrow_exception(failure);
+    std::unique_lock lock(mutex);
+    turn_changed.wait(lock, [&] { return turn == task || has_failed; });
+    if (has_failed) return;
+    // Those that wait go on when the lock is free, and find this still set if what follows throws.
+    has_failed = true;
+    ++turn;
+    turn_changed.notify_all();
+    if (!result) std::rethrow_exception(failure);
+    consume(task, *result);
+    has_failed = false;
+  });
 }
 
 }  // namespace inloop::cli

@@ -5,7 +5,8 @@
 #include <filesystem>
 #include <map>
 
-#include "text.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -20,19 +21,17 @@ bool exists(const std::string& path) {
 void read_list(const std::string& path, std::vector<std::string>& paths) {
   std::string contents = read_file(path);
   if (contents.find('\0') != std::string::npos) {
-    fail(shown(path), ": a list of files must be UTF-8 text, but this is UTF-16 or not text");
+    fail(printable(path), ": a list of files must be UTF-8 text, but this is UTF-16 or not text");
   }
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (contents.starts_with(byte_order_mark)) contents.erase(0, byte_order_mark.size());
   std::ranges::replace(contents, '\r', '\n');
   const std::size_t before = paths.size();
-  for (const std::string& whole : split(contents, '\n')) {
-    const std::string line = trimmed(whole);
+  for (const std::string& whole : split(text_of_file(contents), '\n')) {
+    const std::string line(trimmed(whole));
     if (line.empty() || line.starts_with('#')) continue;
     const bool is_quoted = line.size() > 1 && line.starts_with('"') && line.ends_with('"');
     paths.push_back(is_quoted ? line.substr(1, line.size() - 2) : line);
   }
-  if (paths.size() == before) fail(shown(path), ": the list names no file");
+  if (paths.size() == before) fail(printable(path), ": the list names no file");
 }
 
 /// A URL's options are no part of it.
@@ -63,7 +62,7 @@ FriendPaths find_friend(const std::string& setting, const std::vector<std::strin
   FriendPaths found{has_name ? setting.substr(0, equals) : "",
                     fs::is_directory(path, error) ? namesakes_in(path, inputs) : expand_lists({path}, lists)};
   if (found.paths.size() != 1 && found.paths.size() != inputs.size()) {
-    fail("--friend ", shown(setting), " has ", found.paths.size(), " files for ", inputs.size(), " inputs");
+    fail("--friend ", printable(setting), " has ", found.paths.size(), " files for ", inputs.size(), " inputs");
   }
   return found;
 }
@@ -74,7 +73,7 @@ std::vector<std::string> namesakes_in(const std::string& folder, const std::vect
   for (const std::string& input : inputs) {
     const auto [owner, is_new] = owners.try_emplace(paths.emplace_back(fs::path(folder) / file_name(input)), &input);
     if (!is_new) {
-      fail(shown(*owner->second), " and ", shown(input), " have the same name, so ", shown(owner->first),
+      fail(printable(*owner->second), " and ", printable(input), " have the same name, so ", printable(owner->first),
            " cannot be the friend of both; give each its own folder, in separate runs");
     }
   }

@@ -20,14 +20,16 @@ class SourceSchema final : public columns::Schema {
   std::optional<columns::ColumnType> find(const std::string& name) const override {
     const std::optional<ColumnType> type = looked_up_[name] = type_in(source_, name);
     if (!type) return std::nullopt;
-    if (type->depth > columns::max_depth) fail("column ", in_quotes(name), " has more than two levels of collections");
+    if (type->depth > columns::max_depth) fail("column ", quote(name), " has more than two levels of collections");
     return columns::ColumnType{type->element, static_cast<int>(type->depth)};
   }
 
   std::vector<std::string> names() const override { return source_.column_names(); }
 
   std::string no_column(const std::string& name) const override {
-    return (spec_.inputs.empty() ? "without --columns, the model's own names are looked for, but " : "") +
+    const bool are_defaults = spec_.variables.empty() && spec_.renames.empty() &&
+                              std::ranges::all_of(spec_.inputs, &recipe::InputSpec::are_defaults);
+    return (are_defaults ? "without --columns, the model's own names are looked for, but " : "") +
            source_.no_column(name);
   }
 
@@ -45,7 +47,7 @@ Plan::Plan(const Request& request, OpenSource& source) : kept_(request.kept) {
   for (const columns::NewColumn& score : scorer_->new_columns()) {
     using enum ElementType;
     if (score.element == string) {
-      fail("branch ", in_quotes(score.name), " would hold strings, and only numbers can fill one");
+      fail("branch ", quote(score.name), " would hold strings, and only numbers can fill one");
     }
     const bool is_real = score.element == float32 || score.element == float64;
     add_branch(score.name, {is_real ? score.element : int64, static_cast<std::size_t>(score.depth)});
@@ -64,9 +66,9 @@ bool Plan::suits(OpenSource& source) const {
 void Plan::add_branch(const std::string& name, ColumnType type) {
   // A branch's name is also its leaf list, in which these have meanings.
   if (name.empty() || name.find_first_of("/:[]") != std::string::npos) {
-    fail(in_quotes(name), " cannot name a branch: it is empty, or holds one of / : [ ]");
+    fail(quote(name), " cannot name a branch: it is empty, or holds one of / : [ ]");
   }
-  if (std::ranges::count(branches_, name, &Branch::name) != 0) fail("branch ", in_quotes(name), " is given twice");
+  if (std::ranges::count(branches_, name, &Branch::name) != 0) fail("branch ", quote(name), " is given twice");
   branches_.push_back({name, type});
 }
 

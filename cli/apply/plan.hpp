@@ -6,9 +6,11 @@
 
 #include "apply/request.hpp"
 #include "apply/source.hpp"
-#include "inloop/columns/scorer.hpp"
+#include "columns/scorer.hpp"
 
 namespace inloop::cli {
+
+namespace columns = detail::columns;
 
 class Plan {
  public:

@@ -7,7 +7,7 @@
 #include <indicators/progress_bar.hpp>
 #include <iostream>
 
-#include "text.hpp"
+#include "core/text.hpp"
 
 namespace inloop::cli {
 

@@ -1,10 +1,8 @@
 // What `inloop apply` is asked to compute, apart from its files.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
-#include "apply/files.hpp"
-#include "apply/spec.hpp"
+#include "commands.hpp"
+#include "recipe/spec.hpp"
 
 namespace inloop::cli {
 
@@ -12,13 +10,8 @@ struct Request {
   /// Loads the models.
   explicit Request(const Arguments& arguments);
 
-  /// The models' files and hashes.
-  nlohmann::ordered_json describe_models() const;
-  /// All that decides the new branches, but for the models.
-  nlohmann::ordered_json describe_settings() const;
-
-  columns::Spec spec;
-  std::vector<std::string> model_paths;  ///< Empty for a model that came from Python, and not as a file.
+  recipe::Spec spec;
+  Json recorded;  ///< The recipe as Python's process saw its files. Otherwise null.
   std::vector<std::string> kept;
   std::vector<std::string> files;  ///< All that the models and the settings were read from.
 };

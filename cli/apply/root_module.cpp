@@ -1,11 +1,13 @@
 // Finding and starting the code that reads ROOT files.
 #include "apply/root_module.hpp"
 
+#include "apply/root_cache.hpp"
 #include "core/os.hpp"
+#include "core/text.hpp"
+#include "display.hpp"
 #include "inloop/system.hpp"
 #include "installation.hpp"
-#include "output_file.hpp"
-#include "text.hpp"
+#include "signals.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -15,11 +17,18 @@ using Entry = decltype(&inloop_root_files);
 /// The folder of its source. The module has the same name, with an ending.
 std::string source_folder() { return library_path().parent_path() / "inloop" / text("root-io-", version()); }
 
-Entry compiled_entry() {
-  const os::SharedLibrary module(source_folder() + ".so", true);
-  void* const entry = module.symbol("inloop_root_files");
-  if (entry == nullptr) fail("cannot start ROOT: ", module.problem());
-  return reinterpret_cast<Entry>(entry);
+/// Null if the module cannot be loaded, and `problem` then says why.
+Entry entry_of(const std::string& path, std::string& problem) {
+  const os::SharedLibrary module(path, true);
+  problem = module.problem();
+  return reinterpret_cast<Entry>(module.symbol("inloop_root_files"));
+}
+
+Entry installed_entry() {
+  std::string problem;
+  const Entry entry = entry_of(source_folder() + ".so", problem);
+  if (entry == nullptr) fail("cannot start ROOT: ", problem);
+  return entry;
 }
 
 /// ROOT has no C interface, so this calls two functions by their mangled names.
@@ -50,25 +59,54 @@ class Interpreter {
   void* root_;
 };
 
-Entry interpreted_entry() {
-  constexpr long oldest_root = 63600;
-  const Interpreter root;
-  const long found = root.evaluate("gROOT->GetVersionInt()");
-  const std::string name = text("ROOT ", found / 10000, ".", found / 100 % 100);
-  if (found < oldest_root) fail("apply needs ROOT 6.36 or later, and found ", name);
-  root.evaluate(R"(gSystem->Load("libROOTNTuple"))");
+/// With the settings that ROOT itself was built with.
+bool compile(const Interpreter& root, const RootCache& cache) {
+  const auto words_of = [&](const char* expression) {
+    const auto* const words = reinterpret_cast<const char*>(root.evaluate(text("(long)", expression)));
+    return std::string(words ? words : "");
+  };
+  const std::string own = std::filesystem::path(words_of("gSystem->GetBuildCompiler()")).filename();
+  const long standard = root.evaluate("__cplusplus");
+  return cache.compile(
+      {std::string(os::environment_variable("CXX")), own, "c++"},
+      {text("-std=c++", standard > 202002   ? 23
+                        : standard > 201703 ? 20
+                                            : 17),
+       text("-D_GLIBCXX_USE_CXX11_ABI=", root.evaluate("_GLIBCXX_USE_CXX11_ABI")), "-O2", "-w", "-fPIC", "-shared",
+       "-pthread", "-fvisibility=hidden", "-I" + source_folder(), "-I" + include_folder().string(),
+       "-I" + words_of("gROOT->GetIncludeDir().Data()"), source_folder() + "/all.cpp"});
+}
+
+Entry interpreted_entry(const Interpreter& root, const std::string& name) {
   for (const std::string& folder : {include_folder().string(), source_folder()}) {
-    root.evaluate(text("gInterpreter->AddIncludePath(", in_quotes(folder), ")"));
+    root.evaluate(text("gInterpreter->AddIncludePath(", literal(folder), ")"));
   }
   // The code keeps to the library of C++17, which ROOT may have been built with, but not quite to its syntax.
   const char* const code = R"(#define INLOOP_IS_LOADED
     #pragma clang diagnostic ignored "-Wc++20-extensions"
     #pragma cling optimize(2)
     #include "all.cpp")";
-  const bool compiles = root.evaluate(text("gInterpreter->Declare(", in_quotes(code), ")")) != 0;
+  const bool compiles = root.evaluate(text("gInterpreter->Declare(", literal(code), ")")) != 0;
   const long entry = compiles ? root.evaluate("(long)&inloop::cli::inloop_root_files") : 0;
   if (entry == 0) fail(name, " cannot compile the code that reads its files; this inloop is tested with 6.36 to 6.40");
   return reinterpret_cast<Entry>(entry);
+}
+
+/// A wheel serves any ROOT, so it has only the source. Where that cannot be compiled and kept, it is interpreted.
+Entry entry_from_source() {
+  constexpr long oldest_root = 63600;
+  const Interpreter root;
+  const long found = root.evaluate("gROOT->GetVersionInt()");
+  const std::string name = text("ROOT ", found / 10000, ".", found / 100 % 100);
+  if (found < oldest_root) fail("apply needs ROOT 6.36 or later, and found ", name);
+  root.evaluate(R"(gSystem->Load("libROOTNTuple"))");
+  const RootCache cache(source_folder());
+  if (std::error_code error; std::filesystem::exists(cache.module(), error) || compile(root, cache)) {
+    std::string problem;
+    if (const Entry entry = entry_of(cache.module(), problem)) return entry;
+    cache.note_failure(problem);
+  }
+  return interpreted_entry(root, name);
 }
 
 }  // namespace
@@ -76,7 +114,7 @@ Entry interpreted_entry() {
 bool has_root_module() { return std::filesystem::exists(source_folder() + ".so"); }
 
 const RootFiles& open_root_module() {
-  const RootFiles& files = *(has_root_module() ? compiled_entry() : interpreted_entry())();
+  const RootFiles& files = *(has_root_module() ? installed_entry() : entry_from_source())();
   clean_up_on_signals();  // ROOT has put its own handlers in.
   return files;
 }

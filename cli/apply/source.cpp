@@ -69,7 +69,7 @@ std::vector<std::string> OpenSource::column_names() {
 std::string OpenSource::no_column(const std::string& name) {
   for (const std::shared_ptr<Dataset>& dataset : datasets_) {
     if (const std::string cause = dataset->blind_spot(); !cause.empty()) {
-      return text(in_quotes(name), " is not in ", in_quotes(dataset->name()), " itself, and ", cause);
+      return text(quote(name), " is not in ", quote(dataset->name()), " itself, and ", cause);
     }
   }
   std::vector<std::string> names = column_names();
@@ -77,8 +77,7 @@ std::string OpenSource::no_column(const std::string& name) {
   std::ranges::stable_sort(names, std::greater(), [&](const std::string& other) {
     return std::ranges::mismatch(name, other).in1 - name.begin();
   });
-  return text("there is no column ", in_quotes(name), " in ", in_quotes(source_.file.tree), "; there are ",
-              listed(names));
+  return text("there is no column ", quote(name), " in ", quote(source_.file.tree), "; there are ", listed(names));
 }
 
 }  // namespace inloop::cli

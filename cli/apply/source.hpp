@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "apply/files.hpp"
-#include "text.hpp"
+#include "core/text.hpp"
 
 namespace inloop::cli {
 
@@ -23,7 +23,7 @@ auto about(const std::string& path, const RootFiles& root, const Work& work) {
       return result;
     }
   } catch (const std::exception& error) {
-    fail(shown(path), ": ", error.what());
+    fail(printable(path), ": ", error.what());
   }
 }
 

@@ -8,7 +8,7 @@
 namespace inloop::cli {
 namespace {
 
-/// Enough for several of the model's own chunks, and little enough that the columns stay in the cache.
+/// What is read at once: little enough that the columns are still in the cache when they are scored.
 constexpr std::size_t run_bytes = 512 << 10;
 constexpr std::int64_t shortest_run = 16;
 constexpr std::int64_t longest_run = 4096;
@@ -36,7 +36,7 @@ void append(const columns::NewColumn& score, const columns::ColumnView& view, st
     } else {
       for (const T value : std::span(static_cast<const T*>(view.values), count)) {
         const auto wide = static_cast<std::int64_t>(value);  // NOLINT(bugprone-signed-char-misuse): a number
-        if (value > 0 && wide < 0) fail("the score ", +value, " is too large for branch ", in_quotes(score.name));
+        if (value > 0 && wide < 0) fail("the score ", +value, " is too large for branch ", quote(score.name));
         std::memcpy(std::exchange(to, to + sizeof wide), &wide, sizeof wide);
       }
     }
@@ -78,8 +78,9 @@ std::size_t SourceScorer::score_run(std::int64_t first, std::int64_t end, std::v
   }
   const std::vector<columns::NewColumn>& scores = plan_.scorer().new_columns();
   try {
-    const columns::ColumnView* results = workspace_.score(views.data(), end - first);
-    for (std::size_t i = 0; i < scores.size(); ++i) append(scores[i], results[i], end - first, branches[i]);
+    workspace_.score_range(views.data(), 0, end - first, [&](const columns::ColumnView* results, std::int64_t events) {
+      for (std::size_t i = 0; i < scores.size(); ++i) append(scores[i], results[i], events, branches[i]);
+    });
   } catch (const columns::EventError& error) {
     fail("entry ", first + error.event, ": ", error.what());
   }

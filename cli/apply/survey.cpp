@@ -34,7 +34,7 @@ class FriendWalk {
     for (const Source& source : sources) {
       const auto found = strangers_.find(source.file.origin.uuid);
       if (found == strangers_.end()) continue;
-      fail("friend ", shown(found->second), " holds the scores of ", shown(source.file.path),
+      fail("friend ", printable(found->second), " holds the scores of ", printable(source.file.path),
            " where another input has its events; give the inputs and their friends in the same order");
     }
   }
@@ -69,7 +69,7 @@ class FriendWalk {
   }
 
   [[noreturn]] void refuse_entries(std::int64_t wanted) const {
-    fail("friend ", shown(part_.path), " has ", dataset_ ? dataset_->entries() : 0, " entries, but needs ",
+    fail("friend ", printable(part_.path), " has ", dataset_ ? dataset_->entries() : 0, " entries, but needs ",
          given_.paths.size() == 1 ? "as many as all the inputs together, which have at least " : "its input's ",
          wanted);
   }
@@ -94,8 +94,8 @@ const Plan& find_plan(const Request& request, OpenSource& source, std::deque<Pla
     const Branch& own = plan.branches()[i];
     const ColumnType earlier = plans[0].branches()[i].type;
     if (own.type == earlier) continue;
-    fail("the columns are not of the kinds that they have in the first file: branch ", in_quotes(own.name),
-         " would be ", describe(own.type), ", and not ", describe(earlier));
+    fail("the columns are not of the kinds that they have in the first file: branch ", quote(own.name), " would be ",
+         describe(own.type), ", and not ", describe(earlier));
   }
   if (plan.scorer().row_depth() != plans[0].scorer().row_depth()) {
     fail("the columns are not of the kinds that they have in the first file");
@@ -133,7 +133,7 @@ Survey::Survey(const RootFiles& root, const Request& request, const std::vector<
     }));
   }
   for (const FriendWalk& walk : walks) walk.finish(sources);
-  if (tree.empty()) fail(shown(inputs[0]), ": the file has no tree or RNTuple");
+  if (tree.empty()) fail(printable(inputs[0]), ": the file has no tree or RNTuple");
   if (plans.empty() && empty_with_columns != nullptr) {
     about(empty_with_columns->file.path, root, [&] {
       OpenSource open(root, *empty_with_columns);

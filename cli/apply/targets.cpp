@@ -4,13 +4,11 @@
 #include <sys/stat.h>
 
 #include <array>
-#include <cctype>
 #include <filesystem>
 #include <optional>
 #include <set>
 
-#include "inloop/system.hpp"
-
+#include "apply/record.hpp"
 #include "report.hpp"
 
 namespace inloop::cli {
@@ -26,7 +24,7 @@ std::optional<std::pair<dev_t, ino_t>> identity(const std::string& path) {
 }
 
 [[noreturn]] void refuse_to_replace(const Target& target) {
-  fail("cannot write ", in_quotes(target.path), ": it is one of the inputs");
+  fail("cannot write ", quote(target.path), ": it is one of the inputs");
 }
 
 void check_ending(const std::string& path) {
@@ -40,11 +38,10 @@ void check_ending(const std::string& path) {
                                                                                          {".hdf5", "HDF5"},
                                                                                          {".npy", "NumPy"},
                                                                                          {".npz", "NumPy"}});
-  std::string ending = fs::path(path).extension();
-  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string ending = lower_case(fs::path(path).extension().string());
   for (const auto& [known, format] : formats) {
     if (ending != known) continue;
-    fail("cannot write ", in_quotes(path), ": apply reads and writes only ROOT files, and not ", format,
+    fail("cannot write ", quote(path), ": apply reads and writes only ROOT files, and not ", format,
          "; end the name in .root, or use inloop.score");
   }
 }
@@ -75,15 +72,14 @@ void forget_paths(Json& json) {
 }
 
 /// Empty if there is none.
-std::string difference(const Dataset& found, const Target& target) {
+std::string difference(const Dataset& found, const Target& target, const Request& request) {
   const std::vector<std::string> records = found.records();
   Json stored = records.size() == 1 ? Json::parse(records[0], nullptr, false) : Json();
   Json wanted = Json::parse(target.record);
   if (!stored.is_object()) return "it has no record of how it was made";
-  forget_paths(stored);
-  forget_paths(wanted);
-  if (stored["models"] != wanted["models"]) return "it was made with another model, or with other options for it";
-  if (stored["settings"] != wanted["settings"]) return "it was made with other columns or settings";
+  if (std::string cause = cli::difference(stored, wanted, request); !cause.empty()) return cause;
+  forget_paths(stored["inputs"]);
+  forget_paths(wanted["inputs"]);
   if (stored["inputs"] != wanted["inputs"]) return "it was made from another input or friend, or they have changed";
   if (found.entries() != wanted["inputs"][0]["entries"]) return text("it has ", found.entries(), " entries");
   return {};
@@ -126,7 +122,7 @@ void spare_opened_files(const RootFiles& root, const std::vector<Target>& target
 }
 
 void add_records(const Request& request, const Survey& survey, std::vector<Target>& targets) {
-  Json record{{"version", version()}, {"models", request.describe_models()}, {"settings", request.describe_settings()}};
+  Json record = record_of(request);
   for (Target& target : targets) {
     Json& inputs = record["inputs"] = Json::array();
     for (std::size_t i = target.first_source; i < target.end_source; ++i) inputs.push_back(describe(survey.sources[i]));
@@ -134,19 +130,20 @@ void add_records(const Request& request, const Survey& survey, std::vector<Targe
   }
 }
 
-void find_finished(const RootFiles& root, const std::string& tree, std::vector<Target>& targets) {
+void find_finished(const RootFiles& root, const Request& request, const std::string& tree,
+                   std::vector<Target>& targets) {
   for (Target& target : targets) {
     if (std::error_code error; !fs::exists(target.path, error)) continue;
     std::string cause;
     try {
       const std::unique_ptr<Dataset> found = root.open(target.path, {tree});
-      cause = found ? difference(*found, target) : "it is empty";
+      cause = found ? difference(*found, target, request) : "it is empty";
       root.check();
     } catch (const std::exception& error) {
       cause = error.what();
     }
     if (!cause.empty()) {
-      fail(in_quotes(target.path), " exists, but ", cause, "; remove it, or give --force to write all again");
+      fail(quote(target.path), " exists, but ", cause, "; remove it, or give --force to write all again");
     }
     target.is_finished = true;
   }

@@ -29,6 +29,7 @@ void spare_opened_files(const RootFiles& root, const std::vector<Target>& target
 void add_records(const Request& request, const Survey& survey, std::vector<Target>& targets);
 
 /// Throws if a target exists, but was made in another way or from other files.
-void find_finished(const RootFiles& root, const std::string& tree, std::vector<Target>& targets);
+void find_finished(const RootFiles& root, const Request& request, const std::string& tree,
+                   std::vector<Target>& targets);
 
 }  // namespace inloop::cli

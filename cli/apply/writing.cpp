@@ -6,7 +6,8 @@
 #include "apply/in_order.hpp"
 #include "apply/progress.hpp"
 #include "apply/source_scorer.hpp"
-#include "output_file.hpp"
+#include "core/files.hpp"
+#include "signals.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -77,7 +78,7 @@ std::int64_t write_targets(const RootFiles& root, const Survey& survey, const st
   const auto write = [&](std::size_t number, const std::vector<Values>& values) {
     const Task& task = tasks[number];
     const bool is_last = number + 1 == tasks.size() || tasks[number + 1].target != task.target;
-    if (!file) file.emplace(task.target->path, how.replace, std::vector<std::string>());
+    if (!file) file.emplace(task.target->path, how.replace, std::vector<std::string>(), remove_on_signal);
     about(task.target->path, root, [&] {
       if (!tree) tree = root.create(file->draft(), how.tree, branches);
       if (!values.empty()) tree->append(values);

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <set>
 
-#include "text.hpp"
+#include "core/text.hpp"
 
 namespace inloop::cli {
 namespace {

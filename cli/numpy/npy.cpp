@@ -5,9 +5,9 @@
 #include <charconv>
 #include <cstring>
 
+#include "core/text.hpp"
 #include "numpy/header.hpp"
 #include "numpy/numpy.hpp"
-#include "text.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -56,7 +56,7 @@ Element parse_descr(std::string_view descr) {
   if (code.starts_with('O')) {
     fail("the array holds pickled Python objects, as a ragged list becomes; save plain arrays");
   }
-  fail("the array's type ", in_quotes(descr), " is not a real number, a bool or a string");
+  fail("the array's type ", quote(descr), " is not a real number, a bool or a string");
 }
 
 std::string to_utf8(std::string_view utf32) {

@@ -25,8 +25,8 @@ BasketColumn::BasketColumn(std::string name, TBranch& branch, ColumnType type)
     : Column(type), name_(std::move(name)), branch_(branch), held_(type) {
   TTree& tree = *branch.GetTree();
   if (branch.GetEntries() < tree.GetEntries()) {
-    fail("cannot read column ", in_quotes(name_), " at entry ", branch.GetEntries(),
-         ": its branch ends there, but the ", "tree has ", tree.GetEntries(), " entries");
+    fail("cannot read column ", quote(name_), " at entry ", branch.GetEntries(), ": its branch ends there, but the ",
+         "tree has ", tree.GetEntries(), " entries");
   }
   if (tree.GetEntries() != 0) tree.AddBranchToCache(&branch);
 }
@@ -43,7 +43,7 @@ void BasketColumn::read(std::int64_t first, std::int64_t end, Values& values) {
 
 void BasketColumn::fail_at(std::int64_t entry) const {
   check_root_errors();
-  fail("cannot read column ", in_quotes(name_), " at entry ", entry,
+  fail("cannot read column ", quote(name_), " at entry ", entry,
        ": the bytes in the file do not match its type and its counter");
 }
 

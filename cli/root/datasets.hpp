@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "apply/files.hpp"
-#include "text.hpp"
+#include "core/text.hpp"
 
 namespace inloop::cli {
 
@@ -57,7 +57,7 @@ std::unique_ptr<FriendTree> create_tree(const std::string& path, const std::stri
 void check_root_errors();
 
 [[noreturn]] inline void refuse_column(const std::string& name, const std::string& type) {
-  fail("column ", in_quotes(name), " is ", shown(type), ", and not a number or a collection of numbers");
+  fail("column ", quote(name), " is ", printable(type), ", and not a number or a collection of numbers");
 }
 
 }  // namespace inloop::cli

@@ -82,14 +82,14 @@ std::unique_ptr<BranchValue> add_branch(TTree& tree, const Branch& branch) {
     auto buffer = std::make_unique<BranchValueOf<Entry>>();
     const TBranch* made = make(*buffer);
     check_root_errors();
-    if (made == nullptr) fail("cannot create branch ", in_quotes(branch.name));
+    if (made == nullptr) fail("cannot create branch ", quote(branch.name));
     return buffer;
   };
   const char* name = branch.name.c_str();
   const auto with_roots_code = [&](auto& buffer) { return tree.Branch(name, &buffer.entry); };
   if (branch.type.depth == 0) return add(T{}, with_roots_code);
   if (branch.type.depth == 1) return add(std::vector<T>{}, with_roots_code);
-  if (branch.type.depth > 2) fail("branch ", in_quotes(branch.name), " would have more than two levels of collections");
+  if (branch.type.depth > 2) fail("branch ", quote(branch.name), " would have more than two levels of collections");
   using Nested = std::vector<std::vector<T>>;
   return add(Nested{}, [&](auto& buffer) {
     const std::string type = text("vector<vector<", TDataType::GetTypeName(TDataType::GetType(typeid(T))), "> >");
@@ -110,7 +110,7 @@ class Writer final : public FriendTree {
       file_.mkdir(name.substr(0, slash).c_str());
       directory = file_.GetDirectory(name.substr(0, slash).c_str());
     }
-    if (directory == nullptr || slash + 1 == name.size()) fail(in_quotes(name), " cannot name a tree");
+    if (directory == nullptr || slash + 1 == name.size()) fail(quote(name), " cannot name a tree");
     tree_ = new TTree(name.substr(slash + 1).c_str(), "Scores from inloop", 99, directory);  // The file owns it.
     // By default ROOT goes on in a second file at 100 GB, and holds 30 MB of compressed values before it writes.
     TTree::SetMaxTreeSize(std::numeric_limits<Long64_t>::max());

@@ -100,7 +100,7 @@ std::unique_ptr<Column> open_member(const std::string& name, TBranchElement& bra
   const std::optional<StoredNumber> number = StoredNumber::of(type % TVirtualStreamerInfo::kOffsetL, member);
   if (!number) refuse_column(name, member->GetTypeName());
   if (is_pointer && (per_object || repeats > 1)) {
-    fail("column ", in_quotes(name), " is several arrays behind pointers in each entry, which apply cannot read");
+    fail("column ", quote(name), " is several arrays behind pointers in each entry, which apply cannot read");
   }
   TLeaf* counter = nullptr;
   if (per_object || is_pointer) {

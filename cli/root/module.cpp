@@ -174,8 +174,7 @@ std::string InputFile::uuid() const {
   std::string digits;
   for (std::size_t i = 2; i < bytes.size(); ++i) {
     if (i == 6 || i == 8 || i == 10 || i == 12) digits += '-';
-    const unsigned byte = static_cast<unsigned char>(bytes[i]);
-    digits += text(std::hex, byte / 16, byte % 16);
+    digits += hexadecimal({&bytes[i], 1});
   }
   return digits;
 }
@@ -221,7 +220,7 @@ std::unique_ptr<Dataset> open_dataset(const std::string& path, const std::vector
   std::vector<std::string> names;
   for (const auto& dataset : datasets) names.push_back(dataset.first);
   if (names.empty()) fail("the file has no tree or RNTuple");
-  fail(trees[0].empty() ? "say with --tree which to read" : "there is no tree " + in_quotes(trees[0]), "; there are ",
+  fail(trees[0].empty() ? "say with --tree which to read" : "there is no tree " + quote(trees[0]), "; there are ",
        listed(names));
 }
 
@@ -231,7 +230,7 @@ void check_root_errors() {
   for (std::size_t at = 0; (at = message.find(descriptors, at)) != std::string::npos;) {
     message.replace(at, message.find_first_not_of("0123456789", at + descriptors.size()) - at, "(this file)");
   }
-  fail(shown(message));
+  fail(printable(message));
 }
 
 const RootFiles* inloop_root_files() {

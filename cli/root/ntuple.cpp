@@ -139,7 +139,7 @@ class Ntuple final : public Dataset {
       const DescriptorId_t inherited = starts_with(field(base).GetFieldName(), ":") ? find_member(base, name) : found;
       if (inherited == ROOT::kInvalidDescriptorId || inherited == found) continue;
       if (found != ROOT::kInvalidDescriptorId) {
-        fail("member ", in_quotes(name), " is ambiguous: two base classes have it");
+        fail("member ", quote(name), " is ambiguous: two base classes have it");
       }
       found = inherited;
     }
@@ -155,7 +155,7 @@ class Ntuple final : public Dataset {
         // These are stored as collections of one value or none, but are no lists.
         const std::string& type = field(id).GetTypeName();
         if (starts_with(type, "std::optional<") || starts_with(type, "std::unique_ptr<")) {
-          fail("column ", in_quotes(name), " is optional (", shown(type), "), and a tree cannot hold a missing score; ",
+          fail("column ", quote(name), " is optional (", printable(type), "), and a tree cannot hold a missing score; ",
                "fill in its values first, or use inloop.score");
         }
         levels.push_back({.collection = reader_->GetCollectionView(id)});
@@ -205,7 +205,7 @@ class Ntuple final : public Dataset {
 std::unique_ptr<Dataset> open_ntuple(std::unique_ptr<InputFile> file, const std::string& name) {
   const std::unique_ptr<ROOT::RNTuple> anchor((*file)->Get<ROOT::RNTuple>(name.c_str()));
   check_root_errors();
-  if (!anchor) fail("RNTuple ", in_quotes(name), " cannot be read");
+  if (!anchor) fail("RNTuple ", quote(name), " cannot be read");
   return std::make_unique<Ntuple>(std::move(file), *anchor, name);
 }
 

@@ -24,7 +24,7 @@ class IndexedColumn final : public Column {
       const std::int64_t match = index_.GetEntryNumberFriend(&tree_);
       check_root_errors();
       if (match < 0) {
-        fail("cannot read column ", in_quotes(name_), " at entry ", entry, ": its friend has no such event");
+        fail("cannot read column ", quote(name_), " at entry ", entry, ": its friend has no such event");
       }
       column_->read(match, match + 1, values);
     }
@@ -94,7 +94,7 @@ class Tree final : public Dataset {
     const auto lost =
         std::find_if(friends_.begin(), friends_.end(), [](const Friend& other) { return !other.failure.empty(); });
     if (lost == friends_.end()) return {};
-    return text("its friend ", in_quotes(lost->name), " in ", shown(lost->path), " cannot be opened: ", lost->failure);
+    return text("its friend ", quote(lost->name), " in ", printable(lost->path), " cannot be opened: ", lost->failure);
   }
 
   void begin_range(std::int64_t first, std::int64_t end) override {
@@ -134,8 +134,7 @@ class Tree final : public Dataset {
       return std::make_unique<IndexedColumn>(name, std::move(column), tree_, *index);
     }
     if (tree->entries() < entries()) {
-      fail("column ", in_quotes(name), " is in a friend of ", tree->entries(), " entries, but the tree has ",
-           entries());
+      fail("column ", quote(name), " is in a friend of ", tree->entries(), " entries, but the tree has ", entries());
     }
     return column;
   }
@@ -153,7 +152,7 @@ class Tree final : public Dataset {
 std::unique_ptr<Dataset> open_tree(std::unique_ptr<InputFile> file, const std::string& name, const Lineage& lineage) {
   auto* tree = (*file)->Get<TTree>(name.c_str());
   check_root_errors();
-  if (tree == nullptr) fail("tree ", in_quotes(name), " cannot be read");
+  if (tree == nullptr) fail("tree ", quote(name), " cannot be read");
   return std::make_unique<Tree>(std::move(file), *tree, name, lineage);
 }
 

@@ -3,7 +3,7 @@
 
 #include <TLeaf.h>
 
-#include "text.hpp"
+#include "core/text.hpp"
 
 namespace inloop::cli {
 namespace {
@@ -65,8 +65,7 @@ TLeaf* TreeNames::find(const std::string& name, int aliases_followed) const {
   if (alias == nullptr) return nullptr;
   TLeaf* leaf = aliases_followed < longest_alias_chain ? find(alias, aliases_followed + 1) : nullptr;
   if (leaf != nullptr) return leaf;
-  fail(in_quotes(name), " is an alias of ", in_quotes(alias),
-       ", which is not a branch; give that formula in its place");
+  fail(quote(name), " is an alias of ", quote(alias), ", which is not a branch; give that formula in its place");
 }
 
 TLeaf* TreeNames::find(const std::string& name, Rank rank) const {
@@ -75,12 +74,11 @@ TLeaf* TreeNames::find(const std::string& name, Rank rank) const {
   if (found->second.size() > 1) {
     std::vector<std::string> names;
     for (const std::size_t target : found->second) names.push_back(targets_[target].name);
-    fail("column ", in_quotes(name), " is ambiguous: it could be ", listed(names));
+    fail("column ", quote(name), " is ambiguous: it could be ", listed(names));
   }
   const Target& target = targets_[found->second[0]];
   if (target.leaf != nullptr) return target.leaf;
-  fail("column ", in_quotes(name), " is not a number or a collection of numbers; its members are ",
-       listed(target.members));
+  fail("column ", quote(name), " is not a number or a collection of numbers; its members are ", listed(target.members));
 }
 
 }  // namespace inloop::cli

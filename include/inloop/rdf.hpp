@@ -11,9 +11,12 @@
 
 #include "cling.hpp"
 #include "model.hpp"
-#include "rdf/columns.hpp"
+#include "rdf/frame.hpp"
+#include "recipe.hpp"
 
 namespace inloop::rdf {
+
+using inloop::Recipe;
 
 namespace detail {
 
@@ -49,15 +52,8 @@ template <class DataFrame, class Node = ROOT::RDF::RNode>
 Node define(const DataFrame& frame, const Outputs& outputs, const Models& models, const Inputs& inputs = {},
             const Scoring& scoring = {}) {
   Node node = frame;
-  detail::define(detail::RootFrame<Node>(node), scoring.spec(outputs, models, inputs));
+  detail::define(detail::RootFrame<Node>(node), Recipe(models, inputs, scoring, outputs).spec());
   return node;
-}
-
-/// The same, for anything that converts to a Model.
-template <class DataFrame, class Node = ROOT::RDF::RNode>
-Node define(const DataFrame& frame, const Outputs& outputs, const Model& model, const Inputs& inputs,
-            Per per = Per::automatic) {
-  return define<DataFrame, Node>(frame, outputs, Models(model), inputs, Scoring(per));
 }
 
 /// What define() would do with these arguments, in words.
@@ -65,7 +61,7 @@ template <class DataFrame, class Node = ROOT::RDF::RNode>
 std::string explain(const DataFrame& frame, const Outputs& outputs, const Models& models, const Inputs& inputs = {},
                     const Scoring& scoring = {}) {
   Node node = frame;
-  return detail::explain(detail::RootFrame<Node>(node), scoring.spec(outputs, models, inputs));
+  return detail::explain(detail::RootFrame<Node>(node), Recipe(models, inputs, scoring, outputs).spec());
 }
 
 }  // namespace inloop::rdf

@@ -29,8 +29,8 @@ requirements:
     - expat
     - indicators
     - libhwy
-    - mbedtls <4
-    - miniz
+    - libmd
+    - minizip
     - nanobind
     - nlohmann_json
     - onnxruntime-cpp * *cpu*
@@ -52,7 +52,7 @@ requirements:
       # Headers, or linked statically.
       - expat
       - libhwy
-      - mbedtls
+      - libmd
       - zlib
   run_exports:
     - ${{ pin_subpackage('inloop', upper_bound='x') }}

@@ -14,7 +14,8 @@ from ._core import (
     instruction_sets,
     native_operators,
 )
-from ._request import Columns, Group, Mask, Output, weaver
+from ._parts import Columns, Group, Mask, Output, weaver
+from ._recipe import Recipe
 from ._score import explain, score
 
 _installation.offer_onnx_runtime()
@@ -29,6 +30,7 @@ __all__ = [
     "Model",
     "Output",
     "PlanStep",
+    "Recipe",
     "ValueInfo",
     "Verification",
     "__version__",

@@ -1,12 +1,14 @@
 """The slow paths of reading a caller's value. `label` names the model and the input, for errors."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._core import Error
+from ._core import Error, ValueInfo
 
 
 def plain(label: str, value: ArrayLike) -> NDArray[Any]:
@@ -31,6 +33,12 @@ def plain(label: str, value: ArrayLike) -> NDArray[Any]:
     dtype = np.dtype(f"{array.dtype.kind}{min(array.itemsize, 8)}")
     in_place = array.flags.aligned and all(stride % array.itemsize == 0 for stride in array.strides)
     return array.astype(dtype, copy=not in_place)
+
+
+def row_shape(info: ValueInfo) -> tuple[int | str | None, ...]:
+    shape = (None, None) if info.shape is None else info.shape
+    has_batch_axis = bool(shape) and (shape[0] == 1 or not isinstance(shape[0], int))
+    return shape[1:] if has_batch_axis else shape
 
 
 def sequence_parts(label: str, value: object) -> list[Any]:

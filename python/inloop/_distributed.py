@@ -1,8 +1,8 @@
 """define() on a distributed RDataFrame.
 
-Such a frame is a graph of operations that is pickled to the workers and replayed there. Ours holds the model's bytes,
-and unpickling it imports this module, so a worker needs no file and no set-up. The frame's own ways to send code,
-`initialize` and `DistributeSharedLibs`, stay the user's.
+Such a frame is a graph of operations that is pickled to the workers and replayed there. Ours holds the recipe
+and its models' bytes, and unpickling it imports this module, so a worker needs no file and no set-up. The frame's own
+ways to send code, `initialize` and `DistributeSharedLibs`, stay the user's.
 
 ROOT has no public way to add an operation, so this module, and no other, uses its internals.
 """
@@ -14,10 +14,10 @@ from typing import Any
 
 import ROOT
 
-from ._core import Error, Model
-from ._request import Request
-from ._shipping import Shipment, pack, unpack
-from .rdf import _book
+from ._booking import book
+from ._core import Error
+from ._recipe import Recipe
+from ._shipping import Shipment
 
 
 @contextmanager
@@ -37,14 +37,12 @@ with _internals():
     _proxy = import_module(f"{_PACKAGE}.Proxy")
 
     class _Score(import_module(f"{_PACKAGE}.Operation").Transformation):  # type: ignore[misc]
-        def __init__(self, request: Request, shipments: list[Shipment]) -> None:
+        def __init__(self, shipment: Shipment) -> None:
             super().__init__("Define")
-            self.request = request
-            self.shipments = shipments
+            self.shipment = shipment
 
     def _replay(operation: _Score, parent: Any, _range_id: int) -> tuple[Any, _Score]:
-        models = [unpack(shipment) for shipment in operation.shipments]
-        return _book(parent, operation.request, models, is_distributed=True), operation
+        return book(parent, operation.shipment.open(), is_distributed=True), operation
 
     import_module(f"{_PACKAGE}.ComputationGraphGenerator")._call_rdf_operation.register(_Score, _replay)
 
@@ -55,12 +53,12 @@ def local_frame(df: Any) -> Any:
         return df.proxied_node.rdf_node
 
 
-def define(df: Any, request: Request, models: list[Model]) -> Any:
+def define(df: Any, recipe: Recipe) -> Any:
     local = local_frame(df)
     # Booking on the client finds mistakes now, and tells later calls the new columns' types.
-    booked = None if local is None else _book(local, request, models, is_distributed=True)
-    shipments = [pack(model) for model in models]
+    booked = None if local is None else book(local, recipe, is_distributed=True)
+    shipment = Shipment(recipe)
     with _internals():
-        node = _proxy._create_new_node(df.proxied_node, _Score(request, shipments))
+        node = _proxy._create_new_node(df.proxied_node, _Score(shipment))
         node.rdf_node = booked
         return _proxy.NodeProxy(node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import re
 from typing import Any
 
@@ -27,6 +28,8 @@ class Events:
                 f"table, an uproot tree or a structured array), got {kind}{hint}"
             )
         self.table = table
+        # pandas names columns 0, 1, ... by default, and a recipe spells the number 0 as "(0)".
+        self._numbered = {f"({name})": name for name in table.keys if isinstance(name, numbers.Integral)}
         self._found: dict[str, Column | None] = {}
         self._records: dict[tuple[int, str], Table | None] = {}
         self._used = {id(table): table}
@@ -40,6 +43,8 @@ class Events:
         return self.table.all_names()
 
     def find(self, name: str) -> Column | None:
+        if name in self._numbered:
+            raise Error(f"{self._numbered[name]} could be a constant or the column of that name; give a name as text")
         if name not in self._found:
             try:
                 self._found[name] = self._look_up(self.table, name)

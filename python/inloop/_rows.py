@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import plain
+from ._arrays import plain, row_shape
 from ._column import library_of
 from ._core import Error, Model, ValueInfo
 
@@ -24,12 +24,6 @@ def run_rows(
         return _awkward_rows.run_rows(model, inputs, outputs, threads, per)
     tables = {name: _table(f'{model.name}: input "{name}"', value, infos.get(name)) for name, value in inputs.items()}
     return model.run_rows(tables, outputs, threads)
-
-
-def row_shape(info: ValueInfo) -> tuple[int | str | None, ...]:
-    shape = (None, None) if info.shape is None else info.shape
-    has_batch_axis = bool(shape) and (shape[0] == 1 or not isinstance(shape[0], int))
-    return shape[1:] if has_batch_axis else shape
 
 
 def _table(label: str, value: Any, info: ValueInfo | None) -> Any:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ._column import Column, column_of, library_of, with_table_nulls
+from ._column import Column, library_of
+from ._readers import column_of, with_table_nulls
 
 
 class Table:

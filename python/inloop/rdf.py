@@ -3,26 +3,16 @@
 from __future__ import annotations
 
 import functools
-import math
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ._core import Error, Model, _define, _explain, _library_path
-from ._request import (
-    Columns,
-    ColumnsLike,
-    Formula,
-    Group,
-    Mask,
-    ModelLike,
-    Output,
-    OutputsLike,
-    Per,
-    Request,
-    load_models,
-    request,
-)
+from . import _booking
+from ._core import Error, Model, _library_path
+from ._parts import Columns, ColumnsLike, Group, Mask, Output, OutputsLike
+from ._recipe import Models, Options, Recipe, named
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["Columns", "Group", "Mask", "Output", "define", "load"]
 
@@ -30,34 +20,20 @@ _FIRST_ROOT_THAT_CASTS = 63200
 
 
 def define(
-    df: Any,
-    name: str | OutputsLike,
-    model: ModelLike | Sequence[ModelLike],
-    columns: ColumnsLike = None,
-    *,
-    output: str | None = None,
-    index: int | None = None,
-    label: str | int | None = None,
-    per: Per = "auto",
-    fold: Formula | None = None,
-    where: str | None = None,
-    otherwise: float = math.nan,
+    df: Any, name: str | OutputsLike | None, model: Models, columns: ColumnsLike = None, **options: Unpack[Options]
 ) -> Any:
     """Returns `df` with a new column of scores: one per event from scalar columns, or one per object from collections.
 
-    `columns` is a list with a name, a formula or a number for each feature, or `{input: columns}`. A model whose file
-    names its variables needs none, and `{variable: column}` renames some. `output`, `index` and `label` are as in
-    Output. For several new columns from one evaluation, `name` is `{column: output}`. With a list of models, the
-    formula `fold` gives the position of the one that runs. What fails the formula `where` gets `otherwise`. `per` says
-    what one evaluation scores, where the model leaves doubt. A mistake raises inloop.Error here, not in the loop.
+    `model`, `columns` and the options are those of inloop.Recipe.
+    For several new columns from one evaluation, `name` is `{column: output}`, or None for those that a recipe names. A
+    mistake raises inloop.Error here, not in the loop.
     """
-    models = load_models(model)
-    wanted = request(name, columns, Output(output, index=index, label=label), per, fold, where, otherwise)
+    recipe = named(name, model, columns, options)
     if _is_distributed(df):
         from . import _distributed
 
-        return _distributed.define(df, wanted, models)
-    return _book(df, wanted, models)
+        return _distributed.define(df, recipe)
+    return _booking.book(df, recipe)
 
 
 @functools.cache
@@ -109,57 +85,11 @@ def _is_frame(df: object) -> bool:
     return _is_distributed(df) or type(df).__module__.startswith("cppyy.")
 
 
-def _book(df: Any, wanted: Request, models: list[Model], is_distributed: bool = False) -> Any:
-    frame = _Frame(df, is_distributed)
-    _define(frame, wanted, models)
-    return frame.node
-
-
-def _describe(df: Any, wanted: Request, models: list[Model]) -> str:
+def _describe(df: Any, recipe: Recipe) -> str:
     if _is_distributed(df):
         from . import _distributed
 
         df = _distributed.local_frame(df)
         if df is None:
             raise Error("this ROOT keeps no frame on the client to take the columns from; explain a local frame")
-    return _explain(_Frame(df), wanted, models)
-
-
-class _Frame:
-    """What booking needs of ROOT. It replaces the node in place."""
-
-    def __init__(self, df: Any, is_distributed: bool = False) -> None:
-        import ROOT
-
-        self.is_distributed = is_distributed
-        self._root = ROOT
-        if type(df).__name__.startswith("RResultPtr<ROOT::RDF::RInterface"):
-            df = df.GetValue()  # What Snapshot returns.
-        try:
-            self.node = ROOT.RDF.RNode(ROOT.RDF.AsRNode(df))
-        except TypeError as error:
-            raise Error(f"expected an RDataFrame, got {df!r}") from error
-        self.address = ROOT.addressof(self.node)
-
-    def has_column(self, column: str) -> bool:
-        return bool(self.node.HasColumn(column))
-
-    def column_names(self) -> list[str]:
-        return [str(name) for name in self.node.GetColumnNames()]
-
-    def column_type(self, column: str) -> tuple[str, str]:
-        """The type, or else ROOT's reason for giving none."""
-        try:
-            return str(self.node.GetColumnType(column)), ""
-        except self._root.std.runtime_error as error:
-            return "", str(error.what())
-
-    def has_variations(self) -> bool:
-        return bool(str(self.node.GetVariations().AsString()))
-
-    def slots(self) -> int:
-        return int(self.node.GetNSlots())
-
-    def interpret(self, code: str, expression: str) -> int:
-        interpreter = self._root.gInterpreter
-        return int(interpreter.Calc(expression)) if interpreter.Declare(code) else 0
+    return _booking.describe(df, recipe)

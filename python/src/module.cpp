@@ -5,12 +5,15 @@
 #include <nanobind/stl/vector.h>
 
 #include "call.hpp"
+#include "columns/scorer.hpp"
 #include "context.hpp"
 #include "core/os.hpp"
-#include "inloop/columns/scorer.hpp"
 #include "inloop/system.hpp"
-#include "options.hpp"
 #include "rdf.hpp"
+#include "recipe.hpp"
+#include "recipe/options.hpp"
+#include "scorer.hpp"
+#include "settings.hpp"
 #include "verify.hpp"
 
 namespace inloop::python {
@@ -127,7 +130,9 @@ void bind_model(nb::module_& module) {
       .def(
           "__init__",
           [](PyModel* self, nb::handle source, nb::handle engine, const nb::kwargs& options) {
-            new (self) PyModel(load(source, read_options(engine, options)));
+            Json given = to_settings(options);
+            given["engine"] = to_settings(engine);
+            new (self) PyModel(load(source, detail::recipe::read_options(given)));
           },
           "path"_a, "engine"_a = "auto", "options"_a, "Loads a file, or its contents given as bytes.")
       .def_prop_ro("name", [](const PyModel& self) { return to_str(self.model().name()); })
@@ -149,7 +154,9 @@ void bind_model(nb::module_& module) {
       .def(
           "context", [](const PyModel& self) { return PyContext(self.model()); },
           "A new context, to carry state from call to call.")
-      .def_prop_ro("_files", [](const PyModel& self) { return to_strs(detail::files_of(self.model())); })
+      .def(
+          "_input", [](const PyModel& self, nb::handle name) { return input_named(self.model(), name); },
+          nb::rv_policy::copy)
       .def("_places",
            [](const PyModel& self, nb::handle input, nb::handle names) {
              return detail::columns::places_of_variables(self.model(), input_named(self.model(), input),
@@ -187,7 +194,9 @@ NB_MODULE(_core, module) {
   python::bind_descriptions(module);
   python::bind_context(module);
   python::bind_model(module);
+  python::bind_recipe(module);
   python::bind_rdf(module);
+  python::bind_scorer(module);
   for (const char* name : {"Context", "Difference", "Error", "Model", "PlanStep", "ValueInfo", "Verification"}) {
     module.attr(name).attr("__module__") = "inloop";
   }

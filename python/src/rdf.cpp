@@ -1,9 +1,9 @@
 // A PyROOT frame, as the library's booking sees it.
 #include "rdf.hpp"
 
-#include "inloop/rdf/columns.hpp"
-#include "request.hpp"
-#include "scorer.hpp"
+#include "arrays.hpp"
+#include "inloop/rdf/frame.hpp"
+#include "recipe/spec.hpp"
 
 namespace inloop::python {
 namespace {
@@ -38,14 +38,10 @@ class PyFrame final : public rdf::detail::Frame {
 }  // namespace
 
 void bind_rdf(nb::module_& module) {
-  module.def("_define", [](nb::handle frame, nb::handle request, nb::handle models) {
-    rdf::detail::define(PyFrame(frame), read_request(request, models));
-  });
-  module.def("_explain", [](nb::handle frame, nb::handle request, nb::handle models) {
-    return to_str(rdf::detail::explain(PyFrame(frame), read_request(request, models)));
-  });
-  bind_weaver(module);
-  bind_scorer(module);
+  using detail::recipe::Spec;
+  module.def("_define", [](nb::handle frame, const Spec& spec) { rdf::detail::define(PyFrame(frame), spec); });
+  module.def("_explain",
+             [](nb::handle frame, const Spec& spec) { return to_str(rdf::detail::explain(PyFrame(frame), spec)); });
 }
 
 }  // namespace inloop::python

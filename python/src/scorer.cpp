@@ -4,16 +4,15 @@
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
-#include <cstdlib>
-#include <cstring>
 #include <memory>
-#include <new>
-#include <utility>
 
-#include "inloop/columns/scorer.hpp"
+#include "collected.hpp"
+#include "core/os.hpp"
+#include "core/text.hpp"
+#include "core/threads.hpp"
 #include "interruptible.hpp"
-#include "request.hpp"
 
 namespace inloop::python {
 namespace {
@@ -22,10 +21,6 @@ using namespace detail::columns;
 
 template <class... T>
 using Flat = nb::ndarray<T..., nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-/// Enough to fill the model's calls, also with folds, and few enough that the lists of their rows stay in the cache.
-constexpr std::size_t events_per_batch = 2048;
-constexpr std::int64_t objects_per_batch = 16384;
 
 /// Calls the methods of inloop._events.Events.
 class PySchema final : public Schema {
@@ -57,54 +52,13 @@ class PySchema final : public Schema {
   nb::handle events_;
 };
 
-/// Bytes that grow without being copied where the allocator can, and then become a NumPy array.
-class Growing {
- public:
-  std::byte* add(std::size_t bytes) {
-    if (size_ + bytes > capacity_ || !data_) {
-      capacity_ = std::max<std::size_t>(2 * (size_ + bytes), 1);
-      void* const larger = std::realloc(data_.get(), capacity_);
-      if (!larger) throw std::bad_alloc();
-      std::ignore = data_.release();  // NOLINT(bugprone-unused-return-value): realloc has taken it over.
-      data_.reset(larger);
-    }
-    size_ += bytes;
-    return static_cast<std::byte*>(data_.get()) + (size_ - bytes);
-  }
-  /// Zeros if `from` is null.
-  void append(const void* from, std::size_t bytes) {
-    from ? std::memcpy(add(bytes), from, bytes) : std::memset(add(bytes), 0, bytes);
-  }
-  /// Continues a series of offsets with those of `count` more lists.
-  void append_offsets(const std::int64_t* offsets, std::size_t count) {
-    if (size_ == 0) append(nullptr, sizeof *offsets);
-    auto* const to = reinterpret_cast<std::int64_t*>(add(count * sizeof *offsets));
-    const std::int64_t base = to[-1];
-    for (std::size_t i = 0; i < count; ++i) to[i] = base + offsets[i + 1];
-  }
-
-  nb::object take(const std::string& type) {
-    add(0);
-    void* const data = data_.release();
-    const nb::capsule owner(data, [](void* memory) noexcept { std::free(memory); });
-    return nb::cast(nb::ndarray<nb::numpy, std::uint8_t>(data, {size_}, owner)).attr("view")(type.c_str());
-  }
-
- private:
-  struct Free {
-    void operator()(void* memory) const { std::free(memory); }
-  };
-  std::unique_ptr<void, Free> data_;
-  std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
-};
-
 /// `column` is (the bytes of its values, its offsets by level, its missing flags by level), which it keeps alive.
-ColumnView view_of(const Column& described, nb::handle column, std::size_t first, std::size_t end) {
+ColumnView view_of(const Column& described, nb::handle column, std::size_t end) {
   const auto check = [&](bool holds) {
     if (!holds) throw Error("column \"" + described.name + "\" has offsets that do not fit its values");
   };
   ColumnView view;
+  std::size_t first = 0;
   for (int level = 0;; ++level) {
     if (const nb::object flags = column[2][level]; !flags.is_none()) {
       const auto missing = nb::cast<Flat<bool>>(flags, false);
@@ -125,126 +79,55 @@ ColumnView view_of(const Column& described, nb::handle column, std::size_t first
   return view;
 }
 
-ColumnView from_event(ColumnView view, const ColumnType& type, std::size_t event) {
-  if (view.missing[0]) view.missing[0] += event;
-  if (type.depth > 0) {
-    view.offsets[0] += event;
-  } else {
-    view.values = static_cast<const std::byte*>(view.values) + (event * element_size(type.element));
-  }
-  return view;
-}
-
-/// How many of `count` events make a batch. It is at least one, if there is any.
-std::size_t batch_length(const std::vector<ColumnView>& views, std::size_t count) {
-  count = std::min(count, events_per_batch);
-  for (const ColumnView& view : views) {
-    const std::int64_t* const offsets = view.offsets[0];
-    while (offsets && count > 1 && offsets[count] - offsets[0] > objects_per_batch) count /= 2;
-  }
-  return count;
-}
-
-/// The results of all the batches.
-class Collected {
+/// Tells `progress`, now and then, how many events have been scored since it was last called. Any thread may add some.
+class Reports {
  public:
-  explicit Collected(const Scorer& scorer) : scorer_(scorer), outputs_(scorer.new_columns().size()) {}
+  explicit Reports(nb::handle progress) : progress_(progress) {}
 
-  void add(const Workspace& workspace, const ColumnView* results, std::size_t count) {
-    const ColumnView rows = workspace.rows();
-    for (int level = 0; level <= scorer_.row_depth(); ++level) {
-      if (rows.missing[level]) {
-        missing_[level].append(nullptr, counts_[level] - flagged_[level]);
-        missing_[level].append(rows.missing[level], count);
-        flagged_[level] = counts_[level] + count;
-      }
-      counts_[level] += count;
-      if (level == scorer_.row_depth()) break;
-      offsets_[level].append_offsets(rows.offsets[level], count);
-      count = rows.offsets[level][count];
-    }
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      const std::int64_t* const starts = workspace.row_starts(i);
-      if (starts) outputs_[i].starts.append_offsets(starts, count);
-      const std::size_t values = starts ? starts[count] : count;
-      const ElementType element = scorer_.new_columns()[i].element;
-      if (element == ElementType::string) {
-        const auto* const strings = static_cast<const std::string*>(results[i].values);
-        outputs_[i].strings.insert(outputs_[i].strings.end(), strings, strings + values);
-      } else {
-        outputs_[i].values.append(results[i].values, values * element_size(element));
-      }
-    }
+  void add(std::size_t events) {
+    constexpr std::chrono::milliseconds between(100);
+    untold_ += events;
+    if (os::coarse_time() - last_.load() < between) return;
+    last_ = os::coarse_time();
+    const nb::gil_scoped_acquire held;
+    tell();
   }
-
-  /// The rows' offsets by level, their missing flags by level, and for each new column its values and rows' starts.
-  nb::tuple take() {
-    nb::list offsets;
-    nb::list missing;
-    for (int level = 0; level <= scorer_.row_depth(); ++level) {
-      if (level < scorer_.row_depth()) offsets.append(offsets_[level].take("int64"));
-      if (flagged_[level] != 0) missing_[level].append(nullptr, counts_[level] - flagged_[level]);
-      missing.append(flagged_[level] != 0 ? missing_[level].take("bool") : nb::none());
-    }
-    nb::list outputs;
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      const ElementType element = scorer_.new_columns()[i].element;
-      nb::list strings;
-      for (const std::string& value : outputs_[i].strings) strings.append(to_str(value));
-      outputs.append(nb::make_tuple(
-          element == ElementType::string ? nb::object(strings) : outputs_[i].values.take(to_string(element)),
-          outputs_[i].starts.take("int64")));
-    }
-    return nb::make_tuple(offsets, missing, outputs);
-  }
+  void tell() { progress_(untold_.exchange(0)); }
 
  private:
-  struct Output {
-    Growing values;
-    std::vector<std::string> strings;
-    Growing starts;
-  };
-
-  const Scorer& scorer_;
-  Growing offsets_[max_depth];
-  Growing missing_[max_depth + 1];
-  std::size_t counts_[max_depth + 1] = {};
-  std::size_t flagged_[max_depth + 1] = {};  ///< How many have a flag so far.
-  std::vector<Output> outputs_;
+  nb::handle progress_;
+  std::atomic<std::size_t> untold_ = 0;
+  std::atomic<std::chrono::nanoseconds> last_ = os::coarse_time();
 };
 
-/// Now and then, and at the end, `progress` gets the number of events that have been scored since it was last called.
-nb::tuple score(const Scorer& scorer, const nb::list& columns, std::size_t first, std::size_t end,
+nb::tuple score(const Scorer& scorer, const nb::list& columns, std::size_t events, unsigned threads,
                 nb::handle progress) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds between_reports(100);
-  Clock::time_point last_report = Clock::now();
-  std::size_t reported = first;
-  const std::vector<Column>& described = scorer.columns();
-  std::vector<ColumnView> whole;
-  for (std::size_t i = 0; i < described.size(); ++i) whole.push_back(view_of(described[i], columns[i], first, end));
-  Collected collected(scorer);
+  std::vector<ColumnView> views;
+  for (const Column& column : scorer.columns()) views.push_back(view_of(column, columns[views.size()], events));
+  // Several pieces for each thread, so that they end together.
+  threads = detail::threads_for(static_cast<std::int64_t>(events), threads);
+  const std::size_t step =
+      threads == 1 ? events : std::min<std::size_t>((events + (4 * threads) - 1) / (4 * threads), 16384);
+  std::vector<Collected> pieces;
+  while (pieces.empty() || pieces.size() * step < events) pieces.emplace_back(scorer);
+  Reports reports(progress);
   try {
     const Interruptible released;
-    Workspace workspace(scorer);
-    std::vector<ColumnView> views = whole;
-    // With no events, one empty batch gives the offsets their 0.
-    do {
-      for (std::size_t i = 0; i < views.size(); ++i) views[i] = from_event(whole[i], described[i].type, first);
-      const std::size_t count = batch_length(views, end - first);
-      collected.add(workspace, workspace.score(views.data(), count), count);
-      first += count;
-      if (Clock::now() - last_report > between_reports) {
-        const nb::gil_scoped_acquire held;
-        progress(first - std::exchange(reported, first));
-        last_report = Clock::now();
-      }
-    } while (first < end);
+    std::vector<std::optional<Workspace>> workspaces(threads);
+    detail::run_in_threads(std::ssize(pieces), threads, [&](std::size_t piece, unsigned thread) {
+      Workspace& workspace = workspaces[thread] ? *workspaces[thread] : workspaces[thread].emplace(scorer);
+      const auto collect = [&](const ColumnView* results, std::size_t count) {
+        pieces[piece].add(workspace, results, count);
+        reports.add(count);
+      };
+      workspace.score_range(views.data(), piece * step, std::min((piece + 1) * step, events), collect);
+    });
+    for (std::size_t i = 1; i < pieces.size(); ++i) pieces[0].add(std::move(pieces[i]));
   } catch (const EventError& error) {
-    throw Error(error.what() + (" (in event " + std::to_string(first + error.event) + ")"));
+    fail(error.what(), " (in event ", error.event, ")");
   }
-  progress(end - reported);
-  return collected.take();
+  reports.tell();
+  return pieces[0].take();
 }
 
 nb::tuple to_tuple(const Shape& shape) {
@@ -257,8 +140,8 @@ nb::tuple to_tuple(const Shape& shape) {
 
 void bind_scorer(nb::module_& module) {
   nb::class_<Scorer>(module, "_Scorer")
-      .def("__init__", [](Scorer* self, nb::handle request, nb::handle models,
-                          nb::handle events) { new (self) Scorer(read_request(request, models), PySchema(events)); })
+      .def("__init__",
+           [](Scorer* self, const Spec& spec, nb::handle events) { new (self) Scorer(spec, PySchema(events)); })
       .def_prop_ro("columns",
                    [](const Scorer& self) {
                      nb::list names;

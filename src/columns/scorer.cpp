@@ -1,7 +1,5 @@
 // The layer's interface: a plan, and a thread's memory for it. Errors get their context here.
-#include "inloop/columns/scorer.hpp"
-
-#include <cmath>
+#include "columns/scorer.hpp"
 
 #include "columns/run/one_call.hpp"
 
@@ -28,24 +26,33 @@ std::string context_of(const Plan& plan, const ColumnView* views, std::size_t ev
   return result;
 }
 
+ColumnView from_event(ColumnView view, const ColumnType& type, std::size_t event) {
+  if (view.missing[0]) view.missing[0] += event;
+  if (type.depth > 0) {
+    view.offsets[0] += event;
+  } else {
+    view.values = static_cast<const std::byte*>(view.values) + (event * element_size(type.element));
+  }
+  return view;
+}
+
+/// How many of `count` events make a batch. It is at least one, if there is any.
+std::size_t batch_length(const std::vector<ColumnView>& views, std::size_t count) {
+  // Enough to fill the model's calls, also with folds, and few enough that the lists of their rows stay in the cache.
+  constexpr std::size_t most_events = 2048;
+  constexpr std::int64_t most_objects = 16384;
+  count = std::min(count, most_events);
+  for (const ColumnView& view : views) {
+    const std::int64_t* const offsets = view.offsets[0];
+    while (offsets && count > 1 && offsets[count] - offsets[0] > most_objects) count /= 2;
+  }
+  return count;
+}
+
 }  // namespace
 
-std::string constant(double value) {
-  if (std::isnan(value)) return "(abs(0 / 0))";
-  if (std::isinf(value)) return value < 0 ? "(-1 / 0)" : "(1 / 0)";
-  const std::string digits = to_text(value);
-  // The brackets tell it from a column that is named by a number.
-  return text("(", digits, digits.find_first_of(".e") == std::string::npos ? ".0)" : ")");
-}
-
-Scorer::Scorer(const Spec& spec, const Schema& schema, Calls calls) {
-  if (spec.models.empty()) fail("no model was given");
-  try {
-    plan_ = std::make_shared<const Plan>(spec, schema, calls);
-  } catch (const Error& error) {
-    fail(printable(spec.models[0].name()), ": ", error.what());
-  }
-}
+Scorer::Scorer(const Spec& spec, const Schema& schema, Calls calls)
+    : plan_(naming(spec.models[0].name(), [&] { return std::make_shared<const Plan>(spec, schema, calls); })) {}
 
 const std::vector<Column>& Scorer::columns() const { return plan_->formulas.columns(); }
 const std::vector<NewColumn>& Scorer::new_columns() const { return plan_->new_columns; }
@@ -96,6 +103,23 @@ const ColumnView* Workspace::score(const ColumnView* columns, std::size_t events
   } catch (const Error& error) {
     state.blame_an_event(columns, events, error);
   }
+}
+
+void Workspace::score_range(const ColumnView* columns, std::size_t first, std::size_t end,
+                            const std::function<void(const ColumnView*, std::size_t)>& use) {
+  const std::vector<Column>& described = state_->plan->formulas.columns();
+  std::vector<ColumnView> views(described.size());
+  do {
+    for (std::size_t i = 0; i < views.size(); ++i) views[i] = from_event(columns[i], described[i].type, first);
+    const std::size_t count = batch_length(views, end - first);
+    try {
+      use(score(views.data(), count), count);
+    } catch (EventError& error) {
+      error.event += first;
+      throw;
+    }
+    first += count;
+  } while (first < end);
 }
 
 void Workspace::forget_scores() { state_->batch.forget_scores(); }

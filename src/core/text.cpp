@@ -1,5 +1,9 @@
-// Building messages.
+// Building messages, and taking text apart.
 #include "core/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
 
 #include "inloop/system.hpp"
 #include "inloop/value_info.hpp"
@@ -26,19 +30,52 @@ std::size_t printable_length(std::string_view rest) {
 }  // namespace
 
 std::string printable(std::string_view name) {
-  constexpr std::string_view digits = "0123456789abcdef";
   std::string result;
   while (!name.empty()) {
     const std::size_t length = printable_length(name);
-    const auto byte = static_cast<unsigned char>(name[0]);
-    result +=
-        length ? std::string(name.substr(0, length)) : std::string{'\\', 'x', digits[byte / 16], digits[byte % 16]};
+    result += length ? std::string(name.substr(0, length)) : "\\x" + hexadecimal(name.substr(0, 1));
     name.remove_prefix(length ? length : 1);
   }
   return result;
 }
 
 std::string quote(std::string_view name) { return text("\"", printable(name), "\""); }
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 40;
+  if (names.size() <= most) return names.empty() ? "none" : join(names, quote);
+  return text(listed({names.begin(), names.begin() + most}), ", and ", names.size() - most, " more");
+}
+
+std::string to_text(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+std::string hexadecimal(std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string result;
+  for (const unsigned char byte : bytes) result += {digits[byte / 16], digits[byte % 16]};
+  return result;
+}
+
+std::string_view text_of_file(std::string_view bytes) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+  return bytes.substr(std::min(bytes.find_first_not_of(white_space), bytes.size()));
+}
+
+std::vector<std::string> split(std::string_view list, char separator) {
+  std::vector<std::string> items(1);
+  for (const char c : list) {
+    if (c == separator) {
+      items.emplace_back();
+    } else {
+      items.back() += c;
+    }
+  }
+  return items;
+}
 
 std::string to_string(const Shape& shape) {
   return text("[", join(shape, [](std::int64_t length) { return text(length); }), "]");

@@ -1,9 +1,10 @@
-// Building messages.
+// Building messages, and taking text apart. It keeps to the library of C++17, for the code that ROOT compiles.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "inloop/error.hpp"
 
@@ -16,6 +17,8 @@ std::string text(const Parts&... parts) {
   const auto append = [&]<class T>(const T& part) {
     if constexpr (std::is_convertible_v<const T&, std::string_view>) {
       result += std::string_view(part);
+    } else if constexpr (std::is_same_v<T, char>) {
+      result += part;
     } else {
       using std::to_string;
       result += to_string(part);
@@ -31,9 +34,37 @@ template <class... Parts>
 }
 
 /// A user's name, with bytes that are not printable UTF-8 escaped.
-std::string printable(std::string_view name);
+INLOOP_API std::string printable(std::string_view name);
 /// The same, in quotes.
-std::string quote(std::string_view name);
+INLOOP_API std::string quote(std::string_view name);
+/// `"a", "b"`; the first few, if there are many.
+INLOOP_API std::string listed(const std::vector<std::string>& names);
+/// ` (did you mean "Jet_pt"?)`, or nothing if none of the names is near.
+INLOOP_API std::string near_name(const std::string& name, const std::vector<std::string>& names);
+/// The fewest digits that give the number back.
+INLOOP_API std::string to_text(double value);
+INLOOP_API std::string hexadecimal(std::string_view bytes);
+
+inline constexpr std::string_view white_space = " \t\r\n";
+
+inline bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
+inline std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+inline bool starts_with(std::string_view whole, std::string_view start) {
+  return whole.substr(0, start.size()) == start;
+}
+inline bool ends_with(std::string_view whole, std::string_view end) {
+  return whole.size() >= end.size() && whole.substr(whole.size() - end.size()) == end;
+}
+
+/// A file's text, without a byte-order mark and the white space before the first word.
+INLOOP_API std::string_view text_of_file(std::string_view bytes);
+INLOOP_API std::vector<std::string> split(std::string_view list, char separator);
 
 /// Changes only ASCII letters, whatever the locale.
 inline char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -44,17 +75,31 @@ inline std::string lower_case(std::string_view name) {
   return lower;
 }
 
-/// `show(item)` for each item, with commas between.
+/// `show(item)` for each item, with the separator between.
 template <class Range, class Show>
-std::string join(const Range& items, const Show& show) {
+std::string join(const Range& items, const Show& show, std::string_view separator = ", ") {
   std::string result;
-  const char* separator = "";
+  std::string_view before;
   for (const auto& item : items) {
-    result += separator;
+    result += before;
     result += show(item);
-    separator = ", ";
+    before = separator;
   }
   return result;
+}
+
+inline std::string joined(const std::vector<std::string>& items, std::string_view separator = ", ") {
+  return join(items, [](const std::string& item) -> std::string_view { return item; }, separator);
+}
+
+/// Puts `name` before the message of an error.
+template <class Action>
+auto naming(std::string_view name, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail(printable(name), ": ", error.what());
+  }
 }
 
 }  // namespace inloop

@@ -7,13 +7,10 @@
 
 #include "core/text.hpp"
 #include "formats/limits.hpp"
-#include "onnx/wire_writer.hpp"
 
 namespace inloop::formats {
 
 namespace {
-
-using onnx::put_varint;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -109,24 +106,21 @@ void ForestWriter::split(std::int64_t feature, std::span<const Edge> edges, std:
 void ForestWriter::leaf(std::size_t target, float weight) {
   if (target >= targets_) fail("tree ", trees_, " scores class or target ", target, " of ", targets_);
   if (std::isnan(weight)) fail("a leaf of tree ", trees_, " is NaN");
-  put_varint(leaf_trees_, trees_);
-  put_varint(leaf_nodes_, current_);
-  put_varint(leaf_targets_, target);
+  leaf_trees_.push_back(static_cast<std::int64_t>(trees_));
+  leaf_nodes_.push_back(current_);
+  leaf_targets_.push_back(static_cast<std::int64_t>(target));
   weights_.push_back(weight);
 }
 
 void ForestWriter::finish_tree() {
-  static const std::string leaf = Attributes::string_field("LEAF");
-  static const std::string less = Attributes::string_field("BRANCH_LT");
-  static const std::string at_most = Attributes::string_field("BRANCH_LEQ");
-  for (std::size_t id = 0; id < nodes_.size(); ++id) {
-    const Node& node = nodes_[id];
-    put_varint(node_trees_, trees_);
-    put_varint(node_ids_, id);
-    put_varint(node_features_, node.feature);
-    put_varint(if_true_, node.if_true);
-    put_varint(if_false_, node.if_false);
-    put_varint(missing_, node.missing_is_true ? 1 : 0);
+  for (std::int64_t id = 0; id < std::ssize(nodes_); ++id) {
+    const WrittenNode& node = nodes_[id];
+    node_trees_.push_back(static_cast<std::int64_t>(trees_));
+    node_ids_.push_back(id);
+    node_features_.push_back(node.feature);
+    if_true_.push_back(node.if_true);
+    if_false_.push_back(node.if_false);
+    missing_.push_back(node.missing_is_true ? 1 : 0);
     Edge edge = in_float32(node.edge);
     if (!node.is_leaf && ranks_ && (*ranks_)[node.feature].is_ranked) {
       const auto [threshold, inclusive] = node.edge;
@@ -135,7 +129,7 @@ void ForestWriter::finish_tree() {
           {thresholds_.size(), node.feature, inclusive ? threshold : std::nextafter(threshold, -infinity)});
       edge.inclusive = true;
     }
-    node_modes_ += node.is_leaf ? leaf : edge.inclusive ? at_most : less;
+    node_modes_.push_back(node.is_leaf ? "LEAF" : edge.inclusive ? "BRANCH_LEQ" : "BRANCH_LT");
     thresholds_.push_back(static_cast<float>(edge.threshold));
   }
   ++trees_;
@@ -155,23 +149,23 @@ void ForestWriter::rank_thresholds() {
   }
 }
 
-Value ForestWriter::write(GraphWriter& graph, const Value& x) {
+Value ForestWriter::write(Builder& graph, const Value& x) {
   if (trees_ == 0) fail("the model has no trees");
   if (ranks_) rank_thresholds();
   return graph.op("ai.onnx.ml.TreeEnsembleRegressor", {x},
                   Attributes()
                       .integer("n_targets", static_cast<std::int64_t>(targets_))
-                      .integers("nodes_treeids", node_trees_)
-                      .integers("nodes_nodeids", node_ids_)
-                      .integers("nodes_featureids", node_features_)
-                      .strings("nodes_modes", node_modes_)
+                      .list("nodes_treeids", node_trees_)
+                      .list("nodes_nodeids", node_ids_)
+                      .list("nodes_featureids", node_features_)
+                      .list("nodes_modes", node_modes_)
                       .reals("nodes_values", thresholds_)
-                      .integers("nodes_truenodeids", if_true_)
-                      .integers("nodes_falsenodeids", if_false_)
-                      .integers("nodes_missing_value_tracks_true", missing_)
-                      .integers("target_treeids", leaf_trees_)
-                      .integers("target_nodeids", leaf_nodes_)
-                      .integers("target_ids", leaf_targets_)
+                      .list("nodes_truenodeids", if_true_)
+                      .list("nodes_falsenodeids", if_false_)
+                      .list("nodes_missing_value_tracks_true", missing_)
+                      .list("target_treeids", leaf_trees_)
+                      .list("target_nodeids", leaf_nodes_)
+                      .list("target_ids", leaf_targets_)
                       .reals("target_weights", weights_));
 }
 

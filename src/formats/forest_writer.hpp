@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "formats/categories.hpp"
-#include "formats/graph_writer.hpp"
 #include "formats/ranks.hpp"
+#include "formats/table_model.hpp"
 
 namespace inloop::formats {
 
@@ -52,10 +52,10 @@ class ForestWriter {
   void leaf(std::size_t target, float weight);
 
   /// float32[batch, targets]. Each sum is taken in the order of the trees.
-  Value write(GraphWriter& graph, const Value& x);
+  Value write(Builder& graph, const Value& x);
 
  private:
-  struct Node {
+  struct WrittenNode {
     bool is_leaf = true;
     bool missing_is_true = false;
     Edge edge = {0};
@@ -87,14 +87,15 @@ class ForestWriter {
   std::vector<RankedTest> ranked_tests_;
 
   // The tree at hand.
-  std::vector<Node> nodes_;
+  std::vector<WrittenNode> nodes_;
   std::vector<bool> reached_;
   std::vector<Pending> pending_;
   std::uint32_t current_ = 0;
 
   // The operator's lists, encoded.
-  std::string node_trees_, node_ids_, node_features_, node_modes_, if_true_, if_false_, missing_;
-  std::string leaf_trees_, leaf_nodes_, leaf_targets_;
+  onnx::IntegerList node_trees_, node_ids_, node_features_, if_true_, if_false_, missing_;
+  onnx::IntegerList leaf_trees_, leaf_nodes_, leaf_targets_;
+  onnx::StringList node_modes_;
   std::vector<float> thresholds_, weights_;
 };
 

@@ -8,7 +8,6 @@
 #include "core/text.hpp"
 #include "formats/gzip.hpp"
 #include "formats/limits.hpp"
-#include "formats/numbers.hpp"
 #include "formats/readers.hpp"
 #include "onnx/foreign.hpp"
 
@@ -19,18 +18,11 @@ enum class Format : std::uint8_t { other, gzip, tmva, lightgbm, xgboost_json, xg
 
 constexpr std::size_t page = 4096;
 
-/// Without a byte-order mark and the white space before the first word.
-std::string_view text_of(std::string_view bytes) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
-  return bytes.substr(std::min(bytes.find_first_not_of(white_space), bytes.size()));
-}
-
 Format format_of(std::string_view bytes) {
   // First, since it opens with a number that may look like anything.
   if (is_xgboost_binary(bytes)) return Format::xgboost_binary;
   if (bytes.starts_with("\x1f\x8b")) return Format::gzip;
-  const std::string_view text = text_of(bytes);
+  const std::string_view text = text_of_file(bytes);
   if (text.starts_with('<') && text.find("<MethodSetup") != std::string_view::npos) return Format::tmva;
   if (text.starts_with("tree") && trimmed(text.substr(0, text.find_first_of("\r\n"))) == "tree") {
     return Format::lightgbm;
@@ -41,9 +33,9 @@ Format format_of(std::string_view bytes) {
 }
 
 std::string read(std::string_view bytes, Format format, Reading& reading) {
-  return format == Format::tmva             ? read_tmva(text_of(bytes))
-         : format == Format::lightgbm       ? read_lightgbm(text_of(bytes), reading)
-         : format == Format::xgboost_json   ? read_xgboost_json(text_of(bytes), reading)
+  return format == Format::tmva             ? read_tmva(text_of_file(bytes))
+         : format == Format::lightgbm       ? read_lightgbm(text_of_file(bytes), reading)
+         : format == Format::xgboost_json   ? read_xgboost_json(text_of_file(bytes), reading)
          : format == Format::xgboost_ubjson ? read_xgboost_ubjson(bytes, reading)
                                             : read_xgboost_binary(bytes, reading);
 }
@@ -62,6 +54,7 @@ void check_options_suit(Format format, const Options& options) {
 
 bool convert(onnx::Source& source, const Options& options) {
   std::string& bytes = source.bytes;
+  if (format_of(bytes) != Format::other) source.file_hash = std::hash<std::string>()(bytes);
   if (format_of(bytes) == Format::gzip) {
     const std::string start = gunzip_start(bytes, page);
     if (format_of(start) == Format::gzip) fail("the file has been gzipped twice; unpack it once");
@@ -82,7 +75,7 @@ bool convert(onnx::Source& source, const Options& options) {
 
 void check_start(std::string_view start, std::size_t size) {
   // White space and XML's comments may fill the first page.
-  const std::string_view text = text_of(start);
+  const std::string_view text = text_of_file(start);
   const bool is_too_early =
       start.size() == page && (text.size() < 16 || text.starts_with("<?xml") || text.starts_with("<!--"));
   if (format_of(start) == Format::other && !is_too_early) return onnx::refuse_foreign_file(start);

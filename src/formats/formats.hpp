@@ -22,6 +22,7 @@ std::string onnx_of_ranks(std::string_view original, const Options& options, Ran
 
 // Keys of a converted model's metadata.
 inline constexpr const char* format_key = "inloop.format";
+inline constexpr const char* summary_key = "inloop.summary";
 /// Of the ROOT that trained a TMVA model, as ROOT_VERSION_CODE.
 inline constexpr const char* root_version_key = "inloop.root_version";
 /// The number of a LightGBM file's pandas categories, if it does not tell which variables they all belong to.

@@ -138,7 +138,7 @@ Words objective_of(const Section& header, std::string_view rest) {
   fail("the LightGBM file names no objective, so the meaning of its score is unknown; write it with save_model");
 }
 
-Value transformed(GraphWriter& graph, const Value& raw, const Words& objective) {
+Value transformed(Builder& graph, const Value& raw, const Words& objective) {
   const auto is = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, objective[0]) != names.end();
   };
@@ -201,14 +201,14 @@ std::string read_lightgbm(std::string_view rest, Reading& reading) {
     fail("the file is corrupt: its header does not fit its ", trees, " trees");
   }
 
-  GraphWriter graph;
-  Value raw = forest.write(graph, GraphWriter::features());
+  Builder graph;
+  Value raw = forest.write(graph, features_input);
   const std::size_t rounds = trees / about.scores;
   if (header.find("average_output")) raw = graph.op("Div", {raw, graph.scalar(static_cast<float>(rounds))});
   const Value score = transformed(graph, raw, objective);
   about.summary = text(objective[0], ", ", trees, " trees");
   if (about.scores > 1) about.classes = numbered_classes(about.scores);
-  return graph.finish(score, about);
+  return table_model(graph, score, about);
 }
 
 }  // namespace inloop::formats

@@ -12,16 +12,6 @@
 
 namespace inloop::formats {
 
-inline constexpr std::string_view white_space = " \t\r\n";
-
-inline bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-
-inline std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 /// Calls `use` with each run of characters between white space.
 template <class Use>
 void for_each_word(std::string_view text, const Use& use) {

@@ -51,9 +51,9 @@ std::string root_version_of(const Setup& setup) {
 }
 
 /// EvaluateMVA gives -999 for an event that has a NaN once it is transformed.
-Value with_nan_flagged(GraphWriter& graph, const Value& x, const Value& score) {
+Value with_nan_flagged(Builder& graph, const Value& x, const Value& score) {
   // A sum of sizes is NaN only if one of them is.
-  const Value size = graph.op("ReduceL1", {x}, Attributes().integers("axes", "\1"));
+  const Value size = graph.op("ReduceL1", {x}, Attributes().integers("axes", {1}));
   return graph.op("Where", {graph.op("IsNaN", {size}), graph.scalar(-999.0F), score});
 }
 
@@ -116,8 +116,8 @@ std::string read_tmva(std::string_view xml) {
   const Setup setup(root);
   if (setup.flag("Normalise", false)) fail("TMVA 3's option Normalise is not supported; train with VarTransform=N");
 
-  GraphWriter graph;
-  const Value x = transform_variables(graph, setup, GraphWriter::features());
+  Builder graph;
+  const Value x = transform_variables(graph, setup, features_input);
   Response response = method == "BDT" ? bdt(graph, setup, x) : mlp(graph, setup, x);
   Description about{.format = "TMVA",
                     .summary = text(method, ", ", response.summary),
@@ -138,7 +138,7 @@ std::string read_tmva(std::string_view xml) {
       about.classes = attribute_of_each(setup.targets, "Expression");
     }
   }
-  return graph.finish(response.value, about);
+  return table_model(graph, response.value, about);
 }
 
 }  // namespace inloop::formats

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/graph_writer.hpp"
+#include "formats/table_model.hpp"
 #include "formats/xml.hpp"
 
 namespace inloop::formats::tmva {
@@ -36,12 +36,12 @@ struct Response {
   std::string summary;
 };
 
-Response bdt(GraphWriter& graph, const Setup& setup, const Value& x);
-Response mlp(GraphWriter& graph, const Setup& setup, const Value& x);
+Response bdt(Builder& graph, const Setup& setup, const Value& x);
+Response mlp(Builder& graph, const Setup& setup, const Value& x);
 
 /// The variables as the method sees them.
-Value transform_variables(GraphWriter& graph, const Setup& setup, Value x);
+Value transform_variables(Builder& graph, const Setup& setup, Value x);
 /// A regression's output in the units of its targets.
-Value restore_targets(GraphWriter& graph, const Setup& setup, Value y, std::size_t count);
+Value restore_targets(Builder& graph, const Setup& setup, Value y, std::size_t count);
 
 }  // namespace inloop::formats::tmva

@@ -55,10 +55,10 @@ void add_tree(ForestWriter& forest, const Element& tree, Leaf leaf, std::size_t 
 }
 
 /// AdaBoostR2: the mean of the responses that lie within a sixth of the trees of their weighted median.
-Value mean_around_median(GraphWriter& graph, const Value& responses, const std::vector<double>& weights) {
+Value mean_around_median(Builder& graph, const Value& responses, const std::vector<double>& weights) {
   const auto to_double = [&](const Value& x) { return graph.cast(x, ElementType::float64); };
   const auto row_sum = [&](const Value& x) { return graph.op("ReduceSum", {x, graph.list<std::int64_t>({1})}); };
-  const std::vector<Value> sorted = graph.sort_rows(responses, weights.size());
+  const std::vector<Value> sorted = sort_rows(graph, responses, weights.size());
   const Value running =
       graph.op("CumSum", {graph.op("Gather", {graph.list(weights), sorted[1]}), graph.scalar<std::int64_t>(1)});
   const Value half = graph.scalar(std::accumulate(weights.begin(), weights.end(), 0.0) / 2);
@@ -74,7 +74,7 @@ Value mean_around_median(GraphWriter& graph, const Value& responses, const std::
 }
 
 /// DoPreselection: an event beyond one of the cuts scores 1 or -1, and the last such cut counts.
-Value preselected(GraphWriter& graph, const Setup& setup, const Value& x, Value score) {
+Value preselected(Builder& graph, const Setup& setup, const Value& x, Value score) {
   const Element& cuts = setup.root.child("Weights");
   constexpr std::size_t most_variables = 1000;
   if (setup.variables.size() > most_variables) fail("DoPreselection is limited to ", most_variables, " variables");
@@ -95,7 +95,7 @@ Value preselected(GraphWriter& graph, const Setup& setup, const Value& x, Value 
 
 }  // namespace
 
-Response bdt(GraphWriter& graph, const Setup& setup, const Value& x) {
+Response bdt(Builder& graph, const Setup& setup, const Value& x) {
   const Element& all = setup.root.child("Weights");
   const std::vector<const Element*> trees = all.children("BinaryTree");
   if (trees.empty()) fail("the model has no trees");

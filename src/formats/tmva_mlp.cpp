@@ -6,7 +6,7 @@
 namespace inloop::formats::tmva {
 namespace {
 
-Value activated(GraphWriter& graph, const std::string& type, const Value& x) {
+Value activated(Builder& graph, const std::string& type, const Value& x) {
   if (type == "linear") return x;
   if (type == "sigmoid") return graph.op("Sigmoid", {x});
   // TMVA picks between this and an approximation by a flag that it does not initialise (seen in ROOT 6.38).
@@ -19,7 +19,7 @@ Value activated(GraphWriter& graph, const std::string& type, const Value& x) {
 }
 
 /// A neuron lists its weights to the next layer, and the last one is the bias.
-Value weighted_sums(GraphWriter& graph, const std::string& type, Value x, const std::vector<const Element*>& neurons,
+Value weighted_sums(Builder& graph, const std::string& type, Value x, const std::vector<const Element*>& neurons,
                     std::size_t width) {
   std::vector<double> weights;
   for (const Element* const neuron : neurons) {
@@ -47,7 +47,7 @@ Value weighted_sums(GraphWriter& graph, const std::string& type, Value x, const 
 
 }  // namespace
 
-Response mlp(GraphWriter& graph, const Setup& setup, const Value& x) {
+Response mlp(Builder& graph, const Setup& setup, const Value& x) {
   const Element& all = setup.root.child("Weights");
   // Old releases have no <Layout> around the layers.
   const std::vector<const Element*> layers = (all.find_child("Layout") ? all.child("Layout") : all).children("Layer");

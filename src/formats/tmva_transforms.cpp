@@ -91,7 +91,7 @@ Selection selection_of(const Setup& setup, const Element& transform, std::string
 
 /// Replaces the columns `to` of x by the function of its columns `from`.
 template <class Function>
-Value on_columns(GraphWriter& graph, const Value& x, std::size_t count, const Columns& from, const Columns& to,
+Value on_columns(Builder& graph, const Value& x, std::size_t count, const Columns& from, const Columns& to,
                  const Function& function) {
   Columns order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -125,12 +125,12 @@ struct Ranges {
     }
   }
 
-  Value normalized(GraphWriter& graph, const Value& x) const {
+  Value normalized(Builder& graph, const Value& x) const {
     const Value unit = graph.op("Mul", {graph.op("Sub", {x, graph.list(offsets)}), graph.list(scales)});
     // A product with 2 would invite an engine to merge the steps, and round otherwise.
     return graph.op("Sub", {graph.op("Add", {unit, unit}), graph.scalar(1.0F)});
   }
-  Value restored(GraphWriter& graph, const Value& y) const {
+  Value restored(Builder& graph, const Value& y) const {
     std::vector<float> doubled = scales;
     for (float& scale : doubled) scale *= 2;
     const Value above = graph.op("Div", {graph.op("Add", {y, graph.scalar(1.0F)}), graph.list(doubled)});
@@ -141,7 +141,7 @@ struct Ranges {
 };
 
 /// Decorrelation or PCA of n variables.
-Value rotated(GraphWriter& graph, const Element& transform, const Value& x, std::size_t n) {
+Value rotated(Builder& graph, const Element& transform, const Value& x, std::size_t n) {
   const bool is_pca = transform["Name"] == "PCA";
   std::vector<double> matrix = parse_numbers<double>(
       for_all_classes(transform, is_pca ? "Eigenvectors" : "Matrix").content, n * n, "a transform's matrix");
@@ -168,7 +168,7 @@ std::vector<const Element*> transforms_of(const Setup& setup) {
 
 }  // namespace
 
-Value transform_variables(GraphWriter& graph, const Setup& setup, Value x) {
+Value transform_variables(Builder& graph, const Setup& setup, Value x) {
   for (const Element* const transform : transforms_of(setup)) {
     const std::string_view name = (*transform)["Name"];
     if (name != "Normalize" && name != "Decorrelation" && name != "PCA") {
@@ -188,7 +188,7 @@ Value transform_variables(GraphWriter& graph, const Setup& setup, Value x) {
   return x;
 }
 
-Value restore_targets(GraphWriter& graph, const Setup& setup, Value y, std::size_t count) {
+Value restore_targets(Builder& graph, const Setup& setup, Value y, std::size_t count) {
   const std::vector<const Element*> transforms = transforms_of(setup);
   for (const Element* const transform : std::views::reverse(transforms)) {
     const Selection taken = selection_of(setup, *transform, "Target");

@@ -159,7 +159,7 @@ class Trees {
     const std::size_t width = scores_all ? booster_.targets : 1;
     std::size_t weights_left = tree.leaf_weights.size();
     forest_.add_tree(tree.nodes.size(), [&](std::size_t number) {
-      const Node& node = tree.nodes[number];
+      const TreeNode& node = tree.nodes[number];
       if (node.left >= 0) return add_split(tree, number);
       const float* weights = &node.value;
       if (scores_all) {
@@ -178,7 +178,7 @@ class Trees {
     std::fill_n(has_base_.begin() + static_cast<std::ptrdiff_t>(first), width, true);
   }
 
-  Value write(GraphWriter& graph, const Value& x) {
+  Value write(Builder& graph, const Value& x) {
     for (std::size_t target = 0; target < booster_.targets; ++target) {
       if (!has_base_[target]) forest_.add_tree(1, [&](std::size_t) { forest_.leaf(target, base_[target]); });
     }
@@ -187,7 +187,7 @@ class Trees {
 
  private:
   void add_split(const Tree& tree, std::size_t number) {
-    const Node& node = tree.nodes[number];
+    const TreeNode& node = tree.nodes[number];
     const Categories& categories = categories_of(booster_, node.feature);
     const auto found = tree.categories.find(number);
     if (found == tree.categories.end() && !categories.is_recoded()) {
@@ -223,7 +223,7 @@ class Trees {
   std::vector<bool> has_base_;
 };
 
-Value linked(GraphWriter& graph, const Value& margin, Link link, std::size_t targets) {
+Value linked(Builder& graph, const Value& margin, Link link, std::size_t targets) {
   switch (link) {
     case Link::logistic:
       return graph.op("Sigmoid", {margin});
@@ -236,7 +236,7 @@ Value linked(GraphWriter& graph, const Value& margin, Link link, std::size_t tar
     case Link::sign:
       return graph.cast(graph.op("Greater", {margin, graph.scalar(0.0F)}), ElementType::float32);
     case Link::sorted:
-      return targets == 1 ? margin : graph.sort_rows(margin, targets)[0];
+      return targets == 1 ? margin : sort_rows(graph, margin, targets)[0];
     case Link::identity:
       break;
   }
@@ -244,7 +244,7 @@ Value linked(GraphWriter& graph, const Value& margin, Link link, std::size_t tar
 }
 
 /// The features, with NaN for `missing`. XGBoost compares that with a category's code, and not with its number.
-Value with_missing_as_nan(GraphWriter& graph, const Booster& booster, float missing, Ranks* ranks) {
+Value with_missing_as_nan(Builder& graph, const Booster& booster, float missing, Ranks* ranks) {
   constexpr float nan = std::numeric_limits<float>::quiet_NaN();
   std::vector<float> values(booster.features, missing);
   for (std::size_t feature = 0; feature < values.size(); ++feature) {
@@ -256,7 +256,7 @@ Value with_missing_as_nan(GraphWriter& graph, const Booster& booster, float miss
     values[feature] = ranks ? nan : static_cast<float>(value);
     if (ranks) (*ranks)[feature].missing = value;
   }
-  const Value x = GraphWriter::features();
+  const Value x = features_input;
   return graph.op("Where", {graph.op("Equal", {x, graph.list(values)}), graph.scalar(nan), x});
 }
 
@@ -296,8 +296,8 @@ std::string to_onnx(const Booster& booster, Reading& reading) {
     if (about.classes.size() != about.scores) about.classes = numbered_classes(about.scores);
   }
 
-  GraphWriter graph;
-  Value x = GraphWriter::features();
+  Builder graph;
+  Value x = features_input;
   const Json& saved = settings.optional("missing");
   const bool takes_saved = std::isnan(reading.options.missing) && saved.kind == Json::Kind::number;
   const float missing = takes_saved ? saved.number : static_cast<float>(reading.options.missing);
@@ -305,7 +305,7 @@ std::string to_onnx(const Booster& booster, Reading& reading) {
     x = with_missing_as_nan(graph, booster, missing, reading.ranks);
     about.summary += text(", missing=", Json{.numbers = {missing}}.names()[0]);
   }
-  return graph.finish(linked(graph, trees.write(graph, x), link, booster.targets), about);
+  return table_model(graph, linked(graph, trees.write(graph, x), link, booster.targets), about);
 }
 
 }  // namespace inloop::formats::xgboost

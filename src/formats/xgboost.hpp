@@ -12,7 +12,7 @@
 
 namespace inloop::formats::xgboost {
 
-struct Node {
+struct TreeNode {
   /// Negative at a leaf.
   std::int32_t left;
   /// At a leaf of several weights: the position of those among the tree's.
@@ -24,7 +24,7 @@ struct Node {
 };
 
 struct Tree {
-  std::vector<Node> nodes;
+  std::vector<TreeNode> nodes;
   /// Of each categorical split, the codes that go right.
   std::map<std::size_t, std::vector<std::size_t>> categories;
   std::size_t target = 0;

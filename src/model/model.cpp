@@ -8,16 +8,6 @@
 namespace inloop {
 namespace {
 
-/// Puts `name` before the message of an error.
-template <class Action>
-auto naming(const std::string& name, const Action& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    fail(printable(name), ": ", error.what());
-  }
-}
-
 onnx::Source read(const std::string& path) {
   return naming(path, [&] { return onnx::read_source(path, formats::check_start); });
 }

@@ -27,6 +27,10 @@ class ModelState {
   ModelState(const ModelState& whole, const std::vector<ValueInfo>& overridden);
 
   static const ModelState& of(const Model& model) { return *model.state_; }
+  /// The variant of `whole` in which the inputs at these ascending positions among its defaults are plain ones.
+  static Model with_inputs(const Model& whole, const std::vector<std::size_t>& overridden);
+  /// The state that holds the file.
+  const ModelState& whole() const { return *whole_; }
 
   std::size_t input_index(std::string_view name) const { return find(input_names_, name, "input", signature.inputs); }
   /// The same, but also gives first_default + i for the name of inputs_with_defaults[i].
@@ -73,7 +77,7 @@ class ModelState {
   std::size_t find(const Names& names, std::string_view name, const char* what,
                    const std::vector<ValueInfo>& all) const;
 
-  const ModelState* whole_ = this;  ///< The one that holds the file.
+  const ModelState* whole_ = this;
   Names input_names_;
   Names default_names_;
   Names output_names_;

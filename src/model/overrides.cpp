@@ -25,6 +25,11 @@ const ModelState& OverriddenModels::holder(const ModelState& whole) {
   return *holder_;
 }
 
+Model ModelState::with_inputs(const Model& whole, const std::vector<std::size_t>& overridden) {
+  if (overridden.empty()) return whole;
+  return Model({whole.state_, &of(whole).overridden_models.find(of(whole), overridden)});
+}
+
 }  // namespace inloop::detail
 
 const std::vector<inloop::ValueInfo>& inloop::Model::inputs_with_defaults() const {

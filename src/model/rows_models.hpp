@@ -23,8 +23,8 @@ class RowModels {
   /// Compiled on first need. Null if `single`, the owner of this object, has to be run row by row.
   const ModelState* find(const ModelState& single, native::RowAxis axis);
 
-  /// The most input values that a batch has had and yet been quick. Calls that can be interrupted keep near this.
-  std::atomic<std::int64_t> quick_values = 0;
+  /// The most bytes of inputs that a batch has had and yet been quick. Calls that can be interrupted keep near this.
+  std::atomic<std::int64_t> quick_bytes = 0;
 
  private:
   struct Entry {

@@ -1,14 +1,10 @@
 // Reading a model's file and its external weights from disk.
 #include "onnx/files.hpp"
 
-#include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
-#include <new>
 #include <system_error>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "onnx/limits.hpp"
 
@@ -16,47 +12,6 @@ namespace inloop::onnx {
 namespace {
 
 namespace fs = std::filesystem;
-
-class File {
- public:
-  /// `what` stands for the file in errors.
-  File(const fs::path& path, std::string what) : what_(std::move(what)), file_(std::fopen(path.c_str(), "rbe")) {
-    if (!file_) fail_with_errno("open");
-    std::error_code unknown;
-    size_ = fs::file_size(path, unknown);
-    if (unknown) size_ = 0;
-  }
-
-  /// Zero for a pipe.
-  std::size_t size() const { return size_; }
-
-  /// Appends up to `count` bytes, and returns whether there were that many.
-  bool read(std::string& bytes, std::size_t count) {
-    const std::size_t before = bytes.size();
-    try {
-      bytes.resize(before + count);
-    } catch (const std::bad_alloc&) {
-      fail("not enough memory to read ", before + count, " bytes of ", what_);
-    }
-    const std::size_t got = std::fread(bytes.data() + before, 1, count, file_.get());
-    if (std::ferror(file_.get()) != 0) fail_with_errno("read");
-    bytes.resize(before + got);
-    return got == count;
-  }
-
- private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-  [[noreturn]] void fail_with_errno(const char* action) const {
-    if (errno == ENOENT) fail(what_, " does not exist (no such file)");
-    fail("cannot ", action, " ", what_, ": ", std::generic_category().message(errno));
-  }
-
-  std::string what_;
-  std::unique_ptr<std::FILE, Close> file_;
-  std::size_t size_ = 0;
-};
 
 fs::path weights_path(const Source& source, const fs::path& relative) {
   std::error_code error;
@@ -83,7 +38,7 @@ Source read_source(const std::string& path, void (*check_start)(std::string_view
     fail(quote(path), saved_model ? " is a TensorFlow or Keras SavedModel, not an ONNX model; convert it with tf2onnx"
                                   : " is a directory, not an ONNX file");
   }
-  File file(path, "the file " + quote(path));
+  InputFile file(path, "the file " + quote(path));
 
   Source source;
   source.name = fs::path(path).filename();
@@ -92,13 +47,11 @@ Source read_source(const std::string& path, void (*check_start)(std::string_view
   source.folder = fs::canonical(path, error).parent_path();
   if (error) source.folder = source.link_folder;
 
-  bool more = file.read(source.bytes, 4096);
+  file.read(source.bytes, 4096);
   check_start(source.bytes, file.size());
-  while (more) {
-    const std::size_t known = std::max(file.size(), source.bytes.size());
-    if (known > max_file_bytes) fail("the file is larger than the limit of 2 GiB; store the weights as external data");
-    // One byte more than is expected finds the end without another round.
-    more = file.read(source.bytes, known > source.bytes.size() ? known - source.bytes.size() + 1 : 1 << 16);
+  if (file.size() <= max_file_bytes) file.read_rest(source.bytes, max_file_bytes + 1);
+  if (file.size() > max_file_bytes || source.bytes.size() > max_file_bytes) {
+    fail("the file is larger than the limit of 2 GiB; store the weights as external data");
   }
   return source;
 }
@@ -115,7 +68,7 @@ std::string read_weights(const Source& source, const std::string& location) {
   const fs::path path = weights_path(source, relative);
   if (!fs::exists(path, error) && !error) fail(what, " is missing from ", quote(source.folder));
   if (!fs::is_regular_file(path, error) && !error) fail(what, " is not a regular file");
-  File file(path, what);
+  InputFile file(path, what);
   std::string bytes;
   file.read(bytes, file.size());
   if (bytes.starts_with("version https://git-lfs")) {

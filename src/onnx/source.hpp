@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ struct Source {
   std::string link_folder;
   /// The file that it came from, if it did. It is not serialized.
   std::string path;
+  /// Of that file, if `bytes` are not its own. It tells whether the file is still the same, and is not serialized.
+  std::optional<std::size_t> file_hash;
   /// The XGBoost or LightGBM file that `bytes` were made from, where some calls need it read in another way.
   std::string original;
 };

@@ -14,15 +14,19 @@ inline void put_varint(std::string& out, std::uint64_t number) {
   out += static_cast<char>(number);
 }
 
+inline void put_key(std::string& out, std::uint32_t number, Field::Wire wire) {
+  put_varint(out, number << 3U | static_cast<std::uint32_t>(wire));
+}
+
 /// A string, a nested message or a packed list.
 inline void put_field(std::string& out, std::uint32_t number, std::string_view payload) {
-  put_varint(out, number << 3U | static_cast<std::uint32_t>(Field::Wire::bytes));
+  put_key(out, number, Field::Wire::bytes);
   put_varint(out, payload.size());
   out += payload;
 }
 
 inline void put_integer(std::string& out, std::uint32_t number, std::int64_t value) {
-  put_varint(out, number << 3U | static_cast<std::uint32_t>(Field::Wire::varint));
+  put_key(out, number, Field::Wire::varint);
   put_varint(out, static_cast<std::uint64_t>(value));
 }
 

@@ -43,23 +43,23 @@ class Attention {
 
  private:
   Value integers(const std::vector<std::int64_t>& values) {
-    return op_("Constant", {}, integers_attribute("value_ints", values));
+    return op_("Constant", {}, Attributes().integers("value_ints", values));
   }
   Value integer(std::int64_t value) { return integers({value}); }
   Value like(float value, const Value& other) {
-    return op_("CastLike", {op_("Constant", {}, real_attribute("value_float", value)), other});
+    return op_("CastLike", {op_("Constant", {}, Attributes().real("value_float", value)), other});
   }
   Value real(float value) { return like(value, query_); }
   Value minus_infinity() { return real(-std::numeric_limits<float>::infinity()); }
   Value length(const Value& x, std::int64_t axis) { return op_("Gather", {op_("Shape", {x}), integer(axis)}); }
   Value joined(const Strings& parts, std::int64_t axis = 0) {
-    return op_("Concat", parts, integer_attribute("axis", axis));
+    return op_("Concat", parts, Attributes().integer("axis", axis));
   }
   Value reshape(const Value& x, const Strings& lengths) {
-    return op_("Reshape", {x, joined(lengths)}, integer_attribute("allowzero", 1));
+    return op_("Reshape", {x, joined(lengths)}, Attributes().integer("allowzero", 1));
   }
   Value transpose(const Value& x, const std::vector<std::int64_t>& order) {
-    return op_("Transpose", {x}, integers_attribute("perm", order));
+    return op_("Transpose", {x}, Attributes().integers("perm", order));
   }
   Value positions(const Value& count) {
     return op_("Range", {op_("Squeeze", {integer(0)}), op_("Squeeze", {count}), op_("Squeeze", {integer(1)})});
@@ -107,7 +107,7 @@ class Attention {
   Value softmax(const Value& scores) {
     const auto precision = static_cast<ElementType>(op_.integer("softmax_precision", 0));
     if (precision != ElementType::float32 && precision != ElementType::float64) return op_("Softmax", {scores});
-    const Value wide = op_("Cast", {scores}, integer_attribute("to", static_cast<int>(precision)));
+    const Value wide = op_("Cast", {scores}, Attributes().integer("to", static_cast<int>(precision)));
     return op_("CastLike", {op_("Softmax", {wide}), scores});
   }
 

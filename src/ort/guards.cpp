@@ -8,16 +8,16 @@
 namespace inloop::ort {
 namespace {
 
-std::string subject_of(const onnx::Node& node) {
-  return string_attribute("subject",
-                          text(node.op_type, " node ", quote(node.name.empty() ? node.outputs[0] : node.name)));
+Attributes subject_of(const onnx::Node& node) {
+  return Attributes().string("subject",
+                             text(node.op_type, " node ", quote(node.name.empty() ? node.outputs[0] : node.name)));
 }
 
 /// Makes an empty first input an error, unless only the axis `tolerated` is empty.
 void refuse_empty(Replacement& replace, std::int64_t tolerated = Shape::max_rank, std::size_t count = 1) {
   Strings inputs = replace.node.inputs;
   for (std::size_t i = 0; i < count; ++i) {
-    inputs[i] = replace("InloopNotEmpty", {inputs[i]}, subject_of(replace.node) + integer_attribute("but", tolerated));
+    inputs[i] = replace("InloopNotEmpty", {inputs[i]}, subject_of(replace.node).integer("but", tolerated));
   }
   replace.repeat(inputs, replace.node.outputs);
 }
@@ -34,7 +34,7 @@ void zero_if_empty(Replacement& replace, const Strings& inputs, std::size_t coun
     if (results[i].empty()) continue;
     operands[0] = results[i];
     replace.add("InloopZeroIfEmpty", operands, {replace.output(i)},
-                subject_of(replace.node) + string_attribute("equation", equation));
+                subject_of(replace.node).string("equation", equation));
   }
 }
 
@@ -43,7 +43,7 @@ void run_filled(Replacement& replace, std::size_t count, std::string_view equati
                 std::int64_t kept = Shape::max_rank) {
   Strings inputs = replace.node.inputs;
   for (std::size_t i = 0; i < count; ++i) {
-    inputs[i] = replace("InloopFilled", {inputs[i]}, integer_attribute("but", kept));
+    inputs[i] = replace("InloopFilled", {inputs[i]}, Attributes().integer("but", kept));
   }
   zero_if_empty(replace, inputs, count, equation);
 }
@@ -84,14 +84,16 @@ void guard_reduction(Replacement& replace, const Facts& facts) {
   if (op == "ReduceMin") identity = infinity;
   if (op == "ReduceMax" || op.starts_with("ReduceLogSum")) identity = -infinity;
   Strings inputs = replace.node.inputs;
-  inputs[0] = replace("InloopFilled", {inputs[0]}, integer_attribute("but", Shape::max_rank));
+  inputs[0] = replace("InloopFilled", {inputs[0]}, Attributes().integer("but", Shape::max_rank));
   Strings operands = {replace.new_name(), replace("Shape", {replace.input(0)})};
   replace.repeat(inputs, {operands[0]});
   if (!given.empty()) operands.push_back(given);
   replace.add("InloopReduced", operands, {replace.output(0)},
-              real_attribute("identity", identity) + integer_attribute("keepdims", replace.integer("keepdims", 1)) +
-                  integer_attribute("noop", replace.integer("noop_with_empty_axes", 0)) +
-                  integers_attribute("axes", given.empty() ? listed : std::vector<std::int64_t>{0}));
+              Attributes()
+                  .real("identity", identity)
+                  .integer("keepdims", replace.integer("keepdims", 1))
+                  .integer("noop", replace.integer("noop_with_empty_axes", 0))
+                  .integers("axes", given.empty() ? listed : std::vector<std::int64_t>{0}));
 }
 
 }  // namespace
@@ -106,7 +108,7 @@ void guard_division(Replacement& replace, const Facts& facts, bool any_case) {
                                          : divisor.from_values || (any_case && !divisor.is_weight);
   if (!is_integer || !is_doubtful) return;
   const std::string wide =
-      replace("Cast", {node.inputs[0]}, integer_attribute("to", static_cast<std::int64_t>(ElementType::int64)));
+      replace("Cast", {node.inputs[0]}, Attributes().integer("to", static_cast<std::int64_t>(ElementType::int64)));
   replace.repeat({node.inputs[0], replace("InloopDivisor", {node.inputs[1], wide}, subject_of(node))}, node.outputs);
 }
 
@@ -132,14 +134,14 @@ void guard_empty_sequences(Replacement& replace, std::int64_t opset) {
   const std::string lengths = replace.input(4);
   if (!node.domain.empty() || node.op_type != "RNN" || lengths.empty() || replace.output(1).empty()) return;
   const auto cast = [&](const std::string& x, ElementType type) {
-    return replace("Cast", {x}, integer_attribute("to", static_cast<std::int64_t>(type)));
+    return replace("Cast", {x}, Attributes().integer("to", static_cast<std::int64_t>(type)));
   };
   Strings inputs = node.inputs;
-  inputs[0] = replace("InloopNotEmpty", {inputs[0]}, subject_of(node) + integer_attribute("but", Shape::max_rank));
+  inputs[0] = replace("InloopNotEmpty", {inputs[0]}, subject_of(node).integer("but", Shape::max_rank));
   constexpr std::int64_t first_with_where = 9;
   if (opset < first_with_where) {
     inputs[4] = replace("InloopDivisor", {lengths, cast(lengths, ElementType::int64)},
-                        string_attribute("subject", "an RNN of opset 7 or 8 cannot take a sequence of length 0"));
+                        Attributes().string("subject", "an RNN of opset 7 or 8 cannot take a sequence of length 0"));
     return replace.repeat(inputs, node.outputs);
   }
   const std::string last = replace.new_name();
@@ -171,9 +173,8 @@ void guard_empty_operands(Replacement& replace, const Facts& facts) {
     guard_reduction(replace, facts);
   } else if ((op == "ArgMax" || op == "ArgMin") && replace.integer("axis", 0) < 0) {
     const std::int64_t axis = replace.integer("axis", 0);
-    const std::string filled = replace("InloopFilled", {node.inputs[0]}, integer_attribute("but", axis));
-    const std::string checked =
-        replace("InloopNotEmpty", {filled}, subject_of(node) + integer_attribute("but", Shape::max_rank));
+    const std::string filled = replace("InloopFilled", {node.inputs[0]}, Attributes().integer("but", axis));
+    const std::string checked = replace("InloopNotEmpty", {filled}, subject_of(node).integer("but", Shape::max_rank));
     zero_if_empty(replace, {checked}, 1, equation_around(axis, "Y", replace.integer("keepdims", 1) != 0 ? "Z" : ""));
   } else if (op == "RNN" || op == "GRU") {
     refuse_empty(replace);

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -24,9 +23,7 @@ constexpr std::string_view suffix = "ExecutionProvider";
 /// "CUDAExecutionProvider", "CUDA" and "cuda" all give "cuda".
 std::string plain_name(std::string_view name) {
   if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-  std::string plain(name);
-  for (char& letter : plain) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return plain;
+  return lower_case(name);
 }
 
 /// Settings as the C API takes them.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "onnx/graph.hpp"
+#include "onnx/builder.hpp"
 
 namespace inloop::ort {
 
@@ -17,20 +17,13 @@ inline constexpr const char* own_domain = "com.microsoft.experimental";
 
 using Strings = std::vector<std::string>;
 
-// Attributes, as fields of a NodeProto. They are joined with +.
-std::string integer_attribute(std::string_view name, std::int64_t value);
-std::string real_attribute(std::string_view name, float value);
-std::string string_attribute(std::string_view name, std::string_view value);
-std::string integers_attribute(std::string_view name, const std::vector<std::int64_t>& values);
-std::string reals_attribute(std::string_view name, const std::vector<float>& values);
-std::string strings_attribute(std::string_view name, const std::vector<std::string_view>& values);
+using onnx::Attributes;
 
 class Replacement {
  public:
   /// `message` is the node's NodeProto. It may be empty, if the only question is whether the node is replaced.
   /// With `restate_types`, ordinary nodes say what type the results of this library's own operators have.
-  Replacement(const onnx::Node& original, std::string_view message, bool restate_types = false)
-      : node(original), message_(message), restate_types_(restate_types) {}
+  Replacement(const onnx::Node& original, std::string_view message, bool restate_types = false);
 
   /// One of the node's attributes, which is empty if it has none of that name.
   const onnx::Attribute& attribute(std::string_view name) const;
@@ -44,26 +37,23 @@ class Replacement {
   std::string output(std::size_t index) const { return index < node.outputs.size() ? node.outputs[index] : ""; }
 
   /// The node's attributes, each under the name that `rename` gives for its own. An empty name leaves it out.
-  std::string attributes(const std::function<std::string(std::string_view)>& rename) const;
+  Attributes attributes(const std::function<std::string(std::string_view)>& rename) const;
   /// A name that no other value has.
-  std::string new_name();
+  std::string new_name() { return added.new_name(); }
 
   /// Adds a node. `op` is "Add", "ai.onnx.ml.Scaler" or, for this library's own, "InloopFilled".
-  void add(std::string_view op, const Strings& inputs, const Strings& outputs, std::string_view attributes);
+  void add(std::string_view op, const Strings& inputs, const Strings& outputs, const Attributes& attributes);
   /// Adds one with a single result, and returns its name.
-  std::string operator()(std::string_view op, const Strings& inputs, std::string_view attributes = {});
+  std::string operator()(std::string_view op, const Strings& inputs, const Attributes& attributes = {});
   /// Adds the node itself, on other values.
   void repeat(const Strings& inputs, const Strings& outputs);
 
   const onnx::Node& node;
-  Strings added;  ///< NodeProtos; none if the node stays as it is.
+  onnx::Builder added;  ///< Has no nodes if the node stays as it is.
 
  private:
-  void put(std::string_view op, const Strings& inputs, const Strings& outputs, std::string_view attributes);
-
   std::string_view message_;
   bool restate_types_;
-  int names_ = 0;
 };
 
 }  // namespace inloop::ort

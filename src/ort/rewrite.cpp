@@ -52,12 +52,9 @@ constexpr std::array<Nesting, 17> nestings = {{
 }};
 
 // More field numbers of onnx.proto.
-constexpr std::uint32_t model_ir_version = 1, model_opset = 8, function_opset = 9, opset_domain = 1, opset_version = 2;
-constexpr std::uint32_t node_input = 1, node_output = 2, node_name = 3, node_op_type = 4;
-constexpr std::uint32_t value_name = 1, value_type = 2, type_tensor = 1;
+constexpr std::uint32_t model_ir_version = 1, model_opset = 8, function_opset = 9;
+constexpr std::uint32_t node_output = 2, node_op_type = 4, value_name = 1;
 constexpr std::uint32_t tensor_raw_data = 9, tensor_external_data = 13, tensor_data_location = 14;
-/// A TypeProto.Tensor whose elem_type is FLOAT, and which has no shape.
-constexpr std::string_view any_float_tensor = "\x08\x01";
 
 std::optional<Field> find_field(std::string_view message, std::uint32_t number) {
   std::optional<Field> last;
@@ -94,13 +91,6 @@ Names retyped_values(Names names, const onnx::Graph& main, const Signature& sign
   return names;
 }
 
-void import_own_operators(std::string& out, std::uint32_t field) {
-  std::string opset;
-  put_field(opset, opset_domain, own_domain);
-  onnx::put_integer(opset, opset_version, 1);
-  put_field(out, field, opset);
-}
-
 }  // namespace
 
 /// The parser has been through the same bytes, so their nesting is bounded and their weight files are present.
@@ -114,7 +104,6 @@ class Rewrite::Writer {
   std::string rewritten(std::string_view message, Message kind, int depth) const {
     if (kind == tensor) return with_data_inside(message);
     const bool in_main_graph = depth == 2;
-    if (in_main_graph && kind == node && is_among(rewrite_.zipped_, message, node_output)) return identity(message);
     if (in_main_graph && kind == value && is_among(rewrite_.retyped_, message, value_name)) return float_value(message);
     std::string out;
     for (const Field& field : Fields(message)) {
@@ -125,24 +114,30 @@ class Rewrite::Writer {
       } else {
         // A function's values may have the names of the main graph's.
         const std::string inner = rewritten(field.bytes(), nesting->inner, depth + (kind == function ? 2 : 1));
-        if (nesting->inner != node || !put_replacement(out, field.number, inner)) put_field(out, field.number, inner);
+        const bool is_replaced = nesting->inner == node && put_replacement(out, field.number, inner, depth == 1);
+        if (!is_replaced) put_field(out, field.number, inner);
       }
     }
     if ((kind == model || kind == function) && rewrite_.replaces_nodes(for_empty_)) {
-      import_own_operators(out, kind == model ? model_opset : function_opset);
+      put_field(out, kind == model ? model_opset : function_opset, onnx::opset_message(own_domain, 1));
     }
     return out;
   }
 
  private:
   /// Returns false if the node stays as it is.
-  bool put_replacement(std::string& out, std::uint32_t number, std::string_view message) const {
-    if (!is_among(rewrite_.replaced_operators_, message, node_op_type)) return false;
+  bool put_replacement(std::string& out, std::uint32_t number, std::string_view message, bool in_main_graph) const {
+    const bool is_zipped = in_main_graph && is_among(rewrite_.zipped_, message, node_output);
+    if (!is_zipped && !is_among(rewrite_.replaced_operators_, message, node_op_type)) return false;
     const onnx::Node parsed = onnx::reparse_node(rewrite_.source_, message);
     Replacement replace(parsed, message, rewrite_.restates_types_);
-    rewrite_.correct(replace, for_empty_);
-    for (const std::string& added : replace.added) put_field(out, number, added);
-    return !replace.added.empty();
+    if (is_zipped) {
+      replace.added.node("Identity", parsed.inputs, parsed.outputs, {}, parsed.name);
+    } else {
+      rewrite_.correct(replace, for_empty_);
+    }
+    out += replace.added.nodes_as(number);
+    return replace.added.node_count() != 0;
   }
 
   static bool is_among(const Names& names, std::string_view message, std::uint32_t name_field) {
@@ -150,24 +145,9 @@ class Rewrite::Writer {
     return name && names.contains(name->bytes());
   }
 
-  static std::string identity(std::string_view message) {
-    std::string out;
-    for (const Field& field : Fields(message)) {
-      if (field.number == node_input || field.number == node_output || field.number == node_name) out += field.whole;
-    }
-    put_field(out, node_op_type, "Identity");
-    return out;
-  }
-
   static std::string float_value(std::string_view message) {
-    std::string type;
-    put_field(type, type_tensor, any_float_tensor);
-    std::string out;
-    for (const Field& field : Fields(message)) {
-      if (field.number == value_name) out += field.whole;
-    }
-    put_field(out, value_type, type);
-    return out;
+    const std::string name(find_field(message, value_name).value_or(Field()).bytes());
+    return onnx::value_message({.name = name, .type = ElementType::float32, .has_shape = false});
   }
 
   std::string with_data_inside(std::string_view message) const {
@@ -209,7 +189,7 @@ void Rewrite::correct(Replacement& replace, bool for_empty) const {
   for_empty = for_empty || facts_.may_meet_empty(replace.node);
   guard_division(replace, facts_, for_empty);
   guard_vector_product(replace, facts_, for_empty);
-  if (for_empty && replace.added.empty()) guard_empty_operands(replace, facts_);
+  if (for_empty && replace.added.node_count() == 0) guard_empty_operands(replace, facts_);
 }
 
 void Rewrite::count_replaced(const std::vector<onnx::Node>& nodes) {
@@ -222,7 +202,7 @@ void Rewrite::count_replaced(const std::vector<onnx::Node>& nodes) {
     const auto count_added = [&](bool for_empty) {
       Replacement replace(step, {});
       correct(replace, for_empty);
-      return replace.added.size();
+      return replace.added.node_count();
     };
     const std::size_t most = count_added(true);
     if (most == 0) continue;

@@ -32,7 +32,7 @@ PostTransform transform_of(const Replacement& replace) {
 }
 
 /// The attributes that give the raw sums. With `as_regressor`, those of a classifier get a regressor's names.
-std::string sum_attributes(const Replacement& replace, bool as_regressor = false) {
+Attributes sum_attributes(const Replacement& replace, bool as_regressor = false) {
   return replace.attributes([&](std::string_view name) {
     if (name == "post_transform" || name.starts_with("base_values")) return std::string();
     if (!as_regressor || !name.starts_with("class")) return std::string(name);
@@ -41,14 +41,17 @@ std::string sum_attributes(const Replacement& replace, bool as_regressor = false
 }
 
 // ONNX Runtime takes no empty list, so one that is not needed holds a zero.
-std::string score_attributes(const Classification& rule, PostTransform transform,
-                             const std::vector<std::int64_t>& labels = {0}) {
+Attributes score_attributes(const Classification& rule, PostTransform transform,
+                            const std::vector<std::int64_t>& labels = {0}) {
   std::vector<float> base(rule.base.begin(), rule.base.end());
   base.resize(std::max<std::size_t>(base.size(), 1));
   const double threshold = rule.threshold.value_or(std::numeric_limits<double>::quiet_NaN());
-  return reals_attribute("base", base) + real_attribute("threshold", static_cast<float>(threshold)) +
-         integers_attribute("labels", labels) + integer_attribute("columns", static_cast<int>(rule.columns)) +
-         integer_attribute("transform", static_cast<int>(transform));
+  return Attributes()
+      .reals("base", base)
+      .real("threshold", static_cast<float>(threshold))
+      .integers("labels", labels)
+      .integer("columns", static_cast<int>(rule.columns))
+      .integer("transform", static_cast<int>(transform));
 }
 
 std::int64_t count_classes(const Replacement& replace, std::string_view integer_labels) {
@@ -68,7 +71,7 @@ void add_classes(Replacement& replace, const std::string& sums, const Classifica
                                names.empty() ? replace.attribute(integer_labels).integers : positions));
   if (names.empty()) return;
   replace.add("ai.onnx.ml.CategoryMapper", {label}, {output(0)},
-              integers_attribute("cats_int64s", positions) + strings_attribute("cats_strings", names));
+              Attributes().integers("cats_int64s", positions).strings("cats_strings", names));
 }
 
 /// Whether each class has some tree in which every leaf scores it. ONNX Runtime passes over a class with no score.
@@ -113,10 +116,10 @@ void correct_forest_classifier(Replacement& replace, const Facts& facts) {
   if (is_right_as_it_is(replace, forest, rule)) return;
   std::string rows = replace.input(0);
   if (facts[rows].is_integer) {  // The regressor takes none.
-    rows = replace("ai.onnx.ml.Scaler", {rows}, reals_attribute("offset", {0}) + reals_attribute("scale", {1}));
+    rows = replace("ai.onnx.ml.Scaler", {rows}, Attributes().reals("offset", {0}).reals("scale", {1}));
   }
   const std::string sums = replace("ai.onnx.ml.TreeEnsembleRegressor", {rows},
-                                   sum_attributes(replace, true) + integer_attribute("n_targets", rule.sums));
+                                   sum_attributes(replace, true).integer("n_targets", rule.sums));
   add_classes(replace, sums, rule, "classlabels_int64s");
 }
 
@@ -128,9 +131,11 @@ void correct_linear_classifier(Replacement& replace) {
   if (sums > 1 && !intercepts.empty() && transform_of(replace) != PostTransform::softmax_zero) return;
   intercepts.resize(sums);
   const std::string rows =
-      replace("ai.onnx.ml.Scaler", {replace.input(0)}, reals_attribute("offset", {0}) + reals_attribute("scale", {1}));
-  const std::string attributes = reals_attribute("coefficients", replace.attribute("coefficients").reals) +
-                                 reals_attribute("intercepts", intercepts) + integer_attribute("targets", sums);
+      replace("ai.onnx.ml.Scaler", {replace.input(0)}, Attributes().reals("offset", {0}).reals("scale", {1}));
+  const Attributes attributes = Attributes()
+                                    .reals("coefficients", replace.attribute("coefficients").reals)
+                                    .reals("intercepts", intercepts)
+                                    .integer("targets", sums);
   add_classes(replace, replace("ai.onnx.ml.LinearRegressor", {rows}, attributes), rule, "classlabels_ints");
 }
 

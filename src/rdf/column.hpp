@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "inloop/columns/scorer.hpp"
+#include "columns/scorer.hpp"
 
 namespace inloop::rdf {
 

@@ -69,7 +69,7 @@ std::vector<std::string> new_names(const detail::Frame& frame, const std::vector
 
 }  // namespace
 
-void detail::define(const Frame& frame, const columns::Spec& spec) {
+void detail::define(const Frame& frame, const inloop::detail::recipe::Spec& spec) {
   const FrameSchema schema(frame);
   const columns::Calls calls = calls_of(frame);
   const columns::Scorer scorer(spec, schema, calls);
@@ -95,7 +95,7 @@ void detail::define(const Frame& frame, const columns::Spec& spec) {
   }
 }
 
-std::string detail::explain(const Frame& frame, const columns::Spec& spec) {
+std::string detail::explain(const Frame& frame, const inloop::detail::recipe::Spec& spec) {
   return columns::Scorer(spec, FrameSchema(frame), calls_of(frame)).describe();
 }
 

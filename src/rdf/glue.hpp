@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "inloop/rdf/columns.hpp"
+#include "inloop/rdf/frame.hpp"
 #include "rdf/column.hpp"
 
 namespace inloop::rdf {

@@ -24,7 +24,6 @@ constexpr const char* includes = R"(
 constexpr const char* code = R"code(
 #if ROOT_VERSION_CODE >= ROOT_VERSION(6, 26, 0) && ROOT_VERSION_CODE < ROOT_VERSION(6, 41, 0)
 using Texts = std::vector<std::string>;
-using Node = ROOT::RDF::RNode;
 using Register = ROOT::Internal::RDF::RColumnRegister;
 using Define = ROOT::Detail::RDF::RDefineBase;
 using Variation = ROOT::Internal::RDF::RVariationBase;
@@ -33,15 +32,15 @@ using Variation = ROOT::Internal::RDF::RVariationBase;
 enum { node_loop, node_columns, variations, define_inputs, define_columns, variation_inputs, variation_columns };
 template <int key> struct Key { friend auto pointer(Key); };
 template <int key, class T, T value> struct Open { friend auto pointer(Key<key>) { return value; } };
-template struct Open<node_loop, decltype(&Node::fLoopManager), &Node::fLoopManager>;
-template struct Open<node_columns, decltype(&Node::fColRegister), &Node::fColRegister>;
+template struct Open<node_loop, decltype(&ROOT::RDF::RNode::fLoopManager), &ROOT::RDF::RNode::fLoopManager>;
+template struct Open<node_columns, decltype(&ROOT::RDF::RNode::fColRegister), &ROOT::RDF::RNode::fColRegister>;
 template struct Open<variations, decltype(&Register::fVariations), &Register::fVariations>;
 template struct Open<define_inputs, decltype(&Define::fColumnNames), &Define::fColumnNames>;
 template struct Open<define_columns, decltype(&Define::fColRegister), &Define::fColRegister>;
 template struct Open<variation_inputs, decltype(&Variation::fInputColumns), &Variation::fInputColumns>;
 template struct Open<variation_columns, decltype(&Variation::fColumnRegister), &Variation::fColumnRegister>;
 template <int key, class T> auto& member(T& object) { return object.*pointer(Key<key>()); }
-Node& frame(void* node) { return *static_cast<Node*>(node); }
+ROOT::RDF::RNode& frame(void* node) { return *static_cast<ROOT::RDF::RNode*>(node); }
 
 #if ROOT_VERSION_CODE < ROOT_VERSION(6, 27, 0)
 Define* define_of(const Register& columns, const std::string& name) {

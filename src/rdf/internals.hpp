@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "inloop/rdf/columns.hpp"
+#include "inloop/rdf/frame.hpp"
 
 namespace inloop::rdf {
 

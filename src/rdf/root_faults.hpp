@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "inloop/columns/scorer.hpp"
-#include "inloop/rdf/columns.hpp"
+#include "columns/scorer.hpp"
+#include "inloop/rdf/frame.hpp"
 
 namespace inloop::rdf {
 

@@ -5,23 +5,13 @@
 #include <vector>
 
 #include "core/convert.hpp"
-#include "core/interrupt.hpp"
+#include "core/threads.hpp"
 #include "inloop/model.hpp"
-#include "model/call.hpp"
+#include "rows/batching.hpp"
 #include "rows/row_view.hpp"
-#include "rows/threads.hpp"
 
 namespace inloop::detail {
 namespace {
-
-/// A chunk's inputs, and the intermediate values that they lead to, should stay in the L2 cache. Past a few hundred
-/// rows, the weights have been paid for and nothing more is gained.
-constexpr std::size_t chunk_bytes = std::size_t{32} << 10;
-constexpr std::int64_t max_chunk_rows = 256;
-
-/// Where the caller can interrupt, a batch is at most this many times the largest that took less than `quick`.
-constexpr std::int64_t batch_growth = 4;
-constexpr std::chrono::milliseconds quick{20};
 
 /// `whole`, or its variant that takes the inputs whose defaults these override.
 const ModelState& model_for(const ModelState& whole, TensorRefs inputs) {
@@ -56,7 +46,7 @@ class RowCall {
     // The first chunk gives the outputs their shapes, so it runs before any other.
     run_chunk(0);
     if (threads != 1 && rows_ > 2 * chunk_) {
-      run_in_threads((rows_ - 1) / chunk_, threads, [this](std::int64_t i) { run_chunk((i + 1) * chunk_); });
+      run_in_threads((rows_ - 1) / chunk_, threads, [this](std::int64_t i, unsigned) { run_chunk((i + 1) * chunk_); });
     } else {
       for (std::int64_t first = chunk_; first < rows_; first += chunk_) run_chunk(first);
     }
@@ -118,9 +108,8 @@ class RowCall {
     }
     all_added_ = added == inputs_.size();
     if (rows_ < 2) return;
-    row_values_ = std::max<std::int64_t>(bytes / sizeof(float) / rows_, 1);
-    chunk_ = std::min(rows_, max_chunk_rows);
-    if (bytes > chunk_bytes) chunk_ = std::clamp<std::int64_t>(chunk_bytes / ((bytes + rows_ - 1) / rows_), 1, chunk_);
+    row_bytes_ = (static_cast<std::int64_t>(bytes) + rows_ - 1) / rows_;
+    chunk_ = rows_per_call(rows_, row_bytes_);
     if (chunk_ > 1 && (all_added_ || added == 0)) {
       batched_ = model_.row_models.find(model_, all_added_ ? native::RowAxis::added : native::RowAxis::first);
     }
@@ -129,67 +118,34 @@ class RowCall {
   }
 
   void run_chunk(std::int64_t first) {
-    const std::int64_t end = std::min(first + chunk_, rows_);
-    if (!batched_ || end - first == 1 || !is_interruptible()) return run_batch(first, end - first);
-    // A chunk of slow rows could take many seconds. How it is divided changes no result.
-    std::atomic<std::int64_t>& quick_values = model_.row_models.quick_values;
-    while (first < end) {
-      const std::int64_t known = quick_values.load(std::memory_order_relaxed);
-      const std::int64_t count = std::clamp<std::int64_t>(batch_growth * known / row_values_, 1, end - first);
-      const auto start = os::coarse_time();
-      run_batch(first, count);
-      if (count * row_values_ > known && os::coarse_time() - start < quick) {
-        quick_values.store(count * row_values_, std::memory_order_relaxed);
-      }
-      first += count;
-    }
+    poll_interrupt();
+    const auto call = [this](ContextState& context, std::int64_t row, std::int64_t count) {
+      select_outputs(context);
+      count == 1 ? run_alone(context, row) : run_together(context, row, count);
+    };
+    Batcher(model_, batched_, call).run(first, std::min(chunk_, rows_ - first), row_bytes_);
   }
 
-  void run_batch(std::int64_t first, std::int64_t count) {
-    if (batched_ && count > 1) {
-      if (run_together(first, count)) return;
-      run_batch(first, count / 2);
-      return run_batch(first + count / 2, count - count / 2);
-    }
-    const Claim slot(&model_.pool.claim(model_));
-    for (std::int64_t row = first; row < first + count; ++row) {
-      poll_interrupt();
-      run_alone(slot->state, row);
-    }
-  }
-
-  void begin(ContextState& context) const {
-    context.begin_lease();
+  void select_outputs(ContextState& context) const {
     if (outputs_.size() == model_.signature.outputs.size()) return;
     context.want_outputs(false);
     for (const RowView& output : outputs_) context.want_output(output.index);
   }
 
-  /// Returns false if the rows fail together. Fewer may fit the workspace, or else show which is at fault.
-  bool run_together(std::int64_t first, std::int64_t count) {
-    poll_interrupt();
-    const Claim slot(&batched_->pool.claim(*batched_));
-    ContextState& context = slot->state;
-    try {
-      begin(context);
-      for (const RowView& input : inputs_) {
-        if (count == rows_) {
-          context.set_input(input.index, input.tensor);
-        } else {
-          context.set_input(input.index, input.slice(first, count));
-        }
+  void run_together(ContextState& context, std::int64_t first, std::int64_t count) {
+    for (const RowView& input : inputs_) {
+      if (count == rows_) {
+        context.set_input(input.index, input.tensor);
+      } else {
+        context.set_input(input.index, input.slice(first, count));
       }
-      context.run();
-    } catch (const Error&) {
-      return false;
     }
+    context.run();
     for (std::size_t i = 0; i < outputs_.size(); ++i) store(context, i, context.output(outputs_[i].index).shape, first);
-    return true;
   }
 
   void run_alone(ContextState& context, std::int64_t row) {
     try {
-      begin(context);
       for (const RowView& input : inputs_) context.set_input(input.index, input.row(row));
       context.run();
     } catch (const Error& error) {
@@ -265,7 +221,7 @@ class RowCall {
   std::pmr::vector<RowView> inputs_{&memory_};
   std::pmr::vector<RowView> outputs_{&memory_};
   std::int64_t rows_ = 0;
-  std::int64_t row_values_ = 1;
+  std::int64_t row_bytes_ = 1;
   std::int64_t chunk_ = 1;
   bool all_added_ = false;
   const ModelState* batched_ = nullptr;

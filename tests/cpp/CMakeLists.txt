@@ -45,7 +45,7 @@ inloop_add_gtest(inloop_internal_tests host/batching_test.cpp host/kernel_table_
 target_link_libraries(inloop_internal_tests PRIVATE inloop_objects)
 
 add_library(inloop_test_ort_headers INTERFACE)
-target_include_directories(inloop_test_ort_headers SYSTEM INTERFACE "${INLOOP_ONNXRUNTIME_INCLUDE_DIR}")
+target_include_directories(inloop_test_ort_headers SYSTEM INTERFACE "${OnnxRuntime_INCLUDE_DIR}")
 
 inloop_add_gtest(inloop_linked_ort_tests host/linked_ort_test.cpp)
 target_link_libraries(inloop_linked_ort_tests PRIVATE inloop_test_ort_headers "${OnnxRuntime_LIBRARY}")

@@ -2,9 +2,9 @@
 // variable of TMVA's.
 #include <algorithm>
 #include <array>
-#include <inloop/columns/scorer.hpp>
 #include <map>
 #include <string_view>
+#include "columns/scorer.hpp"
 
 #include "target.hpp"
 
@@ -12,6 +12,11 @@ namespace {
 
 using namespace inloop::detail::columns;
 using inloop::ElementType;
+using inloop::rdf::Group;
+using inloop::rdf::Input;
+using inloop::rdf::Inputs;
+using inloop::rdf::Models;
+using inloop::rdf::Scoring;
 
 std::string field(int number, const std::string& bytes) {
   return std::string{static_cast<char>((number << 3) | 2), static_cast<char>(bytes.size())} + bytes;
@@ -57,10 +62,9 @@ struct Events final : Schema {
   }
 };
 
-bool scores(Spec spec) {
-  spec.outputs = {{.column = "score"}};
+bool scores(const Models& models, const Inputs& inputs = {}, const Scoring& scoring = {}) {
   try {
-    const Scorer scorer(spec, Events());
+    const Scorer scorer(inloop::Recipe(models, inputs, scoring).spec(), Events());
     std::vector<ColumnView> views;
     for (const Column& column : scorer.columns()) views.push_back(columns.at(column.name).second);
     Workspace(scorer).score(views.data(), counts.size());
@@ -77,7 +81,7 @@ bool scores_as_variable(const std::string& expression) {
   xml += R"("/></Variables><Weights><Layout><Layer><Neuron>1</Neuron><Neuron>0</Neuron></Layer><Layer><Neuron/></Layer>
       </Layout></Weights></MethodSetup>)";
   try {
-    return scores({.models = {inloop::Model::from_bytes(xml)}});
+    return scores(inloop::Model::from_bytes(xml));
   } catch (const inloop::Error&) {
     return false;
   }
@@ -90,11 +94,12 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const inloop::Model set = identity(field(1, field(2, "b")) + field(1, field(2, "n")));
   const std::string text(reinterpret_cast<const char*>(data), size);
   const std::array ran = {
-      scores({.models = {row}, .inputs = {{.columns = {text}}}}),
-      scores({.models = {set}, .inputs = {{.columns = {text}}}, .where = "flag"}),
-      scores({.models = {set}, .inputs = {{.columns = {"i"}, .group = {text, "n", text}}}}),
-      scores({.models = {row}, .inputs = {{.columns = {"c"}}}, .where = text}),
-      scores({.models = {row, row}, .inputs = {{.columns = {"v"}}}, .fold = text}),
+      scores(row, {text}),
+      scores(set, {text}, Scoring().where("flag")),
+      scores(set, {Input("x", {"i"}).group(Group(text, "n").sort_by(text))}),
+      scores(row, {"c"}, Scoring().where(text)),
+      scores({row, row}, {"v"}, Scoring().fold(text)),
+      scores(inloop::Recipe(row, {"v[i] + x"}), {Input("i", {text})}),
       scores_as_variable(text),
   };
   files_that_ran += std::ranges::count(ran, true) != 0 ? 1 : 0;

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "python" / "support"))
 from random_graphs.check import generate
 from small_formats import FILES, TMVA, TREE, XGBOOST, ubjson
 
@@ -207,4 +207,5 @@ if __name__ == "__main__":
     write_models(Path(sys.argv[1], "onnx"), int(sys.argv[2]) if len(sys.argv) > 2 else 60)
     write_formats(Path(sys.argv[1], "formats"))
     write_arrays(Path(sys.argv[1], "numpy"))
-    shutil.copytree(Path(__file__).with_name("formulas"), Path(sys.argv[1], "formula"), dirs_exist_ok=True)
+    for kind in ("formula", "recipe"):
+        shutil.copytree(Path(__file__).with_name(f"{kind}s"), Path(sys.argv[1], kind), dirs_exist_ok=True)

@@ -14,8 +14,8 @@ UNOPTIMISED = "-DCMAKE_CXX_FLAGS_RELEASE=-O0"
 
 
 def test_fetch_content_builds_the_library_alone_with_the_oldest_tools(clone, tmp_path):
-    libraries = ["libhwy=1.3", "expat", "nlohmann_json", "rapidjson", "zlib", "onnxruntime-cpp=1.16=*cpu*"]
-    prefix = environment("minimal", "gxx=12", "gcc=12", "cmake=3.21", "ninja", *libraries)
+    libraries = ["libhwy=1.3", "expat", "nlohmann_json", "rapidjson", "zlib", "libmd", "onnxruntime-cpp=1.16=*cpu*"]
+    prefix = environment("minimal", "gxx=12", "gcc=12", "cmake=3.24", "ninja", *libraries)
     # This toolchain's linker looks for a library's own dependencies only under its sysroot, unless told.
     tools = bare(prefix / "bin", LDFLAGS=f"-Wl,-rpath-link,{prefix}/lib")
     options = [
@@ -32,19 +32,12 @@ def test_fetch_content_builds_the_library_alone_with_the_oldest_tools(clone, tmp
 
 
 def test_a_library_that_is_too_old_is_named(tmp_path):
-    (tmp_path / "hwy").mkdir()
-    (tmp_path / "hwy" / "base.h").write_text("#define HWY_MAJOR 1\n#define HWY_MINOR 0\n")
-    with pytest.raises(AssertionError, match="needs highway 1.3 or later"):
-        run(
-            "cmake",
-            "-S",
-            CHECKOUT,
-            "-B",
-            "build",
-            "-DINLOOP_FETCH=OFF",
-            f"-DINLOOP_HIGHWAY_INCLUDE_DIR={tmp_path}",
-            cwd=tmp_path,
-        )
+    (tmp_path / "hwy-config.cmake").touch()
+    (tmp_path / "hwy-config-version.cmake").write_text("set(PACKAGE_VERSION 1.0.0)\n")
+    only_here = [f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY"]
+    options = ["-DINLOOP_FETCH=OFF", f"-DCMAKE_PREFIX_PATH={tmp_path}", *only_here]
+    with pytest.raises(AssertionError, match='(?s)inloop_highway.*"1.3".*version: 1.0.0'):
+        run("cmake", "-S", CHECKOUT, "-B", "build", *options, cwd=tmp_path)
 
 
 def test_conda_recipe(clone, tmp_path):
@@ -62,7 +55,7 @@ def test_the_library_compiles_for_macos(tmp_path):
     zig = environment("zig", "zig") / "bin" / "zig"
     headers = tmp_path / "include"
     headers.mkdir()
-    for name in ["hwy", "nlohmann", "rapidjson", "onnxruntime", "zlib.h", "zconf.h", "expat.h", "expat_external.h"]:
+    for name in ["hwy", "nlohmann", "rapidjson", "zlib.h", "zconf.h", "expat.h", "expat_external.h", "sha2.h"]:
         (headers / name).symlink_to(f"{os.environ['CONDA_PREFIX']}/include/{name}")
     options = [
         "-DCMAKE_SYSTEM_NAME=Darwin",
@@ -73,16 +66,16 @@ def test_the_library_compiles_for_macos(tmp_path):
         (tmp_path / driver).write_text(f'#!/bin/sh\nexec "{zig}" {driver} -target aarch64-macos.13.3 "$@"\n')
         (tmp_path / driver).chmod(0o755)
         options.append(f"-DCMAKE_{language}_COMPILER={tmp_path / driver}")
-    options += [
-        f"-DINLOOP_{name}_INCLUDE_DIR={headers}" for name in ["HIGHWAY", "ZLIB", "EXPAT", "NLOHMANN_JSON", "RAPIDJSON"]
-    ]
+    options += [f"-D{name}_INCLUDE_DIR={headers}" for name in ["ZLIB", "EXPAT", "LIBMD"]]
+    sources = {"HIGHWAY": headers, "NLOHMANN_JSON": tmp_path, "RAPIDJSON": tmp_path}
+    options += [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{name}={folder}" for name, folder in sources.items()]
     options += [
         "-DINLOOP_BUILD_CLI=OFF",
         "-DINLOOP_FETCH=OFF",
         "-DCMAKE_INSTALL_NAME_TOOL=true",
         "-DCMAKE_CXX_FLAGS=-g0 -fno-sanitize=undefined",
     ]
-    options += [f"-DINLOOP_{name}_LIBRARY={shutil.which('true')}" for name in ["ZLIB", "EXPAT"]]
+    options += [f"-D{name}_LIBRARY={shutil.which('true')}" for name in ["ZLIB", "EXPAT", "LIBMD"]]
     run("cmake", "-G", "Ninja", "-S", CHECKOUT, "-B", "build", *options, UNOPTIMISED, cwd=tmp_path)
     run("cmake", "--build", "build", "--target", "inloop_objects", cwd=tmp_path)
     mach_o_for_arm64 = bytes.fromhex("cffaedfe0c000001")

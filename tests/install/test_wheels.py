@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from doc_samples import samples
 from installs import CHECKOUT, CONSUMER, bare, environment, model_in, run
-from test_docs import samples
 
 # Those that use the wheels share one build of them.
 uses_wheels = pytest.mark.xdist_group("wheels")
@@ -62,6 +62,9 @@ def test_numpy_is_enough_and_the_extra_adds_onnx_runtime(wheels, tmp_path, versi
     venv("pip", "install", "--quiet", "inloop[ort]")
     assert venv("python", "-c", score.format(model, "ort")) == "[123.]\n"
     assert "agree on 100" in venv("inloop", "verify", model)
+    venv("python", "-c", "import numpy; numpy.savez_compressed('in.npz', [[1, 2, 3]])")
+    venv("inloop", "run", model, "in.npz", "-o", "out.npz")
+    assert venv("python", "-c", "import numpy; print(*numpy.load('out.npz').values())") == "[[123.]]\n"
 
 
 @uses_wheels
@@ -74,7 +77,16 @@ def test_compiled_code_and_roots_own_wheel(wheels, tmp_path):
     for program in ("./a.out", "built/score"):
         assert venv(program, model_in(tmp_path)).split() == ["123", "123"]
     venv.check_readme_with_roots_wheel()
-    assert with_root(venv, "local", "cpp", "apply") == dict.fromkeys(["local", "cpp", "apply"], "right")
+    checks, cache = ["local", "cpp", "apply"], tmp_path / "cache"
+    assert with_root(venv, *checks, XDG_CACHE_HOME=cache) == dict.fromkeys(checks, "right")
+    (module,) = cache.glob("inloop/*")
+    made = module.stat().st_mtime_ns
+    assert with_root(venv, "apply", XDG_CACHE_HOME=cache) == {"apply": "right"}
+    assert (module.suffix, module.stat().st_mtime_ns) == (".so", made)
+    # The interpreter serves in place of a module that is damaged.
+    module.write_bytes(b"")
+    assert with_root(venv, "apply", XDG_CACHE_HOME=cache) == {"apply": "right"}
+    assert [path.suffix for path in cache.glob("inloop/*")] == [".log"]
 
 
 def with_root(start, *checks, **variables):
@@ -111,7 +123,8 @@ def test_each_root_of_the_manuals_table(wheels, tmp_path, root, python, checks):
 
     start.folder = tmp_path
     start("pip", "install", "--quiet", "--no-deps", "--no-index", "--find-links", wheels, "--target", "site", "inloop")
-    assert with_root(start, *checks, SPARK_JAVA=java) == dict.fromkeys(checks, "right")
+    assert with_root(start, *checks, SPARK_JAVA=java, XDG_CACHE_HOME=tmp_path) == dict.fromkeys(checks, "right")
+    assert [path.suffix for path in tmp_path.glob("inloop/*")] == [".so"] * ("apply" in checks)
 
 
 def local_copies(folder):
@@ -124,9 +137,9 @@ def local_copies(folder):
         (folder / name / path).symlink_to(prefix / "include" / Path(path).name)
     options = [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{name.upper()}={folder / name}" for name in headers]
     if sources := os.environ.get("INLOOP_TEST_SOURCES"):
-        compiled = ["zlib", "expat", "miniz", "mbedtls"]
-        return options + [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{name.upper()}={sources}/{name}" for name in compiled]
-    found = environment("c-libraries", "--no-deps", "zlib", "expat", "mbedtls<4", "miniz")
+        compiled = {"ZLIB": "zlib", "MINIZIP": "zlib", "EXPAT": "expat", "LIBMD": "libmd"}
+        return options + [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{key}={sources}/{name}" for key, name in compiled.items()]
+    found = environment("c-libraries", "--no-deps", "zlib", "expat", "libzlib", "libmd", "minizip=1.2")
     return [*options, f"-DCMAKE_PREFIX_PATH={found}"]
 
 

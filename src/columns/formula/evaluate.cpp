@@ -13,12 +13,12 @@
 namespace inloop::detail::columns {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = Formula::Kind;
 
 /// The length of a choice whose chosen value is no collection, and so suits any.
 constexpr std::int64_t any_length = -1;
 
-void check_present(const Node& node, int levels, const Coordinate& coordinate) {
+void check_present(const Formula& node, int levels, const Coordinate& coordinate) {
   const ColumnView& column = coordinate.columns[node.column];
   for (int level = 0; level < levels; ++level) {
     if (column.missing[level] && column.missing[level][position_in(column, level, coordinate)]) {
@@ -29,7 +29,7 @@ void check_present(const Node& node, int levels, const Coordinate& coordinate) {
 
 std::int64_t agreed_length(const Lengths& lengths, int level, const Coordinate& coordinate);
 
-std::int64_t checked_index(const Node& node, Integer position, std::int64_t length) {
+std::int64_t checked_index(const Formula& node, Integer position, std::int64_t length) {
   if (position < 0 || position >= length) {
     fail("the index ", to_text(position), " is out of range in ", quote(node.text), ", where ",
          quote(node.operands[0]->text), " has ", length, length == 1 ? " value" : " values");
@@ -37,7 +37,7 @@ std::int64_t checked_index(const Node& node, Integer position, std::int64_t leng
   return static_cast<std::int64_t>(position);
 }
 
-[[gnu::noinline]] std::int64_t computed_length(const Node& source, int level, const Coordinate& coordinate) {
+[[gnu::noinline]] std::int64_t computed_length(const Formula& source, int level, const Coordinate& coordinate) {
   const auto& [first, second, third] = source.operands;
   if (source.kind == Kind::choice) {
     return agreed_length((value_at<double>(*first, coordinate) != 0 ? second : third)->lengths[level - 1], level,
@@ -63,7 +63,7 @@ std::int64_t checked_index(const Node& node, Integer position, std::int64_t leng
   return static_cast<std::int64_t>(count);
 }
 
-std::int64_t own_length(const Node& source, int level, const Coordinate& coordinate) {
+std::int64_t own_length(const Formula& source, int level, const Coordinate& coordinate) {
   if (source.kind != Kind::column) return computed_length(source, level, coordinate);
   const ColumnView& column = coordinate.columns[source.column];
   if (column.missing[0] || column.missing[1]) check_present(source, level, coordinate);
@@ -73,8 +73,8 @@ std::int64_t own_length(const Node& source, int level, const Coordinate& coordin
 
 std::int64_t agreed_length(const Lengths& lengths, int level, const Coordinate& coordinate) {
   std::int64_t agreed = any_length;
-  const Node* first = nullptr;
-  for (const Node* source : lengths) {
+  const Formula* first = nullptr;
+  for (const Formula* source : lengths) {
     const std::int64_t length = own_length(*source, level, coordinate);
     if (length == agreed || length == any_length) continue;
     if (first) {
@@ -100,7 +100,7 @@ T load(const void* values, std::int64_t position) {
 }
 
 template <class T>
-[[gnu::noinline]] void read(const Node& node, const Coordinates& coordinates, T* values) {
+[[gnu::noinline]] void read(const Formula& node, const Coordinates& coordinates, T* values) {
   const ColumnView& column = coordinates.columns[node.column];
   const std::size_t count = coordinates.count;
   for (std::size_t i = 0; has_missing(column) && i < count; ++i) check_present(node, node.depth + 1, coordinates[i]);
@@ -124,7 +124,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline]] void call(const Node& node, const Coordinates& coordinates, T* values) {
+[[gnu::noinline]] void call(const Formula& node, const Coordinates& coordinates, T* values) {
   Block<T> second;
   evaluate(*node.operands[0], coordinates, values);
   if (node.operands[1]) evaluate(*node.operands[1], coordinates, second.data());
@@ -140,7 +140,7 @@ template <class T>
 }
 
 /// A function that takes reals and gives integers.
-[[gnu::noinline]] void call_on_reals(const Node& node, const Coordinates& coordinates, Integer* values) {
+[[gnu::noinline]] void call_on_reals(const Formula& node, const Coordinates& coordinates, Integer* values) {
   Block<double> reals;
   call(node, coordinates, reals.data());
   for (std::size_t i = 0; i < coordinates.count; ++i) {
@@ -153,7 +153,7 @@ template <class T>
 
 /// Each branch is evaluated only where it is chosen.
 template <class T>
-[[gnu::noinline]] void choose(const Node& node, const Coordinates& coordinates, T* values) {
+[[gnu::noinline]] void choose(const Formula& node, const Coordinates& coordinates, T* values) {
   Block<double> conditions;
   evaluate(*node.operands[0], coordinates, conditions.data());
   for (const bool branch : {true, false}) {
@@ -173,7 +173,7 @@ template <class T>
   }
 }
 
-[[gnu::noinline]] void find_indices(const Node& node, const Coordinates& coordinates, std::int64_t* objects) {
+[[gnu::noinline]] void find_indices(const Formula& node, const Coordinates& coordinates, std::int64_t* objects) {
   Block<Integer> positions;
   evaluate(*node.operands[1], coordinates, positions.data());
   std::int64_t length = 0;
@@ -186,7 +186,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline]] void take(const Node& node, const Coordinates& coordinates, T* values) {
+[[gnu::noinline]] void take(const Formula& node, const Coordinates& coordinates, T* values) {
   Block<std::int64_t> objects;
   find_indices(node, coordinates, objects.data());
   evaluate(*node.operands[0],
@@ -195,7 +195,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline]] void select(const Node& node, const Coordinates& coordinates, T* values) {
+[[gnu::noinline]] void select(const Formula& node, const Coordinates& coordinates, T* values) {
   const int level = node.operands[1]->depth;
   Block<std::int64_t> positions;
   for (std::size_t i = 0; i < coordinates.count; ++i) {
@@ -206,8 +206,8 @@ template <class T>
   evaluate(*node.operands[0], chosen, values);
 }
 
-[[gnu::noinline]] void look_up(const Node& node, const Coordinates& coordinates, double* values) {
-  const Node& column = *node.operands[0];
+[[gnu::noinline]] void look_up(const Formula& node, const Coordinates& coordinates, double* values) {
+  const Formula& column = *node.operands[0];
   const Lookup& lookup = *node.lookup;
   const auto unknown = [&](const std::string& category) {
     if (lookup.refuses_for.empty()) return std::numeric_limits<double>::quiet_NaN();
@@ -234,7 +234,7 @@ template <class T>
   }
 }
 
-[[gnu::noinline]] void convert(const Node& node, const Coordinates& coordinates, double* values) {
+[[gnu::noinline]] void convert(const Formula& node, const Coordinates& coordinates, double* values) {
   Block<Integer> integers;
   evaluate(node, coordinates, integers.data());
   for (std::size_t i = 0; i < coordinates.count; ++i) {
@@ -245,7 +245,7 @@ template <class T>
 
 }  // namespace
 
-void evaluate(const Node& node, const Coordinates& coordinates, double* values) {
+void evaluate(const Formula& node, const Coordinates& coordinates, double* values) {
   if (node.kind == Kind::column) return read(node, coordinates, values);
   if (node.kind == Kind::index) return take(node, coordinates, values);
   if (node.kind == Kind::choice) return choose(node, coordinates, values);
@@ -264,7 +264,7 @@ void evaluate(const Node& node, const Coordinates& coordinates, double* values) 
   }
 }
 
-void evaluate(const Node& node, const Coordinates& coordinates, Integer* values) {
+void evaluate(const Formula& node, const Coordinates& coordinates, Integer* values) {
   if (node.kind == Kind::column) return read(node, coordinates, values);
   if (node.kind == Kind::index) return take(node, coordinates, values);
   if (node.kind == Kind::choice) return choose(node, coordinates, values);
@@ -297,7 +297,7 @@ std::int64_t length_at(const Lengths& lengths, int level, const Coordinate& coor
 
 std::int64_t lenient_length_at(const Lengths& lengths, int level, const Coordinate& coordinate) {
   try {
-    const Node& source = *lengths.front();
+    const Formula& source = *lengths.front();
     if (level == 2 && coordinate.object >= length_at(source.lengths[0], 1, coordinate)) return 0;
     return std::max<std::int64_t>(own_length(source, level, coordinate), 0);
   } catch (const Error&) {

@@ -66,11 +66,11 @@ struct Coordinates {
 };
 
 /// At most block_size coordinates. Only a node that is not real has integers.
-void evaluate(const Node& node, const Coordinates& coordinates, double* values);
-void evaluate(const Node& node, const Coordinates& coordinates, Integer* values);
+void evaluate(const Formula& node, const Coordinates& coordinates, double* values);
+void evaluate(const Formula& node, const Coordinates& coordinates, Integer* values);
 
 template <class T>
-T value_at(const Node& node, const Coordinate& coordinate) {
+T value_at(const Formula& node, const Coordinate& coordinate) {
   T value{};
   evaluate(node, Coordinates(coordinate), &value);
   return value;
@@ -84,7 +84,7 @@ std::int64_t lenient_length_at(const Lengths& lengths, int level, const Coordina
 /// Whether the node needs a value that is missing, as far as a coordinate at this level tells: a deeper node is asked
 /// only about its collections there. Of a choice that cannot be made at this level, both branches count if `is_final`,
 /// and otherwise neither.
-bool lacks_value(const Node& node, int level, const Coordinate& coordinate, bool is_final = true);
+bool lacks_value(const Formula& node, int level, const Coordinate& coordinate, bool is_final = true);
 
 /// Where a coordinate is among a column's events, objects or constituents.
 inline std::int64_t position_in(const ColumnView& column, int level, const Coordinate& coordinate) {

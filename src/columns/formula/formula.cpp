@@ -13,14 +13,14 @@
 namespace inloop::detail::columns {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = Formula::Kind;
 
-bool is_constant(const Node* node) { return node == nullptr || node->kind == Kind::constant; }
+bool is_constant(const Formula* node) { return node == nullptr || node->kind == Kind::constant; }
 
 /// A node that works place by place.
-Node elementwise(Kind kind, std::array<const Node*, 3> operands) {
-  Node node{.kind = kind, .operands = operands};
-  for (const Node* operand : operands) {
+Formula elementwise(Kind kind, std::array<const Formula*, 3> operands) {
+  Formula node{.kind = kind, .operands = operands};
+  for (const Formula* operand : operands) {
     if (!operand) continue;
     node.depth = std::max(node.depth, operand->depth);
     for (int level = 0; level < max_depth; ++level) merge(node.lengths[level], operand->lengths[level]);
@@ -29,13 +29,13 @@ Node elementwise(Kind kind, std::array<const Node*, 3> operands) {
 }
 
 /// An integer's power is one only for a known exponent that is not negative.
-bool stays_whole(const Function& function, const Node* a, const Node* b) {
+bool stays_whole(const Function& function, const Formula* a, const Formula* b) {
   if (!function.integers || a->is_real || (b && b->is_real)) return false;
   return function.name != "pow" || (b && is_constant(b) && b->integer >= 0);
 }
 
 /// ROOT gives the result of a comparison of collections as 32-bit integers, so those may be a mask.
-bool may_be_mask(const Node& node) {
+bool may_be_mask(const Formula& node) {
   const auto& [first, second, third] = node.operands;
   if (node.depth == 0 || node.kind == Kind::size) return false;
   if (node.is_truth) return true;
@@ -47,37 +47,32 @@ bool may_be_mask(const Node& node) {
   return may_be_mask(*first) || (second && may_be_mask(*second));
 }
 
-bool is_named_as_an_index(const Node& column) {
-  const std::string name = lower_case(column.text);
-  return name.find("idx") != std::string::npos || name.find("index") != std::string::npos;
-}
-
 }  // namespace
 
 void merge(Lengths& into, const Lengths& more) {
   // A search is quicker for a few, and a set keeps thousands of columns linear.
   constexpr std::size_t few = 16;
-  std::unordered_set<const Node*> known;
+  std::unordered_set<const Formula*> known;
   if (more.size() > few) known.insert(into.begin(), into.end());
-  for (const Node* node : more) {
+  for (const Formula* node : more) {
     if (more.size() > few ? known.insert(node).second : std::ranges::find(into, node) == into.end()) {
       into.push_back(node);
     }
   }
 }
 
-const Node* of_numbers(const Node* node) {
+const Formula* of_numbers(const Formula* node) {
   if (!node->is_text) return node;
   fail("column ", quote(node->text),
        " is made of strings, and not a number, a collection of numbers or a collection of those");
 }
 
-Node* Formulas::add(Node node, std::string_view text) {
+Formula* Formulas::add(Formula node, std::string_view text) {
   std::string key = inloop::text(static_cast<int>(node.kind), node.is_real ? "r" : "i", node.is_truth ? "t" : "n",
                                  node.column, " ", std::bit_cast<std::uint64_t>(node.real), " ", to_text(node.integer),
                                  " ", node.function ? node.function->name : "", " ", static_cast<int>(node.reduction),
                                  " ", reinterpret_cast<std::uintptr_t>(node.lookup));
-  for (const Node* operand : node.operands) {
+  for (const Formula* operand : node.operands) {
     if (!operand) continue;
     if (node.kind != Kind::lookup) of_numbers(operand);
     key += inloop::text(" ", reinterpret_cast<std::uintptr_t>(operand));
@@ -87,7 +82,7 @@ Node* Formulas::add(Node node, std::string_view text) {
   }
   if (node.height > max_height) fail("it has a chain of more than ", max_height, " operations");
   if (node.cost > max_cost) fail("it would take more than ", max_cost, " operations for each value");
-  Node*& known = known_[key];
+  Formula*& known = known_[key];
   node.text = text;
   if (known) return known;
   if (node.kind == Kind::selection || node.kind == Kind::reduction) node.slot = slots_++;
@@ -95,34 +90,34 @@ Node* Formulas::add(Node node, std::string_view text) {
   return known;
 }
 
-const Node* Formulas::column(const Schema& schema, const std::string& name) {
+const Formula* Formulas::stored_column(const Schema& schema, const std::string& name) {
   if (const auto found = names_.find(name); found != names_.end()) return found->second;
   const std::optional<ColumnType> type = schema.find(name);
   if (!type) return names_[name] = nullptr;
-  Node* const node = add({.kind = Kind::column,
-                          .is_real = is_floating(type->element),
-                          .is_truth = type->element == ElementType::boolean,
-                          .is_text = type->strings || type->element == ElementType::string,
-                          .depth = type->depth,
-                          .column = columns_.size(),
-                          .element = type->element,
-                          .strings = type->strings.get()},
-                         name);
+  Formula* const node = add({.kind = Kind::column,
+                             .is_real = is_floating(type->element),
+                             .is_truth = type->element == ElementType::boolean,
+                             .is_text = type->strings || type->element == ElementType::string,
+                             .depth = type->depth,
+                             .column = columns_.size(),
+                             .element = type->element,
+                             .strings = type->strings.get()},
+                            name);
   for (int level = 0; level < type->depth; ++level) node->lengths[level] = {node};
   columns_.push_back({name, *type});
   return names_[name] = node;
 }
 
-const Node* Formulas::constant(double value) { return add({.is_real = true, .real = value}, to_text(value)); }
+const Formula* Formulas::constant(double value) { return add({.is_real = true, .real = value}, to_text(value)); }
 
-const Node* Formulas::constant(Integer value, bool is_truth) {
+const Formula* Formulas::constant(Integer value, bool is_truth) {
   return add({.is_truth = is_truth, .real = static_cast<double>(value), .integer = value}, to_text(value));
 }
 
-const Node* Formulas::call(std::string_view text, const Function& function, const Node* a, const Node* b) {
+const Formula* Formulas::call(std::string_view text, const Function& function, const Formula* a, const Formula* b) {
   const bool whole = stays_whole(function, of_numbers(a), b);
   if (!whole && !function.reals) fail(quote(function.name), " needs integers");
-  Node node = elementwise(Kind::function, {a, b});
+  Formula node = elementwise(Kind::function, {a, b});
   node.function = &function;
   node.is_real = !whole && function.result == Function::Result::number;
   const bool joins_truths = (function.name == "&" || function.name == "|") && a->is_truth && b && b->is_truth;
@@ -136,29 +131,31 @@ const Node* Formulas::call(std::string_view text, const Function& function, cons
   return node.is_real ? constant(value_at<double>(node, {})) : constant(value_at<Integer>(node, {}), node.is_truth);
 }
 
-const Node* Formulas::choice(std::string_view text, const Node* condition, const Node* yes, const Node* no) {
-  Node made = elementwise(Kind::choice, {condition, yes, no});
+const Formula* Formulas::choice(std::string_view text, const Formula* condition, const Formula* yes,
+                                const Formula* no) {
+  Formula made = elementwise(Kind::choice, {condition, yes, no});
   made.is_real = yes->is_real || no->is_real;
   made.is_truth = yes->is_truth && no->is_truth;
-  Node* const node = add(std::move(made), text);
+  Formula* const node = add(std::move(made), text);
   // Where a whole collection is chosen, the length of the other may differ, or be an error to ask for.
   bool chooses = false;
   for (int level = condition->depth; level < node->depth; ++level) {
     const Lengths& first = yes->lengths[level];
     const Lengths& second = no->lengths[level];
     const bool is_computed =
-        std::ranges::any_of(node->lengths[level], [](const Node* source) { return source->kind != Kind::column; });
+        std::ranges::any_of(node->lengths[level], [](const Formula* source) { return source->kind != Kind::column; });
     chooses = chooses || is_computed || (!first.empty() && !second.empty() && first != second);
     if (chooses) node->lengths[level] = {node};
   }
   return node;
 }
 
-const Node* Formulas::subscript(std::string_view text, const Node* collection, const Node* index) {
+const Formula* Formulas::subscript(std::string_view text, const Formula* collection, const Formula* index) {
   if (collection->depth > 0 && index->is_truth && index->depth > 0) return selection(text, collection, index);
   if (collection->depth > 0 && index->is_truth) {
     fail("an index must be a position or a collection, and ", quote(index->text), " is true or false");
   }
+  const auto is_named_as_an_index = [&](const Formula& column) { return indices_.contains(&column); };
   if (collection->depth > 0 && !index->is_real && may_be_mask(*index) && !reads_any(*index, is_named_as_an_index)) {
     fail(quote(index->text), " could be a mask, which ROOT keeps as integers, or positions; write ",
          printable(collection->text), "[(", printable(index->text), ") != 0] to select, or take(",
@@ -167,68 +164,68 @@ const Node* Formulas::subscript(std::string_view text, const Node* collection, c
   return this->index(text, collection, index);
 }
 
-const Node* Formulas::selection(std::string_view text, const Node* collection, const Node* mask) {
+const Formula* Formulas::selection(std::string_view text, const Formula* collection, const Formula* mask) {
   if (mask->depth > collection->depth) fail(quote(mask->text), " is nested deeper than ", quote(collection->text));
-  Node made = elementwise(Kind::selection, {collection, mask});
+  Formula made = elementwise(Kind::selection, {collection, mask});
   made.is_real = collection->is_real;
   made.is_truth = collection->is_truth;
   made.scanned = made.lengths[mask->depth - 1];
-  Node* const node = add(std::move(made), text);
+  Formula* const node = add(std::move(made), text);
   for (int level = mask->depth; level <= node->depth; ++level) node->lengths[level - 1] = {node};
   return node;
 }
 
-const Node* Formulas::index(std::string_view text, const Node* collection, const Node* position) {
+const Formula* Formulas::index(std::string_view text, const Formula* collection, const Formula* position) {
   if (collection->depth == 0) fail(quote(collection->text), " is not a collection, so it takes no index");
   if (position->is_real) fail("an index must be an integer, and ", quote(position->text), " is not; int() makes one");
   if (is_constant(position) && position->integer < 0) fail("an index cannot be negative");
   const int depth = collection->depth - 1 + position->depth;
   if (depth > max_depth) fail("the result would be nested deeper than a collection of collections");
-  Node* const node = add({.kind = Kind::index,
-                          .is_real = collection->is_real,
-                          .is_truth = collection->is_truth,
-                          .depth = depth,
-                          .operands = {collection, position},
-                          .lengths = position->lengths},
-                         text);
+  Formula* const node = add({.kind = Kind::index,
+                             .is_real = collection->is_real,
+                             .is_truth = collection->is_truth,
+                             .depth = depth,
+                             .operands = {collection, position},
+                             .lengths = position->lengths},
+                            text);
   if (collection->depth == 2) node->lengths[depth - 1] = {node};
   return node;
 }
 
-const Node* Formulas::size(std::string_view text, const Node* collection, int level) {
+const Formula* Formulas::size(std::string_view text, const Formula* collection, int level) {
   if (collection->depth == 0) fail(quote(collection->text), " is not a collection, so it has no size");
   if (level == 0) level = collection->depth;
-  Node node{.kind = Kind::size, .depth = level - 1, .operands = {collection}, .integer = level};
+  Formula node{.kind = Kind::size, .depth = level - 1, .operands = {collection}, .integer = level};
   if (node.depth == 1) node.lengths[0] = collection->lengths[0];
   return add(std::move(node), text);
 }
 
-const Node* Formulas::count(const Node* length) {
-  Node* const node = add({.kind = Kind::count, .depth = 1, .operands = {length}}, length->text);
+const Formula* Formulas::count(const Formula* length) {
+  Formula* const node = add({.kind = Kind::count, .depth = 1, .operands = {length}}, length->text);
   node->lengths[0] = {node};
   return node;
 }
 
-const Node* Formulas::reduction(std::string_view text, Reduction kind, const Node* values, const Node* condition,
-                                const Node* objects) {
-  Node node{.kind = Kind::reduction, .is_real = true, .operands = {values, condition, objects}, .reduction = kind};
+const Formula* Formulas::reduction(std::string_view text, Reduction kind, const Formula* values,
+                                   const Formula* condition, const Formula* objects) {
+  Formula node{.kind = Kind::reduction, .is_real = true, .operands = {values, condition, objects}, .reduction = kind};
   merge(node.scanned, values->lengths[1]);
   merge(node.scanned, condition->lengths[1]);
   return add(std::move(node), text);
 }
 
-const Node* Formulas::position() { return add({.kind = Kind::position, .depth = 1}, "Iteration$"); }
+const Formula* Formulas::position() { return add({.kind = Kind::position, .depth = 1}, "Iteration$"); }
 
-const Node* Formulas::lookup(const Node* column, Lookup table) {
-  Node node = elementwise(Kind::lookup, {column});
+const Formula* Formulas::lookup(const Formula* column, Lookup table) {
+  Formula node = elementwise(Kind::lookup, {column});
   node.is_real = true;
   const auto known = std::ranges::find(lookups_, table);
   node.lookup = known != lookups_.end() ? &*known : &lookups_.emplace_back(std::move(table));
   return add(std::move(node), column->text);
 }
 
-const Node* Formulas::or_nan(const Node* node) {
-  Node lacks = elementwise(Kind::lacks, {node});
+const Formula* Formulas::or_nan(const Formula* node) {
+  Formula lacks = elementwise(Kind::lacks, {node});
   lacks.is_truth = true;
   return choice(node->text, add(std::move(lacks), node->text), constant(std::numeric_limits<double>::quiet_NaN()),
                 node);

@@ -5,19 +5,20 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "columns/formula/functions.hpp"
-#include "inloop/columns/scorer.hpp"
+#include "columns/scorer.hpp"
 
 namespace inloop::detail::columns {
 
-struct Node;
+struct Formula;
 
 /// The nodes that each give the length of one level, and must agree.
-using Lengths = std::vector<const Node*>;
+using Lengths = std::vector<const Formula*>;
 void merge(Lengths& into, const Lengths& more);
 
 /// From a column's categories to what a forest takes for them.
@@ -34,7 +35,7 @@ struct Lookup {
 
 enum class Reduction : std::uint8_t { sum, min, max };
 
-struct Node {
+struct Formula {
   enum class Kind : std::uint8_t {
     constant,
     column,
@@ -54,9 +55,9 @@ struct Node {
   Kind kind = Kind::constant;
   bool is_real = false;
   bool is_truth = false;
-  bool is_text = false;  ///< A column of strings, which only a lookup can read.
+  bool is_text = false;  ///< A column of strings, which only a lookup or an input of strings can read.
   int depth = 0;
-  std::array<const Node*, 3> operands = {};
+  std::array<const Formula*, 3> operands = {};
   const Function* function = nullptr;
   std::size_t column = 0;                        ///< Among Formulas::columns().
   ElementType element = ElementType::undefined;  ///< Of a column.
@@ -75,13 +76,14 @@ struct Node {
 
 /// Whether `test` holds for one of the columns that a node reads.
 template <class Test>
-bool reads_any(const Node& node, const Test& test) {
-  if (node.kind == Node::Kind::column) return test(node);
-  return std::ranges::any_of(node.operands, [&](const Node* operand) { return operand && reads_any(*operand, test); });
+bool reads_any(const Formula& node, const Test& test) {
+  if (node.kind == Formula::Kind::column) return test(node);
+  return std::ranges::any_of(node.operands,
+                             [&](const Formula* operand) { return operand && reads_any(*operand, test); });
 }
 
 /// Throws if the node is a column of strings.
-const Node* of_numbers(const Node* node);
+const Formula* of_numbers(const Formula* node);
 
 /// Makes and owns nodes, checking their types. Equal formulas are one node. Errors do not say where in the text.
 class Formulas {
@@ -96,36 +98,53 @@ class Formulas {
   /// How many a Scratch needs.
   std::size_t slots() const { return slots_; }
 
-  /// Null if the schema has no such column.
-  const Node* column(const Schema& schema, const std::string& name);
-  const Node* constant(double value);
-  const Node* constant(Integer value, bool is_truth = false);
-  const Node* call(std::string_view text, const Function& function, const Node* a, const Node* b = nullptr);
-  const Node* choice(std::string_view text, const Node* condition, const Node* yes, const Node* no);
+  /// From now on, each name that the first has stands for its formula, whose names the next may rename in turn.
+  void rename(const std::vector<Renames>& renames);
+  bool is_renamed(const std::string& name) const;
+  /// Throws if one has served no formula.
+  void check_renames() const;
+
+  /// Null if the schema has no such column, and no rename has its name.
+  const Formula* column(const Schema& schema, const std::string& name);
+  const Formula* constant(double value);
+  const Formula* constant(Integer value, bool is_truth = false);
+  const Formula* call(std::string_view text, const Function& function, const Formula* a, const Formula* b = nullptr);
+  const Formula* choice(std::string_view text, const Formula* condition, const Formula* yes, const Formula* no);
   /// A user's `x[i]`, which selects or goes by position.
-  const Node* subscript(std::string_view text, const Node* collection, const Node* index);
+  const Formula* subscript(std::string_view text, const Formula* collection, const Formula* index);
   /// Always by position.
-  const Node* index(std::string_view text, const Node* collection, const Node* position);
+  const Formula* index(std::string_view text, const Formula* collection, const Formula* position);
   /// Of the innermost collections, unless a level is given.
-  const Node* size(std::string_view text, const Node* collection, int level = 0);
-  const Node* count(const Node* length);
+  const Formula* size(std::string_view text, const Formula* collection, int level = 0);
+  const Formula* count(const Formula* length);
   /// 0 if it has no values. `objects` is a scalar, and no more than either of the others has.
-  const Node* reduction(std::string_view text, Reduction kind, const Node* values, const Node* condition,
-                        const Node* objects);
-  const Node* position();
-  const Node* lookup(const Node* column, Lookup table);
+  const Formula* reduction(std::string_view text, Reduction kind, const Formula* values, const Formula* condition,
+                           const Formula* objects);
+  const Formula* position();
+  const Formula* lookup(const Formula* column, Lookup table);
   /// NaN where `node` needs a value that is missing.
-  const Node* or_nan(const Node* node);
+  const Formula* or_nan(const Formula* node);
 
  private:
-  Node* add(Node node, std::string_view text);
-  const Node* selection(std::string_view text, const Node* collection, const Node* mask);
+  Formula* add(Formula node, std::string_view text);
+  const Formula* selection(std::string_view text, const Formula* collection, const Formula* mask);
 
+  const Formula* stored_column(const Schema& schema, const std::string& name);
+
+  struct Layer {
+    Renames renames;
+    /// Each name that has been looked for here, and what it came to.
+    std::map<std::string, const Formula*> found;
+  };
+  std::vector<Layer> layers_;
+  std::size_t layer_ = 0;  ///< The one that renames the formula that is being parsed.
+  /// The columns that are, or stand for, one that is named as an index.
+  std::set<const Formula*> indices_;
   std::size_t slots_ = 0;
   std::deque<Lookup> lookups_;
-  std::deque<Node> nodes_;
-  std::map<std::string, Node*> known_;
-  std::map<std::string, const Node*> names_;
+  std::deque<Formula> nodes_;
+  std::map<std::string, Formula*> known_;
+  std::map<std::string, const Formula*> names_;
   std::vector<Column> columns_;
 };
 

@@ -243,11 +243,6 @@ std::string to_text(Integer value) {
   return value < 0 ? text(static_cast<std::int64_t>(value)) : text(static_cast<std::uint64_t>(value));
 }
 
-std::string to_text(double value) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
-}
-
 const Function* find_tree_function(std::string_view name) {
   const auto* const found = std::ranges::find(tree_functions, text("TTreeFormula ", name), &Function::name);
   return found == tree_functions.end() ? nullptr : found;

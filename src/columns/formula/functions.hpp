@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/text.hpp"
+
 namespace inloop::detail::columns {
 
 /// Holds every int64 and every uint64. A result outside both is an error.
@@ -13,8 +15,7 @@ __extension__ using Integer = __int128;
 
 inline bool fits_64_bits(Integer value) { return value >= INT64_MIN && value <= UINT64_MAX; }
 std::string to_text(Integer value);
-/// The shortest text that reads back as `value`.
-std::string to_text(double value);
+using inloop::to_text;
 
 struct Function {
   enum class Result : std::uint8_t {

@@ -9,7 +9,7 @@ namespace {
 /// Calls `use(k, value)` with a node's value at each of the first `length` objects of an event, or constituents of an
 /// object.
 template <class Use>
-void for_each_member(const Node& node, int level, const Coordinate& parent, std::int64_t length, const Use& use) {
+void for_each_member(const Formula& node, int level, const Coordinate& parent, std::int64_t length, const Use& use) {
   std::array<Block<std::int64_t>, max_depth + 1> at;
   Block<double> values;
   for (std::int64_t first = 0; first < length; first += block_size) {
@@ -27,8 +27,8 @@ void for_each_member(const Node& node, int level, const Coordinate& parent, std:
 
 }  // namespace
 
-const std::vector<std::int64_t>& selected(const Node& selection, const Coordinate& coordinate) {
-  const Node& mask = *selection.operands[1];
+const std::vector<std::int64_t>& selected(const Formula& selection, const Coordinate& coordinate) {
+  const Formula& mask = *selection.operands[1];
   Scratch::Slot& slot = coordinate.columns.scratch->slots[selection.slot];
   const std::int64_t object = mask.depth == 2 ? coordinate.object : 0;
   if (slot.event == coordinate.event && slot.object == object) return slot.positions;
@@ -43,12 +43,12 @@ const std::vector<std::int64_t>& selected(const Node& selection, const Coordinat
   return slot.positions;
 }
 
-double reduced(const Node& reduction, const Coordinate& coordinate) {
+double reduced(const Formula& reduction, const Coordinate& coordinate) {
   Scratch::Slot& slot = coordinate.columns.scratch->slots[reduction.slot];
   if (slot.event == coordinate.event) return slot.value;
   slot.event = -1;
-  const Node& values = *reduction.operands[0];
-  const Node& condition = *reduction.operands[1];
+  const Formula& values = *reduction.operands[0];
+  const Formula& condition = *reduction.operands[1];
   std::optional<double> result;
   const auto add = [&](double value) {
     // As in ROOT, a NaN is the least or the greatest only if it comes first.
@@ -59,7 +59,7 @@ double reduced(const Node& reduction, const Coordinate& coordinate) {
     }
   };
   const auto add_members = [&](int level, const Coordinate& parent, std::int64_t length) {
-    if (condition.kind == Node::Kind::constant && condition.real != 0) {
+    if (condition.kind == Formula::Kind::constant && condition.real != 0) {
       return for_each_member(values, level, parent, length, [&](std::int64_t, double value) { add(value); });
     }
     for_each_member(condition, level, parent, length, [&](std::int64_t k, double holds) {

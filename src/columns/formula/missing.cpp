@@ -4,9 +4,9 @@
 namespace inloop::detail::columns {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = Formula::Kind;
 
-bool column_lacks(const Node& node, int level, const Coordinate& coordinate) {
+bool column_lacks(const Formula& node, int level, const Coordinate& coordinate) {
   const ColumnView& column = coordinate.columns[node.column];
   for (int own = 0; own <= std::min(level, node.depth); ++own) {
     if (column.missing[own] && column.missing[own][position_in(column, own, coordinate)]) return true;
@@ -14,9 +14,9 @@ bool column_lacks(const Node& node, int level, const Coordinate& coordinate) {
   return false;
 }
 
-bool choice_lacks(const Node& node, int level, const Coordinate& coordinate, bool is_final) {
+bool choice_lacks(const Formula& node, int level, const Coordinate& coordinate, bool is_final) {
   const auto& [condition, yes, no] = node.operands;
-  const auto lacks = [&](const Node* part) { return lacks_value(*part, level, coordinate, is_final); };
+  const auto lacks = [&](const Formula* part) { return lacks_value(*part, level, coordinate, is_final); };
   if (lacks(condition)) return true;
   // What or_nan() guards has a value wherever it has a place.
   if (condition->depth > level) return condition->kind != Kind::lacks && is_final && (lacks(yes) || lacks(no));
@@ -29,9 +29,9 @@ bool choice_lacks(const Node& node, int level, const Coordinate& coordinate, boo
 
 }  // namespace
 
-bool lacks_value(const Node& node, int level, const Coordinate& coordinate, bool is_final) {
+bool lacks_value(const Formula& node, int level, const Coordinate& coordinate, bool is_final) {
   const auto& [first, second, third] = node.operands;
-  const auto lacks = [&](const Node* part, int at) { return part && lacks_value(*part, at, coordinate, is_final); };
+  const auto lacks = [&](const Formula* part, int at) { return part && lacks_value(*part, at, coordinate, is_final); };
   switch (node.kind) {
     case Kind::column:
       return column_lacks(node, level, coordinate);
@@ -45,7 +45,7 @@ bool lacks_value(const Node& node, int level, const Coordinate& coordinate, bool
     case Kind::size:
     case Kind::count:
     case Kind::reduction:
-      return std::ranges::any_of(node.operands, [&](const Node* part) {
+      return std::ranges::any_of(node.operands, [&](const Formula* part) {
         return lacks(part, node.kind == Kind::size ? std::min(level, node.depth) : 0);
       });
     case Kind::lacks:

@@ -53,11 +53,11 @@ class Parser {
   Parser(Formulas& formulas, const Schema& schema, const std::string& text)
       : formulas_(formulas), schema_(schema), text_(text) {}
 
-  const Node* whole() {
-    if (const Node* const node = find(text_)) return node;
+  const Formula* whole() {
+    if (const Formula* const node = find(text_)) return node;
     if (text_.size() > max_length) fail("a formula may have ", max_length, " characters, and one has ", text_.size());
     try {
-      const Node* const node = choice();
+      const Formula* const node = choice();
       if (skip_space() != text_.size()) refuse(at_, "expected an operator or the end");
       return node;
     } catch (const Mistake&) {
@@ -101,42 +101,42 @@ class Parser {
     return part.substr(0, part.find_last_not_of(" \t\r\n") + 1);
   }
 
-  const Node* find(const std::string& name) { return formulas_.column(schema_, name); }
+  const Formula* find(const std::string& name) { return formulas_.column(schema_, name); }
 
-  const Node* apply(std::size_t start, std::string_view name, const Node* a, const Node* b = nullptr) {
+  const Formula* apply(std::size_t start, std::string_view name, const Formula* a, const Formula* b = nullptr) {
     return formulas_.call(since(start), *find_function(name), a, b);
   }
-  const Node* truth(std::size_t start, const Node* node) {
+  const Formula* truth(std::size_t start, const Formula* node) {
     return node->is_truth ? node : apply(start, "!=", node, formulas_.constant(Integer{0}));
   }
-  const Node* both(std::size_t start, const Node* a, const Node* b) {
+  const Formula* both(std::size_t start, const Formula* a, const Formula* b) {
     return formulas_.choice(since(start), a, truth(start, b), formulas_.constant(Integer{0}, true));
   }
 
   template <class Part>
-  const Node* nested(const Part& part) {
+  const Formula* nested(const Part& part) {
     if (++nesting_ > max_nesting) refuse(at_, text("it is nested more than ", max_nesting, " deep"));
-    const Node* const node = part();
+    const Formula* const node = part();
     --nesting_;
     return node;
   }
-  const Node* inner() {
+  const Formula* inner() {
     return nested([&] { return choice(); });
   }
 
-  const Node* choice() {
+  const Formula* choice() {
     const std::size_t start = skip_space();
-    const Node* const condition = binary(1);
+    const Formula* const condition = binary(1);
     if (!takes("?")) return condition;
-    const Node* const yes = inner();
+    const Formula* const yes = inner();
     expect(":");
-    const Node* const no = inner();
+    const Formula* const no = inner();
     return formulas_.choice(since(start), condition, yes, no);
   }
 
-  const Node* binary(int least) {
+  const Formula* binary(int least) {
     const std::size_t start = skip_space();
-    const Node* left = unary();
+    const Formula* left = unary();
     for (int last = 0;;) {
       const auto* const found = std::ranges::find_if(operators, [&](const Operator& op) { return sees(op.sign); });
       if (found == operators.end() || found->precedence < least) {
@@ -146,7 +146,7 @@ class Parser {
       const int before = std::exchange(last, found->precedence);
       if (compares(before) && before == last) refuse(at_, "comparisons do not chain; join them with &&");
       const std::size_t place = std::exchange(at_, at_ + found->sign.size());
-      const Node* const right = binary(found->precedence + 1);
+      const Formula* const right = binary(found->precedence + 1);
       // Python would take the bits first, and C++ the comparison. Between two truths that is what is meant.
       if ((found->sign == "&" || found->sign == "|") &&
           ((compares(before) && !right->is_truth) || (compares(outermost_) && !left->is_truth))) {
@@ -164,26 +164,26 @@ class Parser {
     }
   }
 
-  const Node* unary() {
+  const Formula* unary() {
     const std::size_t start = skip_space();
     const auto operand = [&] { return nested([&] { return unary(); }); };
     if (takes("+")) return operand();
     if (takes("-")) return apply(start, "unary -", operand());
     if (takes("!")) return apply(start, "==", operand(), formulas_.constant(Integer{0}));
-    const Node* const base = indexed();
+    const Formula* const base = indexed();
     return takes("^") || takes("**") ? apply(start, "pow", base, operand()) : base;
   }
 
-  const Node* indexed() {
+  const Formula* indexed() {
     const std::size_t start = skip_space();
-    const Node* node = primary();
+    const Formula* node = primary();
     for (;;) {
       const std::size_t place = skip_space();
       if (takes(".size()")) {
         blamed_ = place;
         node = formulas_.size(since(start), node);
       } else if (takes("[")) {
-        const Node* const position = inner();
+        const Formula* const position = inner();
         expect("]");
         blamed_ = place;
         node = formulas_.subscript(since(start), node, position);
@@ -193,10 +193,10 @@ class Parser {
     }
   }
 
-  const Node* primary() {
+  const Formula* primary() {
     const std::size_t start = blamed_ = skip_space();
     if (takes("(")) {
-      const Node* const node = inner();
+      const Formula* const node = inner();
       expect(")");
       return node;
     }
@@ -221,7 +221,7 @@ class Parser {
     }
   }
 
-  const Node* number() {
+  const Formula* number() {
     const char* const first = text_.data() + at_;
     const char* const last = text_.data() + text_.size();
     const bool is_hexadecimal = peek() == '0' && peek(1) == 'x';
@@ -238,9 +238,9 @@ class Parser {
     return formulas_.constant(static_cast<double>(static_cast<float>(real)));
   }
 
-  const Node* variable(std::size_t start, const std::string& name) {
+  const Formula* variable(std::size_t start, const std::string& name) {
     try {
-      if (const Node* const node = find(name)) return node;
+      if (const Formula* const node = find(name)) return node;
     } catch (const Error& error) {
       show(start, text(error.what(), "; this formula needs it:"));
     }
@@ -250,14 +250,14 @@ class Parser {
     show(start, text(no_column(schema_, name), "; this formula needs it:"));
   }
 
-  const Node* call(std::size_t start, const std::string& name) {
+  const Formula* call(std::size_t start, const std::string& name) {
     const Function* const function = find_function(name);
     const bool is_size = name == "size" || name == "Length$";
     const bool is_pi = name == "TMath::Pi" || name == "TMath::TwoPi";
     if (!function && !is_size && !is_pi && name != "Alt$" && name != "take") {
       refuse(start, text("there is no function ", quote(name)));
     }
-    std::vector<const Node*> arguments;
+    std::vector<const Formula*> arguments;
     if (!sees(")")) {
       do {
         arguments.push_back(inner());
@@ -274,17 +274,17 @@ class Parser {
     if (is_size) return formulas_.size(since(start), arguments[0]);
     if (name == "take") return formulas_.index(since(start), arguments[0], arguments[1]);
     // TTree's Alt$(x[k], y) is y where x has no such member.
-    const Node* const exists = in_range(start, *arguments[0], formulas_.constant(Integer{1}, true));
+    const Formula* const exists = in_range(start, *arguments[0], formulas_.constant(Integer{1}, true));
     if (arguments[0]->depth != 0) fail("Alt$ needs one value for each event, such as x[1]");
     return formulas_.choice(since(start), exists, arguments[0], arguments[1]);
   }
 
   /// True where `so_far` is, and every index in `node` is within its collection.
-  const Node* in_range(std::size_t start, const Node& node, const Node* so_far) {
-    for (const Node* operand : node.operands) {
-      if (operand && node.kind != Node::Kind::choice) so_far = in_range(start, *operand, so_far);
+  const Formula* in_range(std::size_t start, const Formula& node, const Formula* so_far) {
+    for (const Formula* operand : node.operands) {
+      if (operand && node.kind != Formula::Kind::choice) so_far = in_range(start, *operand, so_far);
     }
-    if (node.kind != Node::Kind::index) return so_far;
+    if (node.kind != Formula::Kind::index) return so_far;
     const auto& [collection, position, none] = node.operands;
     if (collection->depth != 1 || position->depth != 0) fail("Alt$ takes only single indices into flat collections");
     so_far = both(start, so_far, apply(start, ">=", position, formulas_.constant(Integer{0})));
@@ -302,7 +302,7 @@ class Parser {
 
 }  // namespace
 
-const Node* parse(Formulas& formulas, const Schema& schema, const std::string& text) {
+const Formula* parse(Formulas& formulas, const Schema& schema, const std::string& text) {
   return Parser(formulas, schema, text).whole();
 }
 

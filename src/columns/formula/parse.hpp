@@ -12,11 +12,9 @@ namespace inloop::detail::columns {
 inline constexpr std::size_t max_length = 4096;
 
 /// The column that is named `text`, or else the formula that it spells. An error shows the place of the mistake.
-const Node* parse(Formulas& formulas, const Schema& schema, const std::string& text);
+const Formula* parse(Formulas& formulas, const Schema& schema, const std::string& text);
 
 /// The schema's message for a column that is not there, with the nearest name that it has.
 std::string no_column(const Schema& schema, const std::string& name);
-/// ` (did you mean "Jet_pt"?)`, or nothing if none of the names is near.
-std::string near_name(const std::string& name, const std::vector<std::string>& names);
 
 }  // namespace inloop::detail::columns

@@ -38,13 +38,13 @@ constexpr auto constants = std::to_array<std::pair<std::string_view, double>>({
 
 /// The whole expression, or the argument of a function such as Sum$. It has as many values as its shortest array.
 struct Loop {
-  const Node* counter;
+  const Formula* counter;
   /// Whether every index is in range. If not, the loop has no values.
-  const Node* is_valid;
+  const Formula* is_valid;
   /// In the first argument of Alt$, an array is read at the counter of the loop around it.
   bool reads_at_counter = false;
   bool needs_counter = false;
-  std::vector<const Node*> arrays = {};
+  std::vector<const Formula*> arrays = {};
 };
 
 class TreeParser {
@@ -56,10 +56,10 @@ class TreeParser {
         zero_(formulas.constant(Integer{0})),
         one_(formulas.constant(Integer{1}, true)) {}
 
-  const Node* whole(std::string_view expression) { return looped({expression}).first[0]; }
+  const Formula* whole(std::string_view expression) { return looped({expression}).first[0]; }
 
  private:
-  using Nodes = std::vector<const Node*>;
+  using Nodes = std::vector<const Formula*>;
 
   /// Reads expressions that share one loop.
   std::pair<Nodes, Loop> looped(const std::vector<std::string_view>& expressions) {
@@ -70,32 +70,32 @@ class TreeParser {
       for (const std::string_view expression : expressions) nodes.push_back(read(expression));
       loop_ = outer;
       if (!loop.needs_counter || loop.arrays.empty()) return {nodes, loop};
-      if (std::ranges::count(loop.arrays, 2, &Node::depth) != 0) fail("Alt$ and Iteration$ need flat arrays");
+      if (std::ranges::count(loop.arrays, 2, &Formula::depth) != 0) fail("Alt$ and Iteration$ need flat arrays");
       if (loop.counter != zero_) return {nodes, loop};
     }
   }
 
-  const Node* plain(std::string_view text, std::string_view name, const Node* a, const Node* b = nullptr) {
+  const Formula* plain(std::string_view text, std::string_view name, const Formula* a, const Formula* b = nullptr) {
     return formulas_.call(text, *find_function(name), a, b);
   }
-  const Node* real(const Node* node) { return node->is_real ? node : plain(node->text, "double", node); }
-  const Node* truth(const Node* node) { return node->is_truth ? node : plain(node->text, "!=", node, zero_); }
-  const Node* both(std::string_view text, const Node* a, const Node* b) {
+  const Formula* real(const Formula* node) { return node->is_real ? node : plain(node->text, "double", node); }
+  const Formula* truth(const Formula* node) { return node->is_truth ? node : plain(node->text, "!=", node, zero_); }
+  const Formula* both(std::string_view text, const Formula* a, const Formula* b) {
     return a == one_ ? b : formulas_.choice(text, a, b, formulas_.constant(Integer{0}, true));
   }
 
-  const Node* read(std::string_view text) {
+  const Formula* read(std::string_view text) {
     if (++parts_ > most_parts) fail("it has too many loops within loops");
     if (++depth_ > Formulas::max_height) fail("it has a chain of more than ", Formulas::max_height, " operations");
     while (text.starts_with('(') && closing_bracket(text, 0) == text.size() - 1) text = text.substr(1, text.size() - 2);
     if (text.empty()) fail("an operand is missing");
     const std::optional<Cut> cut = outermost_cut(text);
-    const Node* const node = cut ? operation(text, *cut) : operand(text);
+    const Formula* const node = cut ? operation(text, *cut) : operand(text);
     --depth_;
     return node;
   }
 
-  const Node* operation(std::string_view text, const Cut& cut) {
+  const Formula* operation(std::string_view text, const Cut& cut) {
     Nodes parts;
     for (const std::string_view part : cut.parts) parts.push_back(read(part));
     if (cut.sign == "?") return formulas_.choice(text, parts[0], real(parts[1]), real(parts[2]));
@@ -108,9 +108,9 @@ class TreeParser {
                           real(parts[1]));
   }
 
-  const Node* operand(std::string_view text) {
+  const Formula* operand(std::string_view text) {
     if (const std::optional<double> number = number_of(text)) return formulas_.constant(*number);
-    if (const Node* const node = dialect_.find(std::string(text))) return member_of_loop(node);
+    if (const Formula* const node = dialect_.find(std::string(text))) return member_of_loop(node);
     if (const auto* const found = std::ranges::find(constants, text, [](const auto& pair) { return pair.first; });
         found != constants.end()) {
       return formulas_.constant(found->second);
@@ -156,7 +156,7 @@ class TreeParser {
   }
 
   /// Notes an array among those that the loop goes through.
-  const Node* member_of_loop(const Node* node) {
+  const Formula* member_of_loop(const Formula* node) {
     if (node->depth == 0 || node->lengths[0].empty()) return node;
     loop_->arrays.push_back(node);
     if (!loop_->reads_at_counter) return node;
@@ -164,18 +164,18 @@ class TreeParser {
     return element(node->text, node, loop_->counter);
   }
 
-  const Node* element(std::string_view text, const Node* collection, const Node* position) {
+  const Formula* element(std::string_view text, const Formula* collection, const Formula* position) {
     if (collection->depth == 0) fail(quote(collection->text), " is not a collection, so it takes no index");
     if (position->depth == 0 || loop_->reads_at_counter) {
-      const Node* const is_below = plain(text, "<", position, formulas_.size(text, collection, 1));
+      const Formula* const is_below = plain(text, "<", position, formulas_.size(text, collection, 1));
       loop_->is_valid = both(text, both(text, loop_->is_valid, plain(text, ">=", position, zero_)), is_below);
     }
     return formulas_.index(text, collection, position);
   }
 
   /// A name with any indices after it. In place of the name, an array of variables has an expression in brackets.
-  const Node* array(std::string_view text) {
-    if (const Node* const node = dialect_.find(std::string(text))) return node;
+  const Formula* array(std::string_view text) {
+    if (const Formula* const node = dialect_.find(std::string(text))) return node;
     if (text.starts_with('(') && closing_bracket(text, 0) == text.size() - 1) return looped({text}).first[0];
     if (!text.ends_with(']')) refuse_name(text);
     std::size_t open = text.find('[');
@@ -186,23 +186,23 @@ class TreeParser {
     const std::string_view name = text.substr(0, open);
     const std::string_view index = text.substr(open + 1, text.size() - open - 2);
     if (++depth_ > Formulas::max_height) fail("it has a chain of more than ", Formulas::max_height, " operations");
-    const Node* const collection = array(name);
+    const Formula* const collection = array(name);
     --depth_;
     if (index.empty()) return collection;
     if (name.ends_with("[]")) fail("an index after [] is not supported");
-    const Node* const position = read(index);
+    const Formula* const position = read(index);
     return element(text, collection, position->is_real ? plain(index, "int", position) : position);
   }
 
   /// With an @, a collection is meant as a whole, and not member by member.
-  const Node* size(std::string_view text, std::string_view of) {
+  const Formula* size(std::string_view text, std::string_view of) {
     std::string name(of);
     const bool is_whole = std::erase(name, '@') != 0;
-    const Node* const collection = array(name);
+    const Formula* const collection = array(name);
     return member_of_loop(formulas_.size(text, collection, is_whole ? 1 : 0));
   }
 
-  const Node* call(std::string_view text, std::string_view name, const std::vector<std::string_view>& arguments) {
+  const Formula* call(std::string_view text, std::string_view name, const std::vector<std::string_view>& arguments) {
     const auto expect = [&](int count) {
       if (std::ssize(arguments) == count) return;
       fail(quote(name), " takes ", count, count == 1 ? " argument" : " arguments", ", not ", arguments.size());
@@ -221,7 +221,7 @@ class TreeParser {
       fail("there is no function ", quote(name), "; give a column for the part ", quote(text), " as a variable's");
     }
     expect(function->arity);
-    const Node* const first = real(read(arguments[0]));
+    const Formula* const first = real(read(arguments[0]));
     return formulas_.call(text, *function, first, function->arity == 2 ? real(read(arguments[1])) : nullptr);
   }
 
@@ -234,11 +234,12 @@ class TreeParser {
     return own ? own : find_function(name);
   }
 
-  const Node* reduction(std::string_view text, std::string_view name, const std::vector<std::string_view>& arguments) {
+  const Formula* reduction(std::string_view text, std::string_view name,
+                           const std::vector<std::string_view>& arguments) {
     const auto [nodes, loop] = looped(arguments);
-    const Node* length = nullptr;
-    for (const Node* const each : loop.arrays) {
-      const Node* const own = formulas_.size(text, each, 1);
+    const Formula* length = nullptr;
+    for (const Formula* const each : loop.arrays) {
+      const Formula* const own = formulas_.size(text, each, 1);
       length = length && length != own ? plain(text, "min", length, own) : own;
     }
     length = formulas_.choice(text, loop.is_valid, length ? length : formulas_.constant(Integer{1}), zero_);
@@ -250,10 +251,10 @@ class TreeParser {
     return formulas_.reduction(text, kind, nodes[0], nodes.size() == 2 ? nodes[1] : one_, length);
   }
 
-  const Node* alternative(std::string_view text, std::string_view first, std::string_view second) {
+  const Formula* alternative(std::string_view text, std::string_view first, std::string_view second) {
     Loop own{loop_->counter, one_, true};
     Loop* const outer = std::exchange(loop_, &own);
-    const Node* const value = read(first);
+    const Formula* const value = read(first);
     loop_ = outer;
     loop_->needs_counter = true;
     // What has no array has one value, and so none for the later turns of a loop.
@@ -264,8 +265,8 @@ class TreeParser {
   Formulas& formulas_;
   const Schema& schema_;
   const TreeDialect& dialect_;
-  const Node* zero_;
-  const Node* one_;
+  const Formula* zero_;
+  const Formula* one_;
   Loop* loop_ = nullptr;
   int parts_ = 0;
   int depth_ = 0;
@@ -273,9 +274,9 @@ class TreeParser {
 
 }  // namespace
 
-const Node* parse_tree_formula(Formulas& formulas, const Schema& schema, const std::string& text,
-                               const TreeDialect& dialect) {
-  if (const Node* const node = dialect.find(text)) return node;
+const Formula* parse_tree_formula(Formulas& formulas, const Schema& schema, const std::string& text,
+                                  const TreeDialect& dialect) {
+  if (const Formula* const node = dialect.find(text)) return node;
   if (text.size() > max_length) fail("a formula may have ", max_length, " characters, and one has ", text.size());
   const std::string expression = tidied(text);
   try {

@@ -10,13 +10,13 @@ namespace inloop::detail::columns {
 
 struct TreeDialect {
   /// The column of a name, or what stands for it; null if there is none.
-  std::function<const Node*(const std::string& name)> find;
+  std::function<const Formula*(const std::string& name)> find;
   /// Of the training, as ROOT_VERSION_CODE; 0 if it is not known.
   int root_version = 0;
 };
 
 /// `schema` serves only the message for a name that is not found.
-const Node* parse_tree_formula(Formulas& formulas, const Schema& schema, const std::string& text,
-                               const TreeDialect& dialect);
+const Formula* parse_tree_formula(Formulas& formulas, const Schema& schema, const std::string& text,
+                                  const TreeDialect& dialect);
 
 }  // namespace inloop::detail::columns

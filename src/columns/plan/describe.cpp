@@ -1,4 +1,5 @@
 // A plan in the user's words.
+#include "recipe/describe.hpp"
 #include "columns/plan/plan.hpp"
 #include "core/text.hpp"
 #include "inloop/system.hpp"
@@ -8,17 +9,10 @@ namespace {
 
 std::string describe_members(const Plan& plan, const Feed& feed) {
   const int level = feed.members.level;
-  std::string result = feed.features.size() == 1 && feed.unit > 1
-                           ? text("the values of each ", level_names[level - 1])
-                           : text("the set of each ", level_names[level - 1], "'s ", level_names[level], "s");
-  if (feed.members.group) {
-    const GroupSpec& group = plan.groups[*feed.members.group].spec;
-    result += text(", grouped by ", printable(group.index));
-    if (!group.sort_by.empty()) result += text(", in falling ", printable(group.sort_by));
-  }
-  if (feed.max_length != Feed().max_length) result += text(", truncated to ", feed.max_length);
-  if (feed.min_length != 0) result += text(", padded to ", feed.min_length);
-  return result;
+  const std::string result = feed.features.size() == 1 && feed.unit > 1
+                                 ? text("the values of each ", level_names[level - 1])
+                                 : text("the set of each ", level_names[level - 1], "'s ", level_names[level], "s");
+  return result + recipe::describe_set(plan.spec.inputs[&feed - plan.feeds.data()]);
 }
 
 std::string describe_feed(const Plan& plan, const Feed& feed) {
@@ -31,10 +25,7 @@ std::string describe_feed(const Plan& plan, const Feed& feed) {
     const bool is_replaced = feature.note.starts_with(feature.text + " = ");
     result += text("\n    ", printable(is_replaced ? feature.note : feature.text));
     if (!is_replaced && !feature.note.empty()) result += text(", with ", printable(feature.note));
-    if (const std::optional<Scaling>& scaling = feature.scaling) {
-      result += text(", less ", to_text(scaling->median), ", times ", to_text(scaling->factor), ", within ",
-                     to_text(scaling->lower), " and ", to_text(scaling->upper));
-    }
+    if (feature.scaling) result += recipe::describe(*feature.scaling);
   }
   return result + "\n";
 }
@@ -63,10 +54,7 @@ std::string describe(const Plan& plan) {
   std::string result = text("Each ", level_names[plan.row_depth], " is scored by ", plan.fold ? "one of " : "",
                             join(plan.folds, name), ", on the ", plan.folds[0].model.engine(), " engine",
                             plan.folds[0].batched ? ", many in one call" : "", ".\n");
-  if (plan.fold) result += text("  fold: ", printable(plan.fold_text), "\n");
-  if (plan.where) {
-    result += text("  where: ", printable(plan.where_text), "; otherwise ", to_text(plan.otherwise), "\n");
-  }
+  result += recipe::describe_choices(plan.spec);
   for (const Feed& feed : plan.feeds) result += describe_feed(plan, feed);
   for (const Pick& pick : plan.picks) result += describe_pick(plan, pick);
   if (plan.reuses_scores) result += "  A variation that leaves the inputs as they were reuses the score.\n";

@@ -17,7 +17,7 @@ namespace inloop::detail::columns {
 using Element = std::array<std::byte, 8>;
 
 struct Feature {
-  const Node* node = nullptr;
+  const Formula* node = nullptr;
   std::string text;
   std::string note;  ///< What has replaced a variable of the model's file, or parts of it.
   std::optional<Scaling> scaling;

@@ -123,9 +123,6 @@ void make_set(Feed& feed, bool on_first_axis) {
 
 void limit_length(Feed& feed, const InputSpec& spec) {
   const std::size_t values = spec.pad_values.size();
-  if (values > 1 && values != feed.features.size()) {
-    refuse(feed, ", and got ", values, " pad values for ", feed.features.size(), " columns");
-  }
   if (!limits_length(spec)) return;
   if (!feed.is_set) refuse(feed, ", and has no collection to pad or truncate");
   if (feed.ragged_axis && feed.unit != 1) refuse(feed, ", and needs one column per feature to be padded or truncated");
@@ -137,7 +134,7 @@ void limit_length(Feed& feed, const InputSpec& spec) {
   if (spec.pad_to != unset) feed.min_length = static_cast<std::int64_t>(spec.pad_to);
   if (spec.truncate_to != unset) feed.max_length = static_cast<std::int64_t>(spec.truncate_to);
   for (std::size_t i = 0; values != 0 && spec.pad_to != unset && i < feed.features.size(); ++i) {
-    feed.features[i].padding = element_of(feed, spec.pad_values[values == 1 ? 0 : i]);
+    feed.features[i].padding = element_of(feed, spec.pad_values[std::min(i, values - 1)]);
   }
 }
 

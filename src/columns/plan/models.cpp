@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "columns/plan/inputs.hpp"
 #include "core/float_traps.hpp"
 #include "core/fork.hpp"
 #include "model/model_state.hpp"
@@ -11,24 +10,6 @@
 
 namespace inloop::detail::columns {
 namespace {
-
-bool agree(const ValueInfo& a, const ValueInfo& b) {
-  return a.name == b.name && a.kind == b.kind && a.optional == b.optional && a.type == b.type &&
-         a.has_shape == b.has_shape && std::ranges::equal(a.shape, b.shape, {}, &Dimension::length, &Dimension::length);
-}
-
-void check_agree(const char* what, const Model& fold, const std::vector<ValueInfo>& first,
-                 const std::vector<ValueInfo>& other) {
-  if (!std::ranges::equal(first, other, agree)) {
-    fail("the folds' ", what, " differ: this model has ", describe(first), ", and ", printable(fold.name()), " has ",
-         describe(other));
-  }
-  for (std::size_t i = 0; i < first.size(); ++i) {
-    if (first[i].labels == other[i].labels) continue;
-    fail("the folds' ", what, " differ: ", quote(first[i].name), " holds [", join(first[i].labels, quote),
-         "] in this model, and [", join(other[i].labels, quote), "] in ", printable(fold.name()));
-  }
-}
 
 /// A custom operator may do anything.
 bool are_deterministic(const std::vector<onnx::Node>& nodes, const onnx::Model& model) {
@@ -47,13 +28,6 @@ bool are_deterministic(const std::vector<onnx::Node>& nodes, const onnx::Model& 
 }
 
 }  // namespace
-
-void check_folds_agree(const std::vector<Model>& models) {
-  for (const Model& fold : models) {
-    check_agree("inputs", fold, models[0].inputs(), fold.inputs());
-    check_agree("outputs", fold, models[0].outputs(), fold.outputs());
-  }
-}
 
 bool has_independent_rows(const Model& model, const std::vector<std::size_t>& outputs, bool written_for_one) {
   const ModelState& state = ModelState::of(model);
@@ -81,7 +55,7 @@ bool quantises_dynamically(const Model& model) {
 
 bool is_deterministic(const Model& model) {
   if (model.engine() == Engine::native) return true;
-  const onnx::Model parsed = onnx::reparse(ModelState::of(model).source);
+  const onnx::Model parsed = ModelState::of(model).reparse();
   return are_deterministic(parsed.graph.nodes, parsed) &&
          std::ranges::all_of(parsed.functions,
                              [&](const onnx::Function& function) { return are_deterministic(function.nodes, parsed); });

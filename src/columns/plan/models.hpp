@@ -7,9 +7,6 @@
 
 namespace inloop::detail::columns {
 
-/// Throws unless every fold takes and gives what the first does.
-void check_folds_agree(const std::vector<Model>& models);
-
 /// Whether it can be proved, on whichever engine the model runs, that each row of these outputs depends on that row of
 /// the inputs alone. With `written_for_one`, the model is known to take only one row at a time.
 bool has_independent_rows(const Model& model, const std::vector<std::size_t>& outputs, bool written_for_one = false);

@@ -2,7 +2,6 @@
 #include "columns/plan/pick.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -10,11 +9,10 @@
 #include "columns/plan/layout.hpp"
 #include "columns/plan/trial.hpp"
 #include "core/element.hpp"
+#include "recipe/checks.hpp"
 
 namespace inloop::detail::columns {
 namespace {
-
-bool is_dense(const ValueInfo& info) { return info.kind == ValueKind::tensor && info.type != ElementType::undefined; }
 
 bool has_length_one(const Dimension& axis) { return axis.length == 1; }
 
@@ -42,8 +40,8 @@ std::optional<std::vector<Dimension>> row_shape(const Model& model, const std::v
   std::vector<Dimension> axes = info.shape;
   if (!axes.empty() && !axes[0].is_fixed() && is_batch_axis(info, feeds)) axes[0].length = 1;
   const auto is_unexplained = [&](const Dimension& axis) {
-    return !axis.is_fixed() && std::ranges::none_of(model.inputs(), [&](const ValueInfo& input) {
-      return !axis.name.empty() && std::ranges::count(input.shape, axis.name, &Dimension::name) != 0;
+    return !axis.is_fixed() && std::ranges::none_of(feeds, [&](const Feed& feed) {
+      return !axis.name.empty() && std::ranges::count(feed.info->shape, axis.name, &Dimension::name) != 0;
     });
   };
   if (info.has_shape && std::ranges::none_of(axes, is_unexplained)) return axes;
@@ -52,20 +50,8 @@ std::optional<std::vector<Dimension>> row_shape(const Model& model, const std::v
 }
 
 std::optional<std::size_t> class_index(const Pick& pick, const OutputSpec& spec) {
-  const ValueInfo& info = *pick.info;
-  const std::vector<std::string>& labels = pick.labels;
-  if (!spec.has_label) return spec.index == unset ? std::nullopt : std::optional(spec.index);
-  if (spec.index != unset) fail("give either an index or a label, not both");
-  const auto found = std::ranges::find(labels, spec.label);
-  if (found != labels.end()) return found - labels.begin();
-  if (spec.label_may_be_index && info.labels.empty()) {
-    std::size_t position = 0;
-    const char* const last = spec.label.data() + spec.label.size();
-    const auto [end, error] = std::from_chars(spec.label.data(), last, position);
-    if (error == std::errc() && end == last) return position;
-  }
-  fail("output ", quote(info.name), " has no label ", quote(spec.label),
-       labels.empty() ? "; it has none, so give an index" : text("; its labels are ", join(labels, quote)));
+  if (spec.label) return recipe::find_label(*pick.info, pick.labels, *spec.label);
+  return spec.index == unset ? std::nullopt : std::optional(spec.index);
 }
 
 [[noreturn]] void refuse_index(const Pick& pick, std::size_t index, std::int64_t classes) {
@@ -108,26 +94,12 @@ void shape_column(Pick& pick, std::vector<Dimension> axes, const std::vector<Fee
 
 }  // namespace
 
-std::size_t find_output(const Model& model, const std::string& name) {
-  const std::vector<ValueInfo>& outputs = model.outputs();
-  const auto is_wanted = [&](const ValueInfo& info) {
-    return name.empty() ? outputs.size() == 1 || (is_dense(info) && is_floating(info.type)) : info.name == name;
-  };
-  if (std::ranges::count_if(outputs, is_wanted) == 0 ||
-      (name.empty() && std::ranges::count_if(outputs, is_wanted) > 1)) {
-    fail(name.empty() ? "say which output to use" : text("there is no output ", quote(name)), "; the outputs are ",
-         join(outputs, [](const ValueInfo& info) { return text(quote(info.name), " ", info); }));
-  }
-  return std::ranges::find_if(outputs, is_wanted) - outputs.begin();
-}
-
 Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputSpec& spec,
                const std::vector<std::string>& names) {
   Pick pick;
-  pick.output = find_output(model, spec.output);
+  pick.output = recipe::find_output(model, spec.output);
   pick.info = &model.outputs()[pick.output];
   const ValueInfo& info = *pick.info;
-  if (!is_dense(info)) fail("output ", quote(info.name), " is ", info, ", and only a dense tensor can be a column");
 
   std::optional<std::vector<Dimension>> axes = row_shape(model, feeds, pick.output);
   pick.labels = info.labels;

@@ -35,9 +35,6 @@ struct Pick {
   std::int64_t to_bytes = 0;
 };
 
-/// The output of that name, or the default one for none. Throws if there is no such output.
-std::size_t find_output(const Model& model, const std::string& name);
-
 /// Sets all but `otherwise` and the column's depth. The result points into `model`. `names` serve as the labels of an
 /// output that has none, and as many classes.
 Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputSpec& spec,

@@ -6,11 +6,13 @@
 #include <span>
 
 #include "columns/formula/parse.hpp"
-#include "columns/plan/inputs.hpp"
 #include "columns/plan/models.hpp"
 #include "columns/plan/sets.hpp"
+#include "columns/plan/variables.hpp"
 #include "core/element.hpp"
 #include "model/model_state.hpp"
+#include "recipe/checks.hpp"
+#include "recipe/inputs.hpp"
 
 namespace inloop::detail::columns {
 namespace {
@@ -18,36 +20,38 @@ namespace {
 class Planner {
  public:
   Planner(const Spec& spec, const Schema& schema, Plan& plan)
-      : spec_(spec), schema_(schema), plan_(plan), models_(spec.models), model_(models_[0]) {}
+      : spec_(spec),
+        schema_(schema),
+        plan_(plan),
+        models_(recipe::models_to_run(spec)),
+        model_(models_[0]),
+        specs_(spec.inputs) {}
 
   void plan() {
-    check_folds();
+    plan_.formulas.rename(spec_.renames);
     read_features();
     find_outputs();
     lay_out_feeds();
     find_rows();
     if (!spec_.where.empty()) plan_.where = row_formula("where", spec_.where);
     if (!spec_.fold.empty()) add_fold();
+    plan_.formulas.check_renames();
     for (const OutputSpec& output : spec_.outputs) add_pick(output);
     prepare_models();
   }
 
  private:
-  const Node* read(const std::string& text) { return of_numbers(parse(plan_.formulas, schema_, text)); }
-
-  void check_folds() const {
-    if (models_.size() > 1 && spec_.fold.empty()) {
-      fail("there are ", models_.size(), " models, so give fold: a formula for the position of the one to run");
-    }
-    check_folds_agree(models_);
-  }
+  const Formula* read(const std::string& text) { return of_numbers(parse(plan_.formulas, schema_, text)); }
 
   void read_features() {
-    const Renames renames = renames_in(model_, spec_.inputs);
+    const Renames& renames = spec_.variables;
     for (Model& model : models_) {
       Variables variables(model, schema_, plan_.formulas, renames);
       variables.check_renames(false);
-      if (&model == &model_) specs_ = name_inputs(model, spec_.inputs, variables);
+      for (InputSpec& input : specs_) {
+        if (!input.are_defaults || &model != &model_) continue;
+        input.columns = variables.defaults(model.inputs()[recipe::find_input(model, input.name)]);
+      }
       model = variables.with_categories_of(specs_[0]);
     }
     Variables variables(model_, schema_, plan_.formulas, renames);
@@ -63,7 +67,7 @@ class Planner {
       const Feed& feed = plan_.feeds[i];
       for (std::size_t k = 0; feed.mask_of.empty() && k < feed.features.size(); ++k) {
         std::string note;
-        const Node* const node = variables.as_taken(variables.read(specs_[i], *feed.info, k, note), *feed.info, k);
+        const Formula* const node = variables.as_taken(variables.read(specs_[i], *feed.info, k, note), *feed.info, k);
         if (node == feed.features[k].node) continue;
         fail("the folds differ: this model and ", printable(other.name()),
              " have other categories or another meaning for ", quote(feed.features[k].text));
@@ -73,19 +77,13 @@ class Planner {
 
   void add_feed(const InputSpec& spec, Variables& variables) {
     Feed& feed = plan_.feeds.emplace_back();
-    feed.input = find_input(model_, spec.name);
+    feed.input = recipe::find_input(model_, spec.name);
     feed.info = &model_.inputs()[feed.input];
     feed.mask_of = spec.mask_of;
-    if (spec.pad_to != unset && spec.truncate_to != unset && spec.pad_to > spec.truncate_to) {
-      fail("input ", quote(spec.name), " expects ", *feed.info, ", and its pad_to is more than its truncate_to");
-    }
+    if (!spec.row_shape.empty()) pin_row(feed, spec.row_shape);
     if (!spec.mask_of.empty()) {
       feed.features.push_back({plan_.formulas.constant(Integer{spec.invert ? 0 : 1}), spec.invert ? "0" : "1"});
       return choose_type(feed);
-    }
-    if (!spec.scalings.empty() && spec.scalings.size() != spec.columns.size()) {
-      fail("input ", quote(spec.name), " has ", spec.scalings.size(), " scalings for ", spec.columns.size(),
-           " columns");
     }
     variables.check_order(spec, *feed.info);
     for (std::size_t i = 0; i < spec.columns.size(); ++i) {
@@ -94,23 +92,33 @@ class Planner {
       feed.depth = std::max(feed.depth, feature.node->depth);
     }
     choose_type(feed);
-    for (std::size_t i = 0; i < spec.columns.size(); ++i) choose_conversion(feed, spec, i);
+    for (std::size_t i = 0; i < spec.columns.size() && feed.type != ElementType::string; ++i) {
+      choose_conversion(feed, spec, i);
+    }
     feed.copies_floats = feed.type == ElementType::float32 && std::ranges::all_of(feed.features, [&](const Feature& f) {
                            return f.copy && f.node->element == feed.type;
                          });
     if (!spec.group.index.empty()) add_group(feed, spec.group);
   }
 
+  void pin_row(Feed& feed, const std::vector<std::size_t>& lengths) {
+    ValueInfo& info = plan_.pinned.emplace_back(*feed.info);
+    std::transform(lengths.rbegin(), lengths.rend(), info.shape.rbegin(),
+                   [](std::size_t length) { return Dimension{static_cast<std::int64_t>(length)}; });
+    feed.info = &info;
+  }
+
   void choose_type(Feed& feed) const {
     const auto is_precise = [](const Feature& feature) {
-      const Node& node = *feature.node;
-      return node.kind == Node::Kind::column ? !fits_float32(node.element) : !node.is_truth;
+      const Formula& node = *feature.node;
+      return node.kind == Formula::Kind::column ? !fits_float32(node.element) : !node.is_truth;
     };
     const auto compares_precisely = [](const Model& model) { return ModelState::of(model).forest != nullptr; };
     const bool is_float64 =
         std::ranges::any_of(models_, compares_precisely) && std::ranges::any_of(feed.features, is_precise);
     const ElementType type = feed.type = is_float64 ? ElementType::float64 : feed.info->type;
     feed.element_bytes = static_cast<std::int64_t>(element_size(type));
+    if (type == ElementType::string) return;
     feed.repeat = row_copier(type, type);
     feed.from_reals = is_floating(type) ? row_copier(ElementType::float64, type) : nullptr;
     feed.from_signed = row_copier(ElementType::int64, type);
@@ -119,11 +127,11 @@ class Planner {
 
   static void choose_conversion(Feed& feed, const InputSpec& spec, std::size_t i) {
     Feature& feature = feed.features[i];
-    const Node& node = *feature.node;
-    const bool is_column = node.kind == Node::Kind::column;
+    const Formula& node = *feature.node;
+    const bool is_column = node.kind == Formula::Kind::column;
     if (!spec.scalings.empty()) {
       // weaver reads every variable as a real, so an input of integers takes any value that is whole once scaled.
-      const auto [median, factor, lower, upper, replacement] = spec.scalings[i];
+      const auto [median, factor, lower, upper, replacement, is_name] = spec.scalings[i];
       if (!feed.from_reals && (median != std::trunc(median) || factor != std::trunc(factor))) {
         fail("input ", quote(spec.name), " expects ", *feed.info, ", so ", quote(feature.text), " cannot be scaled");
       }
@@ -139,8 +147,8 @@ class Planner {
     }
   }
 
-  const Node* flat(const char* what, const std::string& text) {
-    const Node* const node = read(text);
+  const Formula* flat(const char* what, const std::string& text) {
+    const Formula* const node = read(text);
     if (node->depth != 1) fail("a group's ", what, " must be a flat collection, and ", quote(text), " is not");
     return node;
   }
@@ -150,7 +158,7 @@ class Planner {
     const Group made{spec, flat("index", spec.index), spec.sort_by.empty() ? nullptr : flat("sort_by", spec.sort_by)};
     if (made.index->is_truth) fail("a group's index must be a position, and ", quote(spec.index), " is true or false");
     if (!spec.count.empty()) {
-      const Node* const count = read(spec.count);
+      const Formula* const count = read(spec.count);
       if (count->depth == 2) fail("a group's count must be a number or a flat collection, not ", quote(spec.count));
       merge(plan_.row_lengths[0], (count->depth == 0 ? plan_.formulas.count(count) : count)->lengths[0]);
     }
@@ -165,13 +173,9 @@ class Planner {
   }
 
   void find_outputs() {
-    if (spec_.outputs.empty()) fail("no new column was named");
     for (const OutputSpec& output : spec_.outputs) {
-      const std::size_t index = find_output(model_, output.output);
+      const std::size_t index = recipe::find_output(model_, output.output);
       if (std::ranges::count(plan_.outputs, index) == 0) plan_.outputs.push_back(index);
-      if (std::ranges::count(spec_.outputs, output.column, &OutputSpec::column) > 1) {
-        fail("the new column ", quote(output.column), " is named twice");
-      }
     }
   }
 
@@ -224,8 +228,8 @@ class Planner {
     }
   }
 
-  const Node* row_formula(const char* what, const std::string& text) {
-    const Node* const node = read(text);
+  const Formula* row_formula(const char* what, const std::string& text) {
+    const Formula* const node = read(text);
     if (node->depth > plan_.row_depth) {
       fail(what, " ", quote(text), " has a value for each ", level_names[node->depth], ", but the model scores each ",
            level_names[plan_.row_depth], " as a whole");
@@ -235,8 +239,8 @@ class Planner {
   }
 
   void add_fold() {
-    const Node& fold = *(plan_.fold = row_formula("fold", spec_.fold));
-    reads_any(fold, [&](const Node& column) {
+    const Formula& fold = *(plan_.fold = row_formula("fold", spec_.fold));
+    reads_any(fold, [&](const Formula& column) {
       plan_.formulas.columns()[column.column].is_in_fold = true;
       return false;
     });
@@ -245,18 +249,13 @@ class Planner {
     }
     const bool is_position =
         fold.real >= 0 && fold.real < static_cast<double>(models_.size()) && fold.real == std::trunc(fold.real);
-    if (fold.kind == Node::Kind::constant && !is_position) {
+    if (fold.kind == Formula::Kind::constant && !is_position) {
       fail("fold ", quote(spec_.fold), " is not a position among the ", models_.size(), " models");
     }
   }
 
-  std::vector<std::string> output_names() const {
-    const auto found = std::ranges::find_if(specs_, [](const InputSpec& spec) { return !spec.output_names.empty(); });
-    return found == specs_.end() ? std::vector<std::string>() : found->output_names;
-  }
-
   void add_pick(const OutputSpec& output) {
-    Pick& pick = plan_.picks.emplace_back(plan_pick(model_, plan_.feeds, output, output_names()));
+    Pick& pick = plan_.picks.emplace_back(plan_pick(model_, plan_.feeds, output, recipe::output_names(spec_)));
     if (plan_.where) set_otherwise(pick, spec_.otherwise);
     const bool objects_have_sets =
         std::ranges::any_of(plan_.feeds, [](const Feed& feed) { return feed.is_set && feed.members.level == 2; });
@@ -281,7 +280,9 @@ class Planner {
       plan_.folds.push_back({model, may_batch ? state.row_models.find(state, axis) : nullptr,
                              model.engine() == Engine::ort && plan_.outputs.size() != model.outputs().size()});
     }
-    plan_.reuses_scores = plan_.calls == Calls::varied_events && std::ranges::all_of(models_, is_deterministic);
+    const bool has_strings = std::ranges::count(plan_.feeds, ElementType::string, &Feed::type) != 0;
+    plan_.reuses_scores =
+        plan_.calls == Calls::varied_events && !has_strings && std::ranges::all_of(models_, is_deterministic);
   }
 
   const Spec& spec_;
@@ -294,8 +295,7 @@ class Planner {
 
 }  // namespace
 
-Plan::Plan(const Spec& spec, const Schema& schema, Calls how)
-    : calls(how), fold_text(spec.fold), where_text(spec.where), otherwise(spec.otherwise) {
+Plan::Plan(Spec asked, const Schema& schema, Calls how) : spec(std::move(asked)), calls(how) {
   Planner(spec, schema, *this).plan();
 }
 

@@ -13,9 +13,9 @@ inline constexpr std::array<const char*, max_depth + 1> level_names = {"event", 
 
 struct Group {
   GroupSpec spec;
-  const Node* index = nullptr;
-  const Node* sort_by = nullptr;  ///< May be null.
-  Lengths lengths;                ///< Of the flat collections.
+  const Formula* index = nullptr;
+  const Formula* sort_by = nullptr;  ///< May be null.
+  Lengths lengths;                   ///< Of the flat collections.
 };
 
 struct Fold {
@@ -28,15 +28,17 @@ struct Fold {
 /// Holds pointers into itself, so it stays where it is made.
 struct Plan {
   /// Errors are thrown without the model's name.
-  Plan(const Spec& spec, const Schema& schema, Calls how);
+  Plan(Spec asked, const Schema& schema, Calls how);
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
 
+  Spec spec;
   Calls calls;
   Formulas formulas;
   std::vector<Fold> folds;
-  std::vector<Feed> feeds;  ///< In the model's order.
+  std::vector<Feed> feeds;       ///< In the model's order.
+  std::deque<ValueInfo> pinned;  ///< The inputs that have a row_shape, with that.
   std::vector<Group> groups;
   std::vector<Pick> picks;
   std::vector<NewColumn> new_columns;
@@ -44,11 +46,8 @@ struct Plan {
 
   int row_depth = 0;
   std::array<Lengths, max_depth> row_lengths;  ///< For the levels 1 and 2, as far as the rows go.
-  const Node* fold = nullptr;
-  const Node* where = nullptr;
-  std::string fold_text;
-  std::string where_text;
-  double otherwise;
+  const Formula* fold = nullptr;
+  const Formula* where = nullptr;
   bool adds_row_axis = false;  ///< The batched models have a first axis that the model itself lacks.
   bool reuses_scores = false;
 };

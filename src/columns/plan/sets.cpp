@@ -6,11 +6,11 @@
 #include <set>
 #include <tuple>
 
-#include "columns/plan/inputs.hpp"
 #include "columns/plan/layout.hpp"
 #include "columns/plan/models.hpp"
 #include "columns/plan/trial.hpp"
 #include "core/text.hpp"
+#include "recipe/inputs.hpp"
 
 namespace inloop::detail::columns {
 namespace {
@@ -206,7 +206,7 @@ class SetChooser {
   }
 
   const Feed& feed_of(const std::string& name) const {
-    const auto found = std::ranges::find(feeds_, find_input(model_, name), &Feed::input);
+    const auto found = std::ranges::find(feeds_, recipe::find_input(model_, name), &Feed::input);
     if (found == feeds_.end()) fail("input ", quote(name), " has a mask but no columns");
     return *found;
   }

@@ -16,6 +16,10 @@ constexpr std::int64_t trial_length = 32;
 
 /// No value is zero, nor becomes zero as an integer: ONNX Runtime ends the process on an integer division by it.
 void set_value(const Feed& feed, std::byte* to, double real, std::int64_t integer) {
+  if (feed.type == ElementType::string) {
+    *reinterpret_cast<std::string*>(to) = text(integer);
+    return;
+  }
   if (feed.from_reals) {
     return row_copier(ElementType::float64, feed.info->type)(reinterpret_cast<std::byte*>(&real), 0, to, 0, 1);
   }

@@ -9,6 +9,7 @@
 #include "columns/formula/tree_formula.hpp"
 #include "formats/formats.hpp"
 #include "model/model_state.hpp"
+#include "recipe/inputs.hpp"
 
 namespace inloop::detail::columns {
 namespace {
@@ -80,13 +81,13 @@ Variables::Variables(const Model& model, const Schema& schema, Formulas& formula
 }
 
 std::vector<std::string> Variables::defaults(const ValueInfo& input) {
-  if (input.labels.empty()) return {input.name};
   // LightGBM makes up names for a plain array.
-  const bool may_be_unnamed = library_ == Library::lightgbm && renames_.empty() && input.labels[0] == "Column_0";
+  const bool may_be_unnamed =
+      library_ == Library::lightgbm && renames_.empty() && !input.labels.empty() && input.labels[0] == "Column_0";
   if (may_be_unnamed && !formulas_.column(schema_, input.labels[0]) && formulas_.column(schema_, input.name)) {
     return {input.name};
   }
-  return input.labels;
+  return recipe::default_columns(input);
 }
 
 void Variables::check_order(const InputSpec& spec, const ValueInfo& input) const {
@@ -112,14 +113,16 @@ void Variables::check_renames(bool are_read) const {
   }
 }
 
-const Node* Variables::find(const std::string& name, std::string& note) {
+const Formula* Variables::find(const std::string& name, std::string& note) {
   if (const auto found = renames_.find(altered(name)); found != renames_.end()) {
     used_.insert(found->first);
     const std::string replacement = text(name, " = ", found->second);
     if (note.find(replacement) == std::string::npos) note += text(note.empty() ? "" : ", ", replacement);
     return parse(formulas_, schema_, found->second);
   }
-  if (library_ != Library::lightgbm || name.find('_') == std::string::npos) return formulas_.column(schema_, name);
+  if (library_ != Library::lightgbm || name.find('_') == std::string::npos || formulas_.is_renamed(name)) {
+    return formulas_.column(schema_, name);
+  }
   if (!spaced_) {
     spaced_.emplace();
     for (const std::string& column : schema_.names()) spaced_->emplace(altered(column), column);
@@ -137,19 +140,19 @@ const Node* Variables::find(const std::string& name, std::string& note) {
 }
 
 /// CMSSW fills a mask with ones, so few tables have it.
-const Node* Variables::named_by_weaver(const InputSpec& spec, const std::string& name) {
-  if (const Node* const node = formulas_.column(schema_, name)) return node;
+const Formula* Variables::named_by_weaver(const InputSpec& spec, const std::string& name) {
+  if (const Formula* const node = formulas_.column(schema_, name)) return node;
   if (name.ends_with(spec.columns.size() == 1 ? "mask" : "_mask") || name == "mask") {
     return formulas_.constant(Integer{1});
   }
   fail(no_column(schema_, name));
 }
 
-const Node* Variables::read(const InputSpec& spec, const ValueInfo& input, std::size_t position, std::string& note) {
+const Formula* Variables::read(const InputSpec& spec, const ValueInfo& input, std::size_t position, std::string& note) {
   const std::string& given = spec.columns[position];
-  if (position < spec.are_names.size() && spec.are_names[position]) {
-    const Node* const node = named_by_weaver(spec, given);
-    if (node->kind == Node::Kind::constant) note = text(given, " = 1");
+  if (position < spec.scalings.size() && spec.scalings[position].is_name) {
+    const Formula* const node = named_by_weaver(spec, given);
+    if (node->kind == Formula::Kind::constant) note = text(given, " = 1");
     return node;
   }
   const bool is_variable =
@@ -159,10 +162,10 @@ const Node* Variables::read(const InputSpec& spec, const ValueInfo& input, std::
     return parse_tree_formula(formulas_, schema_, given, {find_name, number_of(model_, formats::root_version_key)});
   }
   if (!is_variable && !spec.are_defaults) return parse(formulas_, schema_, given);
-  if (const Node* const node = find(given, note)) return node;
+  if (const Formula* const node = find(given, note)) return node;
   // A user who types a variable may mean it as a formula, but not as a number.
-  const Node* const formula = spec.are_defaults ? nullptr : parse(formulas_, schema_, given);
-  if (formula && formula->kind != Node::Kind::constant) return formula;
+  const Formula* const formula = spec.are_defaults ? nullptr : parse(formulas_, schema_, given);
+  if (formula && formula->kind != Formula::Kind::constant) return formula;
   const bool looks_like_formula = given.find_first_of("+-*/([") != std::string::npos;
   fail(no_column(schema_, given),
        looks_like_formula && is_variable
@@ -170,9 +173,9 @@ const Node* Variables::read(const InputSpec& spec, const ValueInfo& input, std::
            : "");
 }
 
-const Node* Variables::categorised(const Node* node, const std::string& variable, const Categories& known) {
+const Formula* Variables::categorised(const Formula* node, const std::string& variable, const Categories& known) {
   using enum Categories::Kind;
-  if (node->kind != Node::Kind::column) return node;
+  if (node->kind != Formula::Kind::column) return node;
   const ColumnType& type = formulas_.columns()[node->column].type;
   if (!node->is_text && (!type.is_category || (known.kind() == none && type.has_own_codes))) return node;
   if (!node->is_text && known.kind() == none) {
@@ -208,11 +211,16 @@ const Node* Variables::categorised(const Node* node, const std::string& variable
   return formulas_.lookup(node, std::move(lookup));
 }
 
-const Node* Variables::as_taken(const Node* node, const ValueInfo& input, std::size_t position) {
+const Formula* Variables::as_taken(const Formula* node, const ValueInfo& input, std::size_t position) {
+  if (input.type == ElementType::string) {
+    if (!node->is_text)
+      fail("input ", quote(input.name), " expects ", input, ", but ", quote(node->text), " has numbers");
+    return node;
+  }
   if (library_ != Library::xgboost && library_ != Library::lightgbm) return of_numbers(node);
   const std::string variable = position < input.labels.size() ? input.labels[position] : text(position);
   node = categorised(node, variable, position < categories_.size() ? categories_[position] : Categories());
-  const auto has_nulls = [&](const Node& column) { return formulas_.columns()[column.column].type.has_nulls; };
+  const auto has_nulls = [&](const Formula& column) { return formulas_.columns()[column.column].type.has_nulls; };
   return reads_any(*node, has_nulls) ? formulas_.or_nan(node) : node;
 }
 
@@ -224,8 +232,8 @@ Model Variables::with_categories_of(const InputSpec& spec) {
   for (std::size_t i = 0;
        lists != 0 && state.forest && spec.columns.size() == input.labels.size() && i < spec.columns.size(); ++i) {
     std::string note;
-    const Node& node = *read(spec, input, i, note);
-    if (node.is_text || (node.kind == Node::Kind::column && formulas_.columns()[node.column].type.is_category)) {
+    const Formula& node = *read(spec, input, i, note);
+    if (node.is_text || (node.kind == Formula::Kind::column && formulas_.columns()[node.column].type.is_category)) {
       named.push_back(input.labels[i]);
     }
   }

@@ -12,9 +12,6 @@
 
 namespace inloop::detail::columns {
 
-/// The columns or formulas that the user gives for some variables, or for names within TMVA's.
-using Renames = std::map<std::string, std::string>;
-
 enum class Library : std::uint8_t { other, tmva, xgboost, lightgbm };
 
 /// What a library makes of a column's name.
@@ -33,18 +30,18 @@ class Variables {
   void check_renames(bool are_read) const;
 
   /// The formula of one of a spec's columns. `note` is set to what has replaced a variable or a part of it.
-  const Node* read(const InputSpec& spec, const ValueInfo& input, std::size_t position, std::string& note);
+  const Formula* read(const InputSpec& spec, const ValueInfo& input, std::size_t position, std::string& note);
   /// What the model takes for such a formula: a category's number or code, and NaN for a null.
-  const Node* as_taken(const Node* node, const ValueInfo& input, std::size_t position);
+  const Formula* as_taken(const Formula* node, const ValueInfo& input, std::size_t position);
 
   /// The model, or one that knows which variables were pandas categories, if its file does not and `spec` shows it.
   Model with_categories_of(const InputSpec& spec);
 
  private:
   std::string altered(const std::string& name) const { return as_spelt_by(library_, name); }
-  const Node* find(const std::string& name, std::string& note);
-  const Node* named_by_weaver(const InputSpec& spec, const std::string& name);
-  const Node* categorised(const Node* node, const std::string& variable, const formats::Categories& known);
+  const Formula* find(const std::string& name, std::string& note);
+  const Formula* named_by_weaver(const InputSpec& spec, const std::string& name);
+  const Formula* categorised(const Formula* node, const std::string& variable, const formats::Categories& known);
 
   const Model& model_;
   const Schema& schema_;

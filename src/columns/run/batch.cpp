@@ -3,23 +3,16 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "columns/run/fill.hpp"
-#include "core/interrupt.hpp"
+#include "rows/batching.hpp"
 
 namespace inloop::detail::columns {
 namespace {
 
-/// Past a few hundred rows, the weights have been paid for and nothing more is gained.
-constexpr std::size_t max_call_rows = 256;
-
-/// A call's inputs, and the intermediate values that they lead to, should stay in the L2 cache. A set's members lead to
-/// far more of them than a row's features do, and a long set fills the kernels' tiles alone.
-constexpr std::size_t row_call_bytes = std::size_t{32} << 10;
-constexpr std::size_t set_call_bytes = std::size_t{4} << 10;
-
 /// Of thousands of features, still so many rows are filled together: each column then gives whole cache lines.
-constexpr std::size_t least_wide_rows = 32;
+constexpr std::int64_t least_wide_rows = 32;
 
 template <class T>
 void append(std::string& bytes, const T& value) {
@@ -41,7 +34,7 @@ std::byte* shape_input(ContextState& context, const Plan& plan, const Feed& feed
 }
 
 void refuse_fold(const Plan& plan, const std::string& value) {
-  fail("fold ", quote(plan.fold_text), " is ", value, ", which is not a position among the ", plan.folds.size(),
+  fail("fold ", quote(plan.spec.fold), " is ", value, ", which is not a position among the ", plan.folds.size(),
        " models");
 }
 
@@ -136,18 +129,17 @@ void Batch::score_fold(const Fold& fold, std::span<std::int64_t> rows) {
   }
   const bool has_members =
       std::ranges::any_of(plan_.feeds, [](const Feed& f) { return f.is_set && f.features.size() > 1; });
-  const std::size_t call_bytes = has_members ? set_call_bytes : row_call_bytes;
-  const std::size_t least = has_sets_ ? 1 : least_wide_rows;
+  const std::int64_t call_bytes = has_members ? set_call_bytes : row_call_bytes;
+  const std::int64_t least = has_sets_ ? 1 : least_wide_rows;
   while (!rows.empty()) {
-    const std::size_t row_bytes = shape_inputs(rows[0]);
-    std::size_t count = fold.batched ? std::min<std::size_t>(rows.size(), max_call_rows) : 1;
-    if (count * row_bytes > call_bytes) count = std::max(call_bytes / row_bytes, std::min(count, least));
+    const auto row_bytes = static_cast<std::int64_t>(shape_inputs(rows[0]));
+    std::int64_t count = fold.batched ? rows_per_call(std::ssize(rows), row_bytes, call_bytes, least) : 1;
     while (has_sets_ && compare_lengths(rows[0], rows[count - 1]) != 0) --count;
     const Run run = rows.first(count);
-    if (plan_.reuses_scores && row_bytes <= fold.model.options().max_workspace_bytes) {
-      call_for_new_rows(fold, run);
+    if (plan_.reuses_scores && std::cmp_less_equal(row_bytes, fold.model.options().max_workspace_bytes)) {
+      call_for_new_rows(fold, run, row_bytes);
     } else {
-      call(fold, run, 0, [&](std::size_t i, Run part, std::size_t, std::byte* to) { fill(i, part, to); });
+      call(fold, run, row_bytes, [&](std::size_t i, Run part, std::size_t, std::byte* to) { fill(i, part, to); });
     }
     rows = rows.subspan(count);
     if (plan_.calls == Calls::batches) poll_interrupt();
@@ -162,7 +154,8 @@ void Batch::fill(std::size_t index, Run rows, std::byte* to) {
   for (std::size_t i = 0; i < rows.size(); ++i, to += row_bytes) {
     const Coordinate coordinate = coordinates[rows[i]];
     const std::int64_t count = counts_[(rows[i] * shapes_.size()) + index];
-    if (i > 0 && feed.members.level == 1 && coordinate.event == coordinates.at[0][rows[i - 1]]) {
+    if (i > 0 && feed.members.level == 1 && feed.type != ElementType::string &&
+        coordinate.event == coordinates.at[0][rows[i - 1]]) {
       copy_bytes(to, to - row_bytes, row_bytes);
     } else {
       fill_set(feed, members_.coordinates(feed, coordinate, count), feed.padded(count), to);
@@ -170,37 +163,29 @@ void Batch::fill(std::size_t index, Run rows, std::byte* to) {
   }
 }
 
-/// `first` is the position of these rows in their run.
+/// `fill_input` gets an input's position, some of the rows, their position among all, and the memory to fill.
 template <class Fill>
-void Batch::call(const Fold& fold, Run rows, std::size_t first, const Fill& fill_input) {
-  try {
-    const std::int64_t count = std::ssize(rows);
-    const ModelState& model = model_for(fold, count);
-    const Claim slot(&model.pool.claim(model));
-    ContextState& context = slot->state;
-    context.begin_lease();
+void Batch::call(const Fold& fold, Run rows, std::int64_t row_bytes, const Fill& fill_input) {
+  const auto call_model = [&](ContextState& context, std::int64_t first, std::int64_t count) {
+    const Run part = rows.subspan(first, count);
     if (fold.selects_outputs) {
       context.want_outputs(false);
       for (const std::size_t output : plan_.outputs) context.want_output(output);
     }
     for (std::size_t i = 0; i < shapes_.size(); ++i) {
-      fill_input(i, rows, first, shape_input(context, plan_, plan_.feeds[i], shapes_[i], count));
+      fill_input(i, part, first, shape_input(context, plan_, plan_.feeds[i], shapes_[i], count));
     }
     context.run();
     for (std::size_t i = 0; i < scores_.size(); ++i) {
       const Pick& pick = plan_.picks[i];
-      scores_[i].store(pick.find_values(context.output(pick.output), count), rows);
+      scores_[i].store(pick.find_values(context.output(pick.output), count), part);
     }
-    return;
-  } catch (const Error&) {
-    if (rows.size() == 1) throw;
-  }
-  // Alone, the rows may fit the workspace, or else give the error that every front end gives.
-  for (std::size_t i = 0; i < rows.size(); ++i) call(fold, rows.subspan(i, 1), first + i, fill_input);
+  };
+  Batcher(ModelState::of(fold.model), fold.batched, call_model).run(0, std::ssize(rows), row_bytes);
 }
 
 /// A row's key is its fold, and the shapes and bytes of its inputs.
-void Batch::call_for_new_rows(const Fold& fold, Run rows) {
+void Batch::call_for_new_rows(const Fold& fold, Run rows, std::int64_t row_bytes) {
   const auto bytes_of = [&](std::size_t i) { return shapes_[i].count() * plan_.feeds[i].element_bytes; };
   for (std::size_t i = 0; i < staged_.size(); ++i) {
     staged_[i].reserve(rows.size() * bytes_of(i));
@@ -227,7 +212,7 @@ void Batch::call_for_new_rows(const Fold& fold, Run rows) {
   }
   if (new_rows_.empty()) return;
 
-  call(fold, new_rows_, 0, [&](std::size_t i, Run part, std::size_t first, std::byte* to) {
+  call(fold, new_rows_, row_bytes, [&](std::size_t i, Run part, std::size_t first, std::byte* to) {
     const std::size_t bytes = bytes_of(i);
     for (std::size_t k = 0; k < part.size(); ++k) {
       copy_bytes(to + (k * bytes), staged_[i].data() + (new_positions_[first + k] * bytes), bytes);

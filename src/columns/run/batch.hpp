@@ -49,8 +49,8 @@ class Batch {
   std::size_t shape_inputs(std::int64_t row);
   void fill(std::size_t index, Run rows, std::byte* to);
   template <class Fill>
-  void call(const Fold& fold, Run rows, std::size_t first, const Fill& fill_input);
-  void call_for_new_rows(const Fold& fold, Run rows);
+  void call(const Fold& fold, Run rows, std::int64_t row_bytes, const Fill& fill_input);
+  void call_for_new_rows(const Fold& fold, Run rows, std::int64_t row_bytes);
 
   const Plan& plan_;
   Rows rows_;

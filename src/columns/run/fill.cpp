@@ -27,7 +27,7 @@ const std::byte* find_run(const Feature& feature, const Coordinates& coordinates
 }
 
 /// For a float32 column of scalars or of flat collections, and a float32 input.
-void gather_floats(const Node& node, const Coordinates& coordinates, std::byte* to, std::int64_t step) {
+void gather_floats(const Formula& node, const Coordinates& coordinates, std::byte* to, std::int64_t step) {
   const ColumnView& column = coordinates.columns[node.column];
   const auto* const from = static_cast<const std::byte*>(column.values);
   const std::int64_t* const events = coordinates.at[0];
@@ -42,7 +42,7 @@ void gather_floats(const Node& node, const Coordinates& coordinates, std::byte* 
 void scale(const Scaling& scaling, double* values, std::size_t count) {
   // CMSSW takes a larger one for a placeholder, as FLT_MAX often is.
   constexpr double largest = 1e32;
-  const auto [median, factor, lower, upper, replacement] = scaling;
+  const auto [median, factor, lower, upper, replacement, is_name] = scaling;
   for (std::size_t i = 0; i < count; ++i) {
     const double value = ((std::abs(values[i]) <= largest ? values[i] : replacement) - median) * factor;
     values[i] = std::min(std::max(value, lower), upper);
@@ -50,7 +50,7 @@ void scale(const Scaling& scaling, double* values, std::size_t count) {
 }
 
 [[noreturn]] void refuse_value(const Feature& feature, const Error& error) {
-  fail(feature.node->kind == Node::Kind::column ? "column " : "", quote(feature.text), ": ", error.what());
+  fail(feature.node->kind == Formula::Kind::column ? "column " : "", quote(feature.text), ": ", error.what());
 }
 
 /// Only scaled values come here for an input of integers.
@@ -98,6 +98,16 @@ void write_integers(const Feed& feed, const Feature& feature, const Coordinates&
   }
 }
 
+[[gnu::noinline]] void write_strings(const Formula& column, const Coordinates& coordinates, std::byte* to,
+                                     std::int64_t step) {
+  const ColumnView& view = coordinates.columns[column.column];
+  for (std::size_t i = 0; i < coordinates.count; ++i, to += step) {
+    *reinterpret_cast<std::string*>(to) =
+        column.strings ? column.strings->at(static_cast<std::size_t>(value_at<double>(column, coordinates[i])))
+                       : static_cast<const std::string*>(view.values)[position_in(view, column.depth, coordinates[i])];
+  }
+}
+
 /// `ascending` is the level at which the coordinates ascend, or -1.
 void write(const Feed& feed, const Feature& feature, const Coordinates& coordinates, int ascending, std::byte* to,
            std::int64_t step) {
@@ -110,10 +120,11 @@ void write(const Feed& feed, const Feature& feature, const Coordinates& coordina
       refuse_value(feature, error);
     }
   }
-  const Node& node = *feature.node;
+  const Formula& node = *feature.node;
   if (feed.copies_floats && node.depth < 2 && !has_missing(coordinates.columns[node.column])) {
     return gather_floats(node, coordinates, to, step);
   }
+  if (feed.type == ElementType::string) return write_strings(node, coordinates, to, step);
   for (std::size_t first = 0; first < coordinates.count; first += block_size) {
     const Coordinates block = coordinates.slice(first, std::min(block_size, coordinates.count - first));
     (feature.node->is_real || feature.scaling ? write_reals : write_integers)(feed, feature, block, to + (first * step),

@@ -40,16 +40,17 @@ void fill(const Feed& feed, const ColumnView* columns, std::int64_t rows, int de
 }  // namespace
 
 bool OneCall::suits(const Plan& plan) {
-  const auto is_per_event = [](const Node* node) { return !node || node->depth == 0; };
+  const auto is_per_event = [](const Formula* node) { return !node || node->depth == 0; };
   const auto is_small = [](const Fold& fold) {
-    const onnx::Source& source = ModelState::of(fold.model).source;
+    const onnx::Source& source = ModelState::of(fold.model).whole().source;
     return fold.model.engine() == Engine::native && source.external.empty() && source.bytes.size() <= max_model_bytes;
   };
   return plan.calls != Calls::batches && !plan.reuses_scores && plan.formulas.slots() == 0 && plan.row_depth <= 1 &&
          is_per_event(plan.fold) && is_per_event(plan.where) && std::ranges::all_of(plan.folds, is_small) &&
          std::ranges::none_of(plan.feeds, &Feed::is_set) && std::ranges::all_of(plan.picks, &Pick::is_single) &&
          std::ranges::all_of(plan.formulas.columns(), [](const Column& column) { return column.type.depth < 2; }) &&
-         std::ranges::all_of(plan.row_lengths[0], [](const Node* node) { return node->kind == Node::Kind::column; });
+         std::ranges::all_of(plan.row_lengths[0],
+                             [](const Formula* node) { return node->kind == Formula::Kind::column; });
 }
 
 OneCall::OneCall(const Plan& plan) : plan_(plan), bound_(plan.folds.size() * max_rows), values_(plan.picks.size()) {
@@ -65,7 +66,7 @@ std::int64_t OneCall::count_rows(const ColumnView* columns) const {
   const Lengths& lengths = plan_.row_lengths[0];
   const std::int64_t rows = columns[lengths[0]->column].offsets[0][1];
   std::int64_t differences = 0;
-  for (const Node* node : lengths) differences |= columns[node->column].offsets[0][1] ^ rows;
+  for (const Formula* node : lengths) differences |= columns[node->column].offsets[0][1] ^ rows;
   return differences == 0 ? rows : -1;
 }
 

@@ -65,21 +65,21 @@ void Rows::expand(int depth) {
 /// Until `where` has been applied, only the lengths of the rows are needed beside it.
 void Rows::find_needs(int depth, bool is_for_where) {
   needs_.clear();
-  const auto need = [&](const Node* node, int level) {
-    const auto may_lack = [&](const Node& column) { return has_missing(columns_[column.column]); };
+  const auto need = [&](const Formula* node, int level) {
+    const auto may_lack = [&](const Formula& column) { return has_missing(columns_[column.column]); };
     if (node && reads_any(*node, may_lack)) needs_.push_back({node, std::min(level, depth)});
   };
   if (is_for_where) return need(plan_.where, depth);
-  for (const Node* source : depth < plan_.row_depth ? plan_.row_lengths[depth] : Lengths()) need(source, depth);
+  for (const Formula* source : depth < plan_.row_depth ? plan_.row_lengths[depth] : Lengths()) need(source, depth);
   if (plan_.where && plan_.where->depth > depth) return;
   need(plan_.fold, depth);
   for (const Group& group : plan_.groups) {
-    for (const Node* node : {group.index, group.sort_by}) need(node, 0);
+    for (const Formula* node : {group.index, group.sort_by}) need(node, 0);
   }
   for (const Feed& feed : plan_.feeds) {
     const int level = feed.members.group ? 0 : feed.is_set ? feed.members.level - 1 : depth;
     for (const Feature& feature : feed.features) need(feature.node, level);
-    for (const Node* source : feed.members.lengths) need(source, level);
+    for (const Formula* source : feed.members.lengths) need(source, level);
   }
 }
 

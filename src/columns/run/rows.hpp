@@ -42,7 +42,7 @@ class PlaceList {
 
 /// Calls `use(i, value)` with the value of a node at each of any number of coordinates.
 template <class T, class Use>
-void for_each_value(const Node& node, const Coordinates& coordinates, const Use& use) {
+void for_each_value(const Formula& node, const Coordinates& coordinates, const Use& use) {
   Block<T> values;
   for (std::size_t first = 0; first < coordinates.count; first += block_size) {
     const std::size_t count = std::min(block_size, coordinates.count - first);
@@ -90,7 +90,7 @@ class Rows {
 
   /// A formula that may lack a value, and the level down to which it follows the rows.
   struct Need {
-    const Node* node;
+    const Formula* node;
     int level;
   };
   std::vector<Need> needs_;

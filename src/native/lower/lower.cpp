@@ -8,7 +8,7 @@
 
 #include "native/limits.hpp"
 #include "native/lower/late_squeezes.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::int64_t newest_ml_opset = 5;
 struct Scope {
   const onnx::Opsets* opsets;
   /// Those of the call, in a function's body.
-  const Node::Attributes* attributes = nullptr;
+  const NodeReader::Attributes* attributes = nullptr;
   Scope* parent = nullptr;
   int depth = 0;
   std::unordered_map<std::string_view, Tensor> values;
@@ -127,13 +127,14 @@ class Lowering {
     }
   }
 
-  static Node::Attributes attributes_of(const onnx::Node& node, const Scope& scope) {
-    Node::Attributes attributes;
+  static NodeReader::Attributes attributes_of(const onnx::Node& node, const Scope& scope) {
+    NodeReader::Attributes attributes;
     for (const onnx::Attribute& given : node.attributes) {
       if (given.reference.empty()) {
         attributes.emplace_back(given.name, &given);
       } else if (scope.attributes) {
-        const auto found = std::ranges::find(*scope.attributes, given.reference, &Node::Attributes::value_type::first);
+        const auto found =
+            std::ranges::find(*scope.attributes, given.reference, &NodeReader::Attributes::value_type::first);
         if (found != scope.attributes->end()) attributes.emplace_back(given.name, found->second);
       }
     }
@@ -176,7 +177,7 @@ class Lowering {
         outcomes = call(*function->second, inputs, attributes_of(node, scope), scope.depth);
       } else {
         if (!entry && name != "If") fail("the operator ", printable(name), " is not supported");
-        Node reader(
+        NodeReader reader(
             graph_, node, opset_of(node, scope), std::move(inputs), attributes_of(node, scope),
             [this, &scope](const onnx::Graph& body, const Tensors& given) { return loop_body(body, given, scope); });
         if (entry) {
@@ -260,7 +261,7 @@ class Lowering {
     return outcomes[0].values;
   }
 
-  Outcomes call(const onnx::Function& function, const Tensors& inputs, Node::Attributes attributes, int depth) {
+  Outcomes call(const onnx::Function& function, const Tensors& inputs, NodeReader::Attributes attributes, int depth) {
     for (const onnx::Attribute& fallback : function.defaults) attributes.emplace_back(fallback.name, &fallback);
     if (inputs.size() > function.inputs.size()) {
       fail("the function takes ", function.inputs.size(), " inputs, got ", inputs.size());
@@ -272,7 +273,7 @@ class Lowering {
     return lower_body(function.nodes, function.outputs, std::identity(), scope);
   }
 
-  Outcomes branch(Node& node, Scope& scope) {
+  Outcomes branch(NodeReader& node, Scope& scope) {
     const onnx::Attribute* const bodies[] = {node.attribute("then_branch", onnx::Attribute::Kind::graph),
                                              node.attribute("else_branch", onnx::Attribute::Kind::graph)};
     const auto lower_side = [&](const onnx::Attribute* body) {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/element.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
@@ -17,20 +17,20 @@ Tensor elu(const Tensor& x, double alpha) {
 /// x times a gate that is 0 at minus infinity, where the product's limit is 0 too.
 Tensor gated(const Tensor& x, const Tensor& gate) { return apply(Op::max, x, -1e30) * gate; }
 
-Results celu(Node& node) {
+Results celu(NodeReader& node) {
   const Tensor& x = node.floating();
   const float alpha = node.real("alpha", 1);
   if (!(alpha > 0)) fail("an alpha that is not positive is not supported");
   return alpha == 1 ? elu(x, 1) : where(apply(Op::less, x, 0), elu(x / alpha, 1) * alpha, x);
 }
 
-Results gelu(Node& node) {
+Results gelu(NodeReader& node) {
   const std::string_view form = node.string("approximate", "none");
   if (form != "none" && form != "tanh") fail("the approximation ", quote(form), " is not supported");
   return apply(form == "none" ? Op::gelu : Op::gelu_tanh, node[0]);
 }
 
-Results shrink(Node& node) {
+Results shrink(NodeReader& node) {
   const Tensor x = is_floating(node[0].type()) ? node[0] : cast(node[0], ElementType::float64);
   const float bias = node.real("bias", 0);
   const float lambda = node.real("lambd", 0.5);
@@ -38,12 +38,12 @@ Results shrink(Node& node) {
   return cast(where(apply(Op::less, x, -lambda), x + bias, upper), node[0].type());
 }
 
-Results softsign(Node& node) {
+Results softsign(NodeReader& node) {
   const Tensor x = clip(node.floating(), -1e30, 1e30);
   return x / (apply(Op::abs, x) + 1);
 }
 
-Results swish(Node& node) {
+Results swish(NodeReader& node) {
   const Tensor& x = node.floating();
   const float alpha = node.real("alpha", 1);
   return alpha == 1 ? apply(Op::silu, x) : x * apply(Op::sigmoid, x * alpha);
@@ -51,7 +51,7 @@ Results swish(Node& node) {
 
 /// Applies a function of rows along the node's axis. Before opset 13, a row is all the axes from that one on.
 template <class Function>
-Results along_axis(Node& node, const Function& function) {
+Results along_axis(NodeReader& node, const Function& function) {
   const Tensor& x = node.floating();
   const std::size_t axis = node.axis(x.rank(), node.opset() >= 13 ? -1 : 1);
   if (node.opset() >= 13) return move_axis(function(move_axis(x, axis, x.rank() - 1)), x.rank() - 1, axis);
@@ -68,32 +68,34 @@ Tensor hardmax(const Tensor& x) {
 
 const Operators operators = {
     {"Celu", celu},
-    {"Elu", [](Node& node) -> Results { return elu(node[0], node.real("alpha", 1)); }},
+    {"Elu", [](NodeReader& node) -> Results { return elu(node[0], node.real("alpha", 1)); }},
     {"Gelu", gelu},
     {"HardSigmoid",
-     [](Node& node) -> Results {
+     [](NodeReader& node) -> Results {
        return hard_sigmoid(node.floating(), node.real("alpha", 0.2F), node.real("beta", 0.5));
      }},
-    {"HardSwish", [](Node& node) -> Results { return gated(node[0], hard_sigmoid(node.floating(), 1.0 / 6, 0.5)); }},
-    {"Hardmax", [](Node& node) { return along_axis(node, hardmax); }},
-    {"LeakyRelu", [](Node& node) -> Results { return apply(Op::prelu, node.floating(), node.real("alpha", 0.01F)); }},
-    {"LogSoftmax", [](Node& node) { return along_axis(node, [](const Tensor& x) { return softmax(x, true); }); }},
-    {"Mish", [](Node& node) -> Results { return apply(Op::mish, node[0]); }},
-    {"PRelu", [](Node& node) -> Results { return apply(Op::prelu, node[0], node[1]); }},
-    {"Relu", [](Node& node) -> Results { return apply(Op::relu, node[0]); }},
+    {"HardSwish",
+     [](NodeReader& node) -> Results { return gated(node[0], hard_sigmoid(node.floating(), 1.0 / 6, 0.5)); }},
+    {"Hardmax", [](NodeReader& node) { return along_axis(node, hardmax); }},
+    {"LeakyRelu",
+     [](NodeReader& node) -> Results { return apply(Op::prelu, node.floating(), node.real("alpha", 0.01F)); }},
+    {"LogSoftmax", [](NodeReader& node) { return along_axis(node, [](const Tensor& x) { return softmax(x, true); }); }},
+    {"Mish", [](NodeReader& node) -> Results { return apply(Op::mish, node[0]); }},
+    {"PRelu", [](NodeReader& node) -> Results { return apply(Op::prelu, node[0], node[1]); }},
+    {"Relu", [](NodeReader& node) -> Results { return apply(Op::relu, node[0]); }},
     {"Selu",
-     [](Node& node) -> Results {
+     [](NodeReader& node) -> Results {
        return elu(node[0], node.real("alpha", 1.67326319F)) * node.real("gamma", 1.05070102F);
      }},
     {"Shrink", shrink},
-    {"Sigmoid", [](Node& node) -> Results { return apply(Op::sigmoid, node[0]); }},
-    {"Softmax", [](Node& node) { return along_axis(node, [](const Tensor& x) { return softmax(x); }); }},
-    {"Softplus", [](Node& node) -> Results { return apply(Op::softplus, node[0]); }},
+    {"Sigmoid", [](NodeReader& node) -> Results { return apply(Op::sigmoid, node[0]); }},
+    {"Softmax", [](NodeReader& node) { return along_axis(node, [](const Tensor& x) { return softmax(x); }); }},
+    {"Softplus", [](NodeReader& node) -> Results { return apply(Op::softplus, node[0]); }},
     {"Softsign", softsign},
     {"Swish", swish},
-    {"Tanh", [](Node& node) -> Results { return apply(Op::tanh, node[0]); }},
+    {"Tanh", [](NodeReader& node) -> Results { return apply(Op::tanh, node[0]); }},
     {"ThresholdedRelu",
-     [](Node& node) -> Results {
+     [](NodeReader& node) -> Results {
        return where(apply(Op::less_equal, node.floating(), node.real("alpha", 1)), 0, node[0]);
      }},
 };

@@ -3,18 +3,18 @@
 #include <limits>
 
 #include "core/element.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
 
 template <Op Which>
-Results unary(Node& node) {
+Results unary(NodeReader& node) {
   return apply(Which, node[0]);
 }
 
 template <Op Which, bool Swapped = false>
-Results binary(Node& node) {
+Results binary(NodeReader& node) {
   return apply(Which, node[Swapped ? 1 : 0], node[Swapped ? 0 : 1]);
 }
 
@@ -24,7 +24,7 @@ Tensor fold_all(Op op, const Tensors& inputs) {
   return result;
 }
 
-Results power(Node& node) {
+Results power(NodeReader& node) {
   const Tensor& x = node[0];
   const Tensor& y = node[1];
   const auto shaped = [&](const Tensor& result) {
@@ -44,7 +44,7 @@ Results power(Node& node) {
   return cast(apply(Op::pow, cast(x, ElementType::float64), cast(y, ElementType::float64)), x.type());
 }
 
-Results clip_node(Node& node) {
+Results clip_node(NodeReader& node) {
   Tensor x = node[0];
   const auto bound = [&](std::size_t input, const char* name, float otherwise) {
     return node.opset() >= 11 ? node.optional(input) : scalar_like(x, node.real(name, otherwise));
@@ -54,13 +54,13 @@ Results clip_node(Node& node) {
   return x;
 }
 
-Results cast_to(Node& node, std::int64_t type) {
+Results cast_to(NodeReader& node, std::int64_t type) {
   node.ignore({"saturate", "round_mode"});  // They apply to 8-bit floats.
   if (type < 0 || type > UINT8_MAX) fail("there is no element type ", type);
   return cast(node[0], static_cast<ElementType>(type));
 }
 
-Results is_infinite(Node& node) {
+Results is_infinite(NodeReader& node) {
   const Tensor& x = node.floating();
   const auto test = [&](const char* name, double value) {
     return apply(Op::equal, x, node.flag(name, true) ? value : NAN);
@@ -79,11 +79,11 @@ const Operators operators = {
     {"Atan", unary<Op::atan>},
     {"Atanh", unary<Op::atanh>},
     {"BitwiseAnd", binary<Op::bit_and>},
-    {"BitwiseNot", [](Node& node) -> Results { return apply(Op::bit_xor, node[0], -1); }},
+    {"BitwiseNot", [](NodeReader& node) -> Results { return apply(Op::bit_xor, node[0], -1); }},
     {"BitwiseOr", binary<Op::bit_or>},
     {"BitwiseXor", binary<Op::bit_xor>},
-    {"Cast", [](Node& node) { return cast_to(node, node.integer("to")); }},
-    {"CastLike", [](Node& node) { return cast_to(node, static_cast<std::int64_t>(node[1].type())); }},
+    {"Cast", [](NodeReader& node) { return cast_to(node, node.integer("to")); }},
+    {"CastLike", [](NodeReader& node) { return cast_to(node, static_cast<std::int64_t>(node[1].type())); }},
     {"Ceil", unary<Op::ceil>},
     {"Clip", clip_node},
     {"Cos", unary<Op::cos>},
@@ -96,30 +96,33 @@ const Operators operators = {
     {"Greater", binary<Op::less, true>},
     {"GreaterOrEqual", binary<Op::less_equal, true>},
     {"IsInf", is_infinite},
-    {"IsNaN", [](Node& node) -> Results { return logical_not(apply(Op::equal, node.floating(), node[0])); }},
+    {"IsNaN", [](NodeReader& node) -> Results { return logical_not(apply(Op::equal, node.floating(), node[0])); }},
     {"Less", binary<Op::less>},
     {"LessOrEqual", binary<Op::less_equal>},
     {"Log", unary<Op::log>},
-    {"Max", [](Node& node) -> Results { return fold_all(Op::max, node.all()); }},
+    {"Max", [](NodeReader& node) -> Results { return fold_all(Op::max, node.all()); }},
     {"Mean",
-     [](Node& node) -> Results { return fold_all(Op::add, node.all()) / static_cast<double>(node.all().size()); }},
-    {"Min", [](Node& node) -> Results { return fold_all(Op::min, node.all()); }},
-    {"Mod", [](Node& node) -> Results { return apply(node.flag("fmod") ? Op::fmod : Op::mod, node[0], node[1]); }},
+     [](NodeReader& node) -> Results {
+       return fold_all(Op::add, node.all()) / static_cast<double>(node.all().size());
+     }},
+    {"Min", [](NodeReader& node) -> Results { return fold_all(Op::min, node.all()); }},
+    {"Mod",
+     [](NodeReader& node) -> Results { return apply(node.flag("fmod") ? Op::fmod : Op::mod, node[0], node[1]); }},
     {"Mul", binary<Op::mul>},
     {"Neg", unary<Op::neg>},
-    {"Not", [](Node& node) -> Results { return logical_not(node[0]); }},
+    {"Not", [](NodeReader& node) -> Results { return logical_not(node[0]); }},
     {"Or", binary<Op::bit_or>},
     {"Pow", power},
-    {"Reciprocal", [](Node& node) -> Results { return 1 / node.floating(); }},
+    {"Reciprocal", [](NodeReader& node) -> Results { return 1 / node.floating(); }},
     {"Round", unary<Op::round>},
     {"Sign", unary<Op::sign>},
     {"Sin", unary<Op::sin>},
     {"Sinh", unary<Op::sinh>},
     {"Sqrt", unary<Op::sqrt>},
     {"Sub", binary<Op::sub>},
-    {"Sum", [](Node& node) -> Results { return fold_all(Op::add, node.all()); }},
+    {"Sum", [](NodeReader& node) -> Results { return fold_all(Op::add, node.all()); }},
     {"Tan", unary<Op::tan>},
-    {"Where", [](Node& node) -> Results { return where(node[0], node[1], node[2]); }},
+    {"Where", [](NodeReader& node) -> Results { return where(node[0], node[1], node[2]); }},
     {"Xor", binary<Op::bit_xor>},
 };
 

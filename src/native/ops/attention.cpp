@@ -1,13 +1,13 @@
 // Attention.
 #include <cmath>
 
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
 
 /// As [batch, heads, sequence, size].
-Tensor by_head(Node& node, std::size_t input, const char* attribute) {
+Tensor by_head(NodeReader& node, std::size_t input, const char* attribute) {
   const Tensor& x = node.floating(input);
   const std::int64_t heads = node.integer(attribute, 0);
   if (x.rank() == 4 && node[0].rank() == 4) return x;
@@ -24,7 +24,7 @@ Tensor for_each_query_head(const Tensor& x, const Dim& heads) {
 }
 
 /// Which keys each query may see, by their positions; false if it sees all. `past` keys came before this call's.
-Tensor visible_keys(Node& node, const Dims& shape, const Dim& past) {
+Tensor visible_keys(NodeReader& node, const Dims& shape, const Dim& past) {
   Graph& graph = node.graph();
   const Tensor key = iota(graph, shape[3]);
   Tensor visible;
@@ -46,7 +46,7 @@ Tensor visible_keys(Node& node, const Dims& shape, const Dim& past) {
 }
 
 /// What is added to scores of this shape, with minus infinity for a masked key; false if nothing is.
-Tensor bias_for(Node& node, const Tensor& scores, const Dim& past) {
+Tensor bias_for(NodeReader& node, const Tensor& scores, const Dim& past) {
   const Dims& shape = scores.shape;
   const Tensor zero = scalar_like(scores, 0);
   Tensor bias;
@@ -72,7 +72,7 @@ Tensor sees_nothing(const Tensor& bias) {
   return apply(Op::equal, reduce(rows, {3}, Reduction::max), -INFINITY);
 }
 
-Results attention(Node& node) {
+Results attention(NodeReader& node) {
   const Tensor query = by_head(node, 0, "q_num_heads");
   Tensor key = by_head(node, 1, "kv_num_heads");
   Tensor value = by_head(node, 2, "kv_num_heads");

@@ -3,13 +3,13 @@
 #include <numeric>
 
 #include "native/limits.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 #include "native/ops/window.hpp"
 
 namespace inloop::native {
 namespace {
 
-Window window_of(Node& node) {
+Window window_of(NodeReader& node) {
   const Dims kernel = part(node.with_axes(1, 3).shape, 2);
   const std::vector<std::int64_t> declared = node.integers("kernel_shape");
   if (!declared.empty()) {
@@ -18,7 +18,7 @@ Window window_of(Node& node) {
   return {node, kernel};
 }
 
-std::int64_t groups_of(Node& node, const Dim& channels) {
+std::int64_t groups_of(NodeReader& node, const Dim& channels) {
   const std::int64_t groups = node.integer("group", 1);
   if (groups < 1) fail("group is not positive");
   node.graph().require(equal(channels % groups, 0), "{} channels do not make {} groups", {{channels}, {groups}});
@@ -50,7 +50,7 @@ Tensor convolve(Tensor windows, const Tensor& weights) {
   return concat(pieces, tap_axes + 1);
 }
 
-Tensor with_bias(Node& node, const Tensor& result) {
+Tensor with_bias(NodeReader& node, const Tensor& result) {
   const Tensor bias = node.optional(2);
   return channels_first(bias ? result + with_shape(bias, {result.shape.back()}) : result);
 }
@@ -91,7 +91,7 @@ Tensor convolve_thin(const Tensor& x, const Tensor& weights, const Window& windo
   return channels_last(concat(channels, 1));
 }
 
-Results conv(Node& node) {
+Results conv(NodeReader& node) {
   Window window = window_of(node);
   const Tensor x = channels_last(node.floating());
   window.fit(x);
@@ -131,7 +131,7 @@ Tensor by_phase(const Tensor& x, const Tensor& weights, const Window& window, st
   return reshape(concat(phases, axis + 2), shape);
 }
 
-Results conv_transpose(Node& node) {
+Results conv_transpose(NodeReader& node) {
   Graph& graph = node.graph();
   Window window = window_of(node);
   const Tensor x = channels_last(node.floating());

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "native/limits.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
@@ -96,7 +96,7 @@ Labelled multiply(Labelled a, Labelled b, const std::string& needed) {
   return {reshape(result, shape), batch + rows + columns};
 }
 
-Results einsum(Node& node) {
+Results einsum(NodeReader& node) {
   const std::string equation = filtered(std::string(node.string("equation")), [](char c) { return c != ' '; });
   const std::size_t arrow = equation.find("->");
   const std::string terms = equation.substr(0, arrow) + ",";

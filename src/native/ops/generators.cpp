@@ -1,11 +1,11 @@
 // Operators that make values from constants and positions.
 #include "core/element.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
 
-Results constant(Node& node) {
+Results constant(NodeReader& node) {
   using Kind = onnx::Attribute::Kind;
   Graph& graph = node.graph();
   if (Tensor value = node.tensor("value")) return value;
@@ -18,13 +18,13 @@ Results constant(Node& node) {
   fail("this kind of constant is not supported");
 }
 
-Results constant_of_shape(Node& node) {
+Results constant_of_shape(NodeReader& node) {
   const Tensor value = node.tensor("value");
   return broadcast_to(value ? reshape(value, {}) : node.graph().scalar(ElementType::float32, 0),
                       node.graph().require_shape(dims_of(node[0])));
 }
 
-Results range(Node& node) {
+Results range(NodeReader& node) {
   node.ignore({"stash_type"});  // It applies to 16-bit floats.
   Graph& graph = node.graph();
   const Tensor start = reshape(node[0], {});
@@ -50,7 +50,7 @@ Tensor diagonal_numbers(const Tensor& x) {
   return iota(x.graph(), x.shape.back()) - insert_axis(iota(x.graph(), x.shape[x.rank() - 2]), 1);
 }
 
-Results trilu(Node& node) {
+Results trilu(NodeReader& node) {
   const Tensor& x = node.with_axes(0, 2);
   const Tensor given = node.optional(1);
   const Tensor k = given ? reshape(given, {}) : tensor_of(node.graph(), 0);
@@ -59,7 +59,7 @@ Results trilu(Node& node) {
                0);
 }
 
-Results eye_like(Node& node) {
+Results eye_like(NodeReader& node) {
   const Tensor& x = node.with_axes(0, 2);
   const std::int64_t type = node.integer("dtype", static_cast<std::int64_t>(x.type()));
   if (x.rank() != 2 || type < 0 || type > UINT8_MAX) fail("expected a matrix, and a known element type");
@@ -67,7 +67,7 @@ Results eye_like(Node& node) {
               static_cast<ElementType>(type));
 }
 
-Results one_hot(Node& node) {
+Results one_hot(NodeReader& node) {
   Graph& graph = node.graph();
   const Dim depth = dims_of(cast(reshape(node[1], {}), ElementType::int64))[0];
   graph.require(less(0, depth), "the depth {} is not positive", {{depth}});

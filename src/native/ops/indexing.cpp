@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/element.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
@@ -19,7 +19,7 @@ Tensor scatter_mean(const Tensor& data, const Tensor& indices, const Tensor& upd
 }
 
 /// put_along(), with the node's reduction.
-Tensor scatter(Node& node, const Tensor& data, const Tensor& indices, const Tensor& updates, std::size_t axis) {
+Tensor scatter(NodeReader& node, const Tensor& data, const Tensor& indices, const Tensor& updates, std::size_t axis) {
   const std::string_view name = node.string("reduction", "none");
   const auto put = [&](Update update) { return put_along(data, indices, updates, axis, update); };
   if (name == "none") return put(Update::replace);
@@ -82,7 +82,7 @@ Tensor spread(const Flattened& flat, const Dims& batch) {
   return positions;
 }
 
-Results gather_nd(Node& node) {
+Results gather_nd(NodeReader& node) {
   const std::int64_t batch_axes = node.integer("batch_dims", 0);
   if (batch_axes < 0) fail("batch_dims is negative");
   const Flattened flat = flatten_tuples(node[0], node.with_axes(1, 1), batch_axes);
@@ -90,16 +90,18 @@ Results gather_nd(Node& node) {
   return reshape(result, concatenated(flat.positions.shape, flat.rest));
 }
 
-Results scatter_nd(Node& node) {
+Results scatter_nd(NodeReader& node) {
   const Flattened flat = flatten_tuples(node[0], node.with_axes(1, 1), 0);
   const Tensor positions = spread(flat, {});
   const Tensor updates = reshape(with_shape(node[2], concatenated(flat.positions.shape, flat.rest)), positions.shape);
   return reshape(scatter(node, flat.data, positions, updates, 0), node[0].shape);
 }
 
-Results scatter_elements(Node& node) { return scatter(node, node[0], node[1], node[2], node.axis(node[0].rank(), 0)); }
+Results scatter_elements(NodeReader& node) {
+  return scatter(node, node[0], node[1], node[2], node.axis(node[0].rank(), 0));
+}
 
-Results compress(Node& node) {
+Results compress(NodeReader& node) {
   const bool has_axis = node.attribute("axis", onnx::Attribute::Kind::integer) != nullptr;
   const Tensor data = has_axis ? node[0] : reshape(node[0], {node[0].size()});
   const std::size_t axis = node.axis(data.rank(), 0);
@@ -109,11 +111,11 @@ Results compress(Node& node) {
 
 const Operators operators = {
     {"Compress", compress},
-    {"Gather", [](Node& node) -> Results { return gather(node[0], node[1], node.axis(node[0].rank(), 0)); }},
+    {"Gather", [](NodeReader& node) -> Results { return gather(node[0], node[1], node.axis(node[0].rank(), 0)); }},
     {"GatherElements",
-     [](Node& node) -> Results { return take_along(node[0], node[1], node.axis(node[0].rank(), 0)); }},
+     [](NodeReader& node) -> Results { return take_along(node[0], node[1], node.axis(node[0].rank(), 0)); }},
     {"GatherND", gather_nd},
-    {"NonZero", [](Node& node) -> Results { return non_zero(node.with_axes(0, 1)); }},
+    {"NonZero", [](NodeReader& node) -> Results { return non_zero(node.with_axes(0, 1)); }},
     {"Scatter", scatter_elements},
     {"ScatterElements", scatter_elements},
     {"ScatterND", scatter_nd},

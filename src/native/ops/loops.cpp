@@ -1,7 +1,7 @@
 // Loop and Scan.
 #include <algorithm>
 
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 #include "native/primitives/iteration.hpp"
 
 namespace inloop::native {
@@ -13,13 +13,14 @@ Tensor as_condition(const Tensor& x) {
 }
 
 /// Splits a body's outputs from `first` on into the states and the elements.
-Iteration iteration_of(Node& node, Tensor continues, const Tensors& outputs, std::size_t first, std::size_t states) {
+Iteration iteration_of(NodeReader& node, Tensor continues, const Tensors& outputs, std::size_t first,
+                       std::size_t states) {
   if (outputs.size() < first + std::max(states, node.output_count())) fail("the body has too few outputs");
   const Tensor* const begin = outputs.data() + first;
   return {std::move(continues), {begin, begin + states}, {begin + states, outputs.data() + outputs.size()}};
 }
 
-Results loop(Node& node) {
+Results loop(NodeReader& node) {
   Graph& graph = node.graph();
   const Tensor yes = graph.scalar(ElementType::boolean, 1);
   const Tensor condition = node.optional(1);
@@ -42,7 +43,7 @@ Results loop(Node& node) {
 }
 
 /// One entry for each of `count` tensors. The default is zeros.
-std::vector<std::int64_t> list_for(Node& node, const char* name, std::size_t count) {
+std::vector<std::int64_t> list_for(NodeReader& node, const char* name, std::size_t count) {
   std::vector<std::int64_t> values = node.integers(name);
   if (values.empty()) values.resize(count);
   if (values.size() != count) fail("the attribute ", quote(name), " needs ", count, " values");
@@ -54,7 +55,7 @@ Tensor reversed_if(std::int64_t direction, const Tensor& x) {
   return direction == 1 ? slice(x, 0, x.shape[0] - 1, x.shape[0], -1) : x;
 }
 
-Results scan(Node& node) {
+Results scan(NodeReader& node) {
   if (node.opset() < 9) fail("the form of opset 8 is not supported");
   Tensors initial = node.all();
   const std::int64_t scanned_count = node.integer("num_scan_inputs");

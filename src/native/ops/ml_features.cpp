@@ -17,13 +17,13 @@ Tensor per_feature(const Tensor& values, const Tensor& x) {
   return cast(with_shape(values, {x.shape.back()}), x.type());
 }
 
-Results scaler(Node& node) {
+Results scaler(NodeReader& node) {
   const Tensor x = is_floating(node[0].type()) ? node[0] : cast(node[0], ElementType::float32);
   const Tensor offset = per_feature(node.graph().constant(node.reals("offset")), x);
   return cast((x - offset) * per_feature(node.graph().constant(node.reals("scale")), x), ElementType::float32);
 }
 
-Results normalizer(Node& node) {
+Results normalizer(NodeReader& node) {
   const Tensor x = cast(rows_of(node), ElementType::float32);
   const std::string_view kind = node.string("norm", "MAX");
   if (kind != "MAX" && kind != "L1" && kind != "L2") fail("the norm ", quote(kind), " is not supported");
@@ -33,12 +33,12 @@ Results normalizer(Node& node) {
   return reshape(x / where(apply(Op::equal, norm, 0), 1, norm), node[0].shape);
 }
 
-Results binarizer(Node& node) {
+Results binarizer(NodeReader& node) {
   const Tensor& x = node.floating();
   return cast(apply(Op::less, node.real("threshold", 0), x), x.type());
 }
 
-Results imputer(Node& node) {
+Results imputer(NodeReader& node) {
   Graph& graph = node.graph();
   const Tensor& x = node[0];
   const float missing_real = node.real("replaced_value_float", 0);
@@ -53,7 +53,7 @@ Results imputer(Node& node) {
 }
 
 /// Each input's row is cut, or padded with zeros, to its stated width.
-Results feature_vectorizer(Node& node) {
+Results feature_vectorizer(NodeReader& node) {
   Tensors pieces = node.all();
   const std::vector<std::int64_t> widths = node.integers("inputdimensions");
   if (widths.size() != pieces.size()) fail("it has ", widths.size(), " dimensions for ", pieces.size(), " inputs");
@@ -69,7 +69,7 @@ Results feature_vectorizer(Node& node) {
   return concat(pieces, 1);
 }
 
-Results array_feature_extractor(Node& node) {
+Results array_feature_extractor(NodeReader& node) {
   const Tensor& x = node.with_axes(0, 1);
   const Tensor picked = gather(x, reshape(node[1], {node[1].size()}), x.rank() - 1);
   return x.rank() == 1 ? insert_axis(picked, 0) : picked;
@@ -81,7 +81,7 @@ Tensor matches(const Tensor& x, const Tensor& keys) {
   return apply(Op::equal, insert_axis(x, x.rank()), keys);
 }
 
-Results one_hot_encoder(Node& node) {
+Results one_hot_encoder(NodeReader& node) {
   const Tensor x = cast(node[0], ElementType::int64);
   const Tensor hot = cast(matches(x, node.graph().constant(node.integers("cats_int64s"))), ElementType::float32);
   if (!node.flag("zeros", true)) {
@@ -92,7 +92,7 @@ Results one_hot_encoder(Node& node) {
   return hot;
 }
 
-Results label_encoder(Node& node) {
+Results label_encoder(NodeReader& node) {
   Graph& graph = node.graph();
   if (node.opset() < 2) fail("only numbers are supported as keys");
   const std::vector<float> real_keys = node.reals("keys_floats");

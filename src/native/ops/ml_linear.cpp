@@ -4,7 +4,7 @@
 namespace inloop::native {
 namespace {
 
-Tensor linear_scores(Node& node, std::int64_t targets, const std::vector<float>& intercepts) {
+Tensor linear_scores(NodeReader& node, std::int64_t targets, const std::vector<float>& intercepts) {
   Graph& graph = node.graph();
   const std::vector<float> coefficients = node.reals("coefficients");
   const std::int64_t count = std::ssize(coefficients);
@@ -19,12 +19,12 @@ Tensor linear_scores(Node& node, std::int64_t targets, const std::vector<float>&
   return intercepts.empty() ? scores : scores + graph.constant(intercepts);
 }
 
-Results linear_regressor(Node& node) {
+Results linear_regressor(NodeReader& node) {
   return transformed(linear_scores(node, node.integer("targets", 1), node.reals("intercepts")),
                      post_transform_of(node));
 }
 
-Results linear_classifier(Node& node) {
+Results linear_classifier(NodeReader& node) {
   node.ignore({"multi_class"});
   const Tensor labels = class_labels(node, "classlabels_ints");
   const std::vector<float> intercepts = node.reals("intercepts");
@@ -33,7 +33,7 @@ Results linear_classifier(Node& node) {
 }
 
 /// ZipMap's result stays a tensor. The classes that name its columns are in the output's ValueInfo.
-Results zip_map(Node& node) {
+Results zip_map(NodeReader& node) {
   const std::int64_t classes =
       std::ssize(node.integers("classlabels_int64s")) + std::ssize(node.strings("classlabels_strings"));
   const Tensor scores = rows_of(node);

@@ -47,7 +47,7 @@ Tensor columns_of(const Tensor& sums, onnx::Classification::Columns columns) {
 
 }  // namespace
 
-PostTransform post_transform_of(Node& node) {
+PostTransform post_transform_of(NodeReader& node) {
   return onnx::post_transform_named(node.string("post_transform", "NONE"));
 }
 
@@ -66,13 +66,13 @@ Tensor plus_base(const Tensor& scores, const std::vector<double>& base) {
   return scores + cast(scores.graph().constant(base), scores.type());
 }
 
-Tensor rows_of(Node& node) {
+Tensor rows_of(NodeReader& node) {
   const Tensor& x = node.with_axes(0, 1);
   if (x.rank() > 2) throw ShapeError(text("expected rows of features, got ", x));
   return x.rank() == 1 ? insert_axis(x, 0) : x;
 }
 
-Tensor class_labels(Node& node, std::string_view name) {
+Tensor class_labels(NodeReader& node, std::string_view name) {
   const std::vector<std::int64_t> numbers = node.integers(name);
   const std::vector<std::string_view> names = node.strings("classlabels_strings");
   if (numbers.empty() == names.empty()) fail("it needs class labels, as either integers or strings");

@@ -41,7 +41,7 @@ Tensor walk(const Tensor& rows, const Ensemble& ensemble) {
   return is_double ? walk_as<double>(rows, ensemble) : walk_as<float>(rows, ensemble);
 }
 
-Results regressor(Node& node) {
+Results regressor(NodeReader& node) {
   constexpr std::array<std::string_view, 4> aggregates = {"AVERAGE", "SUM", "MIN", "MAX"};
   const std::string_view aggregate = node.string("aggregate_function", "SUM");
   const auto* const found = std::ranges::find(aggregates, aggregate);
@@ -53,7 +53,7 @@ Results regressor(Node& node) {
   return transformed(cast(scores, ElementType::float32), post_transform_of(node));
 }
 
-Results tree_ensemble(Node& node) {
+Results tree_ensemble(NodeReader& node) {
   const std::int64_t aggregate = node.integer("aggregate_function", 1);
   const std::int64_t transform = node.integer("post_transform", 0);
   if (aggregate < 0 || aggregate > static_cast<int>(trees::Aggregate::max)) {
@@ -69,7 +69,7 @@ Results tree_ensemble(Node& node) {
   return transformed(cast(walk(rows_of(node), ensemble), type), static_cast<PostTransform>(transform));
 }
 
-Results classifier(Node& node) {
+Results classifier(NodeReader& node) {
   const Tensor labels = class_labels(node, "classlabels_int64s");
   Ensemble ensemble = trees::read_node_lists(node, "class");
   onnx::ForestFacts facts = {.classes = labels.size().factor,

@@ -1,5 +1,5 @@
 // The normalisation layers.
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
@@ -18,12 +18,12 @@ Tensor normalize_from(const Tensor& x, std::size_t axis, double epsilon, bool ce
       x.shape);
 }
 
-void check_stash_type(Node& node) {
+void check_stash_type(NodeReader& node) {
   const std::int64_t type = node.integer("stash_type", 1);
   if (type != 1 && type != static_cast<std::int64_t>(node[0].type())) fail("this stash_type is not supported");
 }
 
-Results batch_normalization(Node& node) {
+Results batch_normalization(NodeReader& node) {
   node.ignore({"momentum"});
   if (node.flag("training_mode") || !node.flag("spatial", true)) {
     fail("only inference with statistics per channel is supported");
@@ -35,7 +35,7 @@ Results batch_normalization(Node& node) {
          parameter(2);
 }
 
-Results layer_normalization(Node& node) {
+Results layer_normalization(NodeReader& node) {
   check_stash_type(node);
   const Tensor& x = node.floating();
   const std::size_t axis = node.axis(x.rank(), -1);
@@ -52,19 +52,19 @@ Results layer_normalization(Node& node) {
                  cast(1 / apply(Op::sqrt, mean(deviation * deviation, axes) + epsilon), stashed)};
 }
 
-Results rms_normalization(Node& node) {
+Results rms_normalization(NodeReader& node) {
   check_stash_type(node);
   const Tensor& x = node.floating();
   return cast(normalize_from(x, node.axis(x.rank(), -1), node.real("epsilon", 1e-5F), false), node[1].type()) *
          broadcast_to(node[1], x.shape);
 }
 
-Results instance_normalization(Node& node) {
+Results instance_normalization(NodeReader& node) {
   const Tensor& x = node.with_axes(0, 2);
   return normalize_from(x, 2, node.real("epsilon", 1e-5F)) * per_channel(node[1], x) + per_channel(node[2], x);
 }
 
-Results group_normalization(Node& node) {
+Results group_normalization(NodeReader& node) {
   check_stash_type(node);
   const Tensor& x = node.with_axes(0, 2);
   const std::int64_t groups = node.integer("num_groups");
@@ -77,7 +77,7 @@ Results group_normalization(Node& node) {
   return reshape(y * per_channel(node[1], y) + per_channel(node[2], y), x.shape);
 }
 
-Results lp_normalization(Node& node) {
+Results lp_normalization(NodeReader& node) {
   const Tensor& x = node.floating();
   const Axes axis = {node.axis(x.rank(), -1)};
   const std::int64_t p = node.integer("p", 2);

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "native/limits.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 #include "native/ops/axes.hpp"
 
 namespace inloop::native {
@@ -33,7 +33,7 @@ Tensor slice_axis(const Tensor& x, std::size_t axis, const Dim& given_start, con
   return slice(x, axis, start, max(count, 0), count.high() <= 1 ? 1 : step);
 }
 
-Results slice_node(Node& node) {
+Results slice_node(NodeReader& node) {
   Tensor x = node[0];
   const std::optional<Dims> starts = node.list("starts", 1, 10);
   const std::optional<Dims> ends = node.list("ends", 2, 10);
@@ -49,7 +49,7 @@ Results slice_node(Node& node) {
   return x;
 }
 
-Results split(Node& node) {
+Results split(NodeReader& node) {
   Graph& graph = node.graph();
   const Tensor& x = node[0];
   const std::size_t axis = node.axis(x.rank(), 0);
@@ -80,7 +80,7 @@ Tensor pad_with_elements(const Tensor& x, std::size_t axis, const Dim& before, c
                 axis);
 }
 
-Results pad_node(Node& node) {
+Results pad_node(NodeReader& node) {
   Tensor x = node[0];
   const std::string_view mode = node.string("mode", "constant");
   const Dims pads = node.list("pads", 1, 11).value_or(Dims());
@@ -105,7 +105,7 @@ Results pad_node(Node& node) {
 }
 
 const Operators operators = {
-    {"Concat", [](Node& node) -> Results { return concat(node.all(), node.axis(node[0].rank())); }},
+    {"Concat", [](NodeReader& node) -> Results { return concat(node.all(), node.axis(node[0].rank())); }},
     {"Pad", pad_node},
     {"Slice", slice_node},
     {"Split", split},

@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 #include "native/ops/window.hpp"
 
 namespace inloop::native {
 namespace {
 
-Window fitted_window(Node& node) {
+Window fitted_window(NodeReader& node) {
   const std::vector<std::int64_t> kernel = node.integers("kernel_shape");
   Window window(node, Dims(kernel.begin(), kernel.end()));
   window.fit(channels_last(node.floating()), node.flag("ceil_mode"));
@@ -26,7 +26,7 @@ Tensor pool(const Window& window, const Tensor& padded, Reduction kind) {
 }
 
 /// The position of each window's first maximum within the whole tensor.
-Tensor max_positions(Node& node, const Window& window, const Tensor& x) {
+Tensor max_positions(NodeReader& node, const Window& window, const Tensor& x) {
   const std::size_t rank = window.kernel.size();
   const auto by_window = [&](const Tensor& values, double fill) {
     const Tensor windows = move_axis(window.over(window.padded(values, fill)), 2 * rank + 1, rank + 1);
@@ -39,7 +39,7 @@ Tensor max_positions(Node& node, const Window& window, const Tensor& x) {
   return channels_first(index_axis(take_along(by_window(channels_last(numbers), -1), best, rank + 2), rank + 2));
 }
 
-Results max_pool(Node& node) {
+Results max_pool(NodeReader& node) {
   node.ignore({"storage_order"});
   const Window window = fitted_window(node);
   const Tensor x = channels_last(node[0]);
@@ -47,7 +47,7 @@ Results max_pool(Node& node) {
   return Tensors{result, node.wants(1) ? max_positions(node, window, x) : Tensor{}};
 }
 
-Results average_pool(Node& node) {
+Results average_pool(NodeReader& node) {
   Window window = fitted_window(node);
   // What a last window reaches beyond the pads is not counted, as in PyTorch. With dilations there is no library to
   // follow, the specification is silent, and its node tests have had it both ways.
@@ -67,34 +67,34 @@ Results average_pool(Node& node) {
 }
 
 template <class Sum>
-Tensor lp_norm(Node& node, const Tensor& x, const Sum& sum) {
+Tensor lp_norm(NodeReader& node, const Tensor& x, const Sum& sum) {
   const auto p = static_cast<double>(node.integer("p", 2));
   if (p == 2) return apply(Op::sqrt, sum(x * x));
   return apply(Op::pow, sum(apply(Op::pow, apply(Op::abs, x), p)), 1 / p);
 }
 
-Results lp_pool(Node& node) {
+Results lp_pool(NodeReader& node) {
   const Window window = fitted_window(node);
   return channels_first(lp_norm(node, channels_last(node[0]),
                                 [&](const Tensor& x) { return pool(window, window.padded(x, 0), Reduction::sum); }));
 }
 
-Axes positions_of(Node& node) {
+Axes positions_of(NodeReader& node) {
   node.floating();
   Axes axes = first_axes(node.with_axes(0, 3).rank());
   axes.erase(axes.begin(), axes.begin() + 2);
   return axes;
 }
 
-Results global_lp_pool(Node& node) {
+Results global_lp_pool(NodeReader& node) {
   return lp_norm(node, node[0], [&](const Tensor& x) { return reduce(x, positions_of(node), Reduction::sum); });
 }
 
 const Operators operators = {
     {"AveragePool", average_pool},
-    {"GlobalAveragePool", [](Node& node) -> Results { return mean(node[0], positions_of(node)); }},
+    {"GlobalAveragePool", [](NodeReader& node) -> Results { return mean(node[0], positions_of(node)); }},
     {"GlobalLpPool", global_lp_pool},
-    {"GlobalMaxPool", [](Node& node) -> Results { return reduce(node[0], positions_of(node), Reduction::max); }},
+    {"GlobalMaxPool", [](NodeReader& node) -> Results { return reduce(node[0], positions_of(node), Reduction::max); }},
     {"LpPool", lp_pool},
     {"MaxPool", max_pool},
 };

@@ -1,11 +1,11 @@
 // Matrix products.
 #include "core/element.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
 
-Results gemm(Node& node) {
+Results gemm(NodeReader& node) {
   const auto operand = [&](std::size_t index, const char* transposed) {
     const Tensor& x = node[index];
     const bool any_rank = index == 0 && node.opset() >= 29 && x.rank() > 0;
@@ -24,7 +24,7 @@ Results gemm(Node& node) {
 
 const Operators operators = {
     {"Gemm", gemm},
-    {"MatMul", [](Node& node) -> Results { return matmul(node[0], node[1]); }},
+    {"MatMul", [](NodeReader& node) -> Results { return matmul(node[0], node[1]); }},
 };
 
 }  // namespace

@@ -1,14 +1,14 @@
 // QuantizeLinear and DequantizeLinear. The layers between them run in float32.
 #include "core/element.hpp"
 #include "native/limits.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
 
 /// A scale or a zero point, so that it broadcasts against x: one value, one for each position of an axis, or one for
 /// each block along it.
-Tensor spread(Node& node, const Tensor& values, const Tensor& x) {
+Tensor spread(NodeReader& node, const Tensor& values, const Tensor& x) {
   const std::int64_t block = node.integer("block_size", 0);
   const std::int64_t given_axis = node.integer("axis", 1);
   if (block < 0 || block > limits::elements) fail("block_size is not valid");
@@ -27,7 +27,7 @@ Tensor spread(Node& node, const Tensor& values, const Tensor& x) {
 }
 
 /// A division in 16 bits would round otherwise.
-const Tensor& scale_of(Node& node) {
+const Tensor& scale_of(NodeReader& node) {
   const Tensor& scale = node[1];
   if (scale.type() != node.graph().held_as(ElementType::float32)) {
     fail("a scale of ", scale.type(), " is not supported");
@@ -46,7 +46,7 @@ Tensor quantized(const Tensor& x, const Tensor& scale, const Tensor& zero, Eleme
   return result;
 }
 
-Results quantize(Node& node) {
+Results quantize(NodeReader& node) {
   node.ignore({"saturate"});  // It applies to 8-bit floats.
   const std::int64_t precision = node.integer("precision", 0);
   if (precision != 0 && precision != static_cast<std::int64_t>(ElementType::float32)) {
@@ -62,7 +62,7 @@ Results quantize(Node& node) {
                    static_cast<ElementType>(asked != 0 ? asked : type));
 }
 
-Results dequantize(Node& node) {
+Results dequantize(NodeReader& node) {
   const Tensor& x = node[0];
   if (is_floating(x.type())) fail("expected integers, got ", x);
   const Tensor& scale = scale_of(node);

@@ -1,9 +1,8 @@
 // RNN, GRU and LSTM.
 #include <algorithm>
-#include <cctype>
 #include <string>
 
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 #include "native/primitives/recurrent.hpp"
 
 namespace inloop::native {
@@ -12,7 +11,7 @@ namespace {
 using Kind = Recurrence::Kind;
 
 /// The activations of every direction, in order.
-std::vector<Gate> activations_of(Node& node, std::size_t directions, const std::vector<Gate>& defaults) {
+std::vector<Gate> activations_of(NodeReader& node, std::size_t directions, const std::vector<Gate>& defaults) {
   const std::vector<float> alphas = node.reals("activation_alpha");
   const std::vector<float> betas = node.reals("activation_beta");
   const onnx::Attribute* names = node.attribute("activations", onnx::Attribute::Kind::strings);
@@ -23,8 +22,7 @@ std::vector<Gate> activations_of(Node& node, std::size_t directions, const std::
   }
   std::size_t used = 0;
   for (const std::string_view given : names->strings) {
-    std::string name(given);
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string name = lower_case(given);
     if (name == "hardsigmoid") {
       gates.push_back({Op::min, used < alphas.size() ? alphas[used] : 0.2F, used < betas.size() ? betas[used] : 0.5F});
       ++used;
@@ -41,7 +39,7 @@ std::vector<Gate> activations_of(Node& node, std::size_t directions, const std::
 }
 
 /// Sets the layer's input, which is computed for all times at once, and its recurrent weights and bias.
-void project(Node& node, Recurrence& layer, const Tensor& x, std::int64_t direction, const Dim& directions,
+void project(NodeReader& node, Recurrence& layer, const Tensor& x, std::int64_t direction, const Dim& directions,
              const Dim& size, const Dim& width) {
   const auto own = [&](std::size_t input, const Dims& shape) {
     return index_axis(with_shape(node[input], concatenated({directions}, shape)), 0, direction);
@@ -62,7 +60,7 @@ void project(Node& node, Recurrence& layer, const Tensor& x, std::int64_t direct
   }
 }
 
-Results recurrent(Node& node, Kind kind, std::int64_t gate_count, const std::vector<Gate>& defaults) {
+Results recurrent(NodeReader& node, Kind kind, std::int64_t gate_count, const std::vector<Gate>& defaults) {
   for (const Tensor& input : {node[1], node[2], node.optional(3), node.optional(5)}) {
     if (input && input.type() != node.floating().type()) fail("expected ", node[0].type(), ", got ", input.type());
   }
@@ -103,12 +101,12 @@ Results recurrent(Node& node, Kind kind, std::int64_t gate_count, const std::vec
   return Tensors{batch_first ? all : transpose(all, {1, 2, 0, 3}), last(1), kind == Kind::lstm ? last(2) : Tensor{}};
 }
 
-Results gru(Node& node) {
+Results gru(NodeReader& node) {
   return recurrent(node, node.flag("linear_before_reset") ? Kind::gru : Kind::gru_reset_first, 3,
                    {{Op::sigmoid}, {Op::tanh}});
 }
 
-Results lstm(Node& node) {
+Results lstm(NodeReader& node) {
   if (node.flag("input_forget")) fail("input_forget is not supported");
   return recurrent(node, Kind::lstm, 4, {{Op::sigmoid}, {Op::tanh}, {Op::tanh}});
 }
@@ -116,7 +114,7 @@ Results lstm(Node& node) {
 const Operators operators = {
     {"GRU", gru},
     {"LSTM", lstm},
-    {"RNN", [](Node& node) { return recurrent(node, Kind::rnn, 1, {{Op::tanh}}); }},
+    {"RNN", [](NodeReader& node) { return recurrent(node, Kind::rnn, 1, {{Op::tanh}}); }},
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/element.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 #include "native/ops/axes.hpp"
 
 namespace inloop::native {
@@ -27,7 +27,7 @@ Tensor reduce_any_axes(const Tensor& x, const AxisList& axes, Reducer reducer) {
 
 /// The axes have been an input since opset `Since`.
 template <Reducer Function, std::int64_t Since = 18>
-Results reduction(Node& node) {
+Results reduction(NodeReader& node) {
   const Tensor& x = node[0];
   Dims given = node.list("axes", 1, Since).value_or(Dims());
   const bool none_means_all = !node.flag("noop_with_empty_axes") && given.empty();
@@ -61,14 +61,14 @@ Tensor log_sum_exp(const Tensor& x, const Axes& axes) {
 }
 
 template <bool Largest>
-Results arg_node(Node& node) {
+Results arg_node(NodeReader& node) {
   const Tensor& x = node[0];
   const std::size_t axis = node.axis(x.rank(), 0);
   const Tensor result = arg_extreme(move_axis(x, axis, x.rank() - 1), Largest, node.flag("select_last_index"));
   return node.flag("keepdims", true) ? insert_axis(result, axis) : result;
 }
 
-Results top_k_node(Node& node) {
+Results top_k_node(NodeReader& node) {
   node.ignore({"sorted"});  // Sorted is one of the orders that "not sorted" allows.
   const std::size_t last = node.with_axes(0, 1).rank() - 1;
   const std::size_t axis = node.axis(last + 1, -1);
@@ -79,7 +79,7 @@ Results top_k_node(Node& node) {
 }
 
 template <Reduction Kind>
-Results running(Node& node) {
+Results running(NodeReader& node) {
   const Tensor& x = node[0];
   const AxisList axis(node.graph(), dims_of(reshape(node[1], {})), x.rank());
   const auto along = [&](const Tensor& values, std::size_t which) {

@@ -4,7 +4,7 @@
 
 #include "core/element.hpp"
 #include "native/limits.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
@@ -24,7 +24,7 @@ struct Stretch {
 
 class Resizer {
  public:
-  explicit Resizer(Node& node)
+  explicit Resizer(NodeReader& node)
       : graph_(node.graph()),
         mode_(node.string("mode", "nearest")),
         coordinates_(node.opset() >= 11 ? node.string("coordinate_transformation_mode", "half_pixel") : "asymmetric"),
@@ -115,7 +115,7 @@ class Resizer {
   bool excludes_outside_;
 };
 
-Stretch by_scale(Node& node, const Tensor& x, std::size_t axis, const Tensor& given) {
+Stretch by_scale(NodeReader& node, const Tensor& x, std::size_t axis, const Tensor& given) {
   Graph& graph = node.graph();
   const Tensor scale = cast(given, ElementType::float64);
   const Dim& from = x.shape[axis];
@@ -131,7 +131,7 @@ Stretch by_scale(Node& node, const Tensor& x, std::size_t axis, const Tensor& gi
 }
 
 /// Either `scales` or `sizes` is given.
-Results resize(Node& node, const Tensor& scales, const Tensor& sizes) {
+Results resize(NodeReader& node, const Tensor& scales, const Tensor& sizes) {
   Tensor x = node[0];
   const Resizer resizer(node);
   if (static_cast<bool>(scales) == static_cast<bool>(sizes)) fail("it needs either scales or sizes");
@@ -153,7 +153,7 @@ Results resize(Node& node, const Tensor& scales, const Tensor& sizes) {
   return x;
 }
 
-Results resize_node(Node& node) {
+Results resize_node(NodeReader& node) {
   const auto given = [&](std::size_t input) {
     const Tensor list = node.optional(input);
     return list && list.size() != 0 ? list : Tensor{};
@@ -163,14 +163,14 @@ Results resize_node(Node& node) {
   return resize(node, given(2), given(3));
 }
 
-Results upsample(Node& node) {
+Results upsample(NodeReader& node) {
   if (node.opset() >= 10) fail("it was replaced by Resize in opset 10");
   return resize(node, node.opset() >= 9 ? node[1] : node.graph().constant(node.reals("scales")), {});
 }
 
 /// The attributes of DepthToSpace and SpaceToDepth.
 struct Blocks {
-  explicit Blocks(Node& node) : size(node.integer("blocksize")), depth_last(node.string("mode", "DCR") == "DCR") {
+  explicit Blocks(NodeReader& node) : size(node.integer("blocksize")), depth_last(node.string("mode", "DCR") == "DCR") {
     if (node[0].rank() != 4) throw ShapeError(text("expected 4 axes, got ", node[0]));
     if (size < 1 || size > limits::taps) fail("blocksize is not valid");
     if (!depth_last && node.string("mode") != "CRD") fail("the mode ", quote(node.string("mode")), " is not supported");
@@ -183,7 +183,7 @@ struct Blocks {
   bool depth_last;
 };
 
-Results depth_to_space(Node& node) {
+Results depth_to_space(NodeReader& node) {
   const Blocks blocks(node);
   const Dims& shape = node[0].shape;
   const Dim size = blocks.size;
@@ -195,7 +195,7 @@ Results depth_to_space(Node& node) {
   return reshape(transpose(split, blocks.order()), {shape[0], depth, shape[2] * size, shape[3] * size});
 }
 
-Results space_to_depth(Node& node) {
+Results space_to_depth(NodeReader& node) {
   const Blocks blocks(node);
   const Dims& shape = node[0].shape;
   const Dim size = blocks.size;

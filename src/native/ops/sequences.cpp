@@ -1,6 +1,6 @@
 // Sequences of tensors, as PyTorch writes for unbind, split and lists. They are resolved at load, and cost no step.
 #include "native/limits.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 namespace {
@@ -21,7 +21,7 @@ Tensors list_of(const Sequence& sequence) {
 }
 
 /// A position that may count from the end, and must be below `end`.
-Dim position_in(Node& node, std::size_t input, const Dim& count, const Dim& end) {
+Dim position_in(NodeReader& node, std::size_t input, const Dim& count, const Dim& end) {
   const Dim given = dims_of(reshape(node[input], {}))[0];
   const Dim position = given + select(less(given, 0), count, 0);
   node.graph().require(both(at_most(0, position), less(position, end)), "position {} is out of range for {} tensors",
@@ -29,7 +29,7 @@ Dim position_in(Node& node, std::size_t input, const Dim& count, const Dim& end)
   return position;
 }
 
-Results split_to_sequence(Node& node) {
+Results split_to_sequence(NodeReader& node) {
   Graph& graph = node.graph();
   const Tensor& x = node[0];
   const std::size_t axis = node.axis(x.rank(), 0);
@@ -49,12 +49,12 @@ Results split_to_sequence(Node& node) {
                          }});
 }
 
-Results sequence_at(Node& node) {
+Results sequence_at(NodeReader& node) {
   const Sequence& sequence = node.sequence(0);
   return sequence.at(position_in(node, 1, sequence.count, sequence.count));
 }
 
-Results sequence_insert(Node& node) {
+Results sequence_insert(NodeReader& node) {
   Tensors list = list_of(node.sequence(0));
   const std::int64_t count = std::ssize(list);
   const Dim position = node.optional(2) ? position_in(node, 2, count, count + 1) : count;
@@ -62,7 +62,7 @@ Results sequence_insert(Node& node) {
   return sequence_of(node.graph(), std::move(list));
 }
 
-Results sequence_erase(Node& node) {
+Results sequence_erase(NodeReader& node) {
   Tensors list = list_of(node.sequence(0));
   const std::int64_t count = std::ssize(list);
   if (count == 0) throw ShapeError("the sequence is empty");
@@ -70,12 +70,12 @@ Results sequence_erase(Node& node) {
   return sequence_of(node.graph(), std::move(list));
 }
 
-Results sequence_empty(Node& node) {
+Results sequence_empty(NodeReader& node) {
   node.ignore({"dtype"});
   return sequence_of(node.graph(), {});
 }
 
-Results concat_from_sequence(Node& node) {
+Results concat_from_sequence(NodeReader& node) {
   Tensors list = list_of(node.sequence(0));
   if (list.empty()) throw ShapeError("the sequence is empty");
   const bool stacks = node.flag("new_axis");
@@ -89,11 +89,11 @@ Results concat_from_sequence(Node& node) {
 const Operators operators = {
     {"ConcatFromSequence", concat_from_sequence},
     {"SequenceAt", sequence_at},
-    {"SequenceConstruct", [](Node& node) -> Results { return sequence_of(node.graph(), node.all()); }},
+    {"SequenceConstruct", [](NodeReader& node) -> Results { return sequence_of(node.graph(), node.all()); }},
     {"SequenceEmpty", sequence_empty},
     {"SequenceErase", sequence_erase},
     {"SequenceInsert", sequence_insert},
-    {"SequenceLength", [](Node& node) -> Results { return tensor_of(node.graph(), node.sequence(0).count); }},
+    {"SequenceLength", [](NodeReader& node) -> Results { return tensor_of(node.graph(), node.sequence(0).count); }},
     {"SplitToSequence", split_to_sequence},
 };
 

@@ -2,13 +2,13 @@
 #include <algorithm>
 
 #include "native/limits.hpp"
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 #include "native/ops/axes.hpp"
 
 namespace inloop::native {
 namespace {
 
-Results shape(Node& node) {
+Results shape(NodeReader& node) {
   const Dims& lengths = node[0].shape;
   const auto rank = std::ssize(lengths);
   const auto position = [&](const char* name, std::int64_t otherwise) {
@@ -65,7 +65,7 @@ void copy_zeros(Graph& graph, Dims& shape, const Dims& input) {
   }
 }
 
-Results reshape_node(Node& node) {
+Results reshape_node(NodeReader& node) {
   Graph& graph = node.graph();
   const Tensor& x = node[0];
   Dims shape = dims_of(node[1]);
@@ -89,7 +89,7 @@ Results reshape_node(Node& node) {
   return reshape(x, plainly_valid ? shape : graph.require_shape(shape));
 }
 
-Results flatten(Node& node) {
+Results flatten(NodeReader& node) {
   const Tensor& x = node[0];
   const std::size_t axis = node.integer("axis", 1) == std::ssize(x.shape) ? x.rank() : node.axis(x.rank(), 1);
   if (axis == 0 && x.rank() > 0 && x.shape[0] == node.graph().rows) {
@@ -98,7 +98,7 @@ Results flatten(Node& node) {
   return reshape(x, {product(part(x.shape, 0, axis)), product(part(x.shape, axis))});
 }
 
-Results squeeze(Node& node) {
+Results squeeze(NodeReader& node) {
   Tensor x = node[0];
   Dims axes = node.list("axes", 1, 13).value_or(Dims());
   for (std::int64_t axis = 0, count = axes.empty() ? std::ssize(x.shape) : 0; axis < count; ++axis) {
@@ -113,7 +113,7 @@ Results squeeze(Node& node) {
   return Tensor{x.buffer, list.removed_from(x.shape), list.removed_from(x.strides), x.offset};
 }
 
-Results unsqueeze(Node& node) {
+Results unsqueeze(NodeReader& node) {
   const Tensor& x = node[0];
   const std::optional<Dims> axes = node.list("axes", 1, 13);
   if (!axes || axes->size() > limits::rank) fail("the axes are missing, or too many");
@@ -121,7 +121,7 @@ Results unsqueeze(Node& node) {
   return Tensor{x.buffer, list.inserted_in(x.shape), list.inserted_in(x.strides), x.offset};
 }
 
-Results transpose_node(Node& node) {
+Results transpose_node(NodeReader& node) {
   const Tensor& x = node[0];
   const std::vector<std::int64_t> given = node.integers("perm");
   Axes permutation(given.begin(), given.end());
@@ -130,12 +130,12 @@ Results transpose_node(Node& node) {
   return transpose(x, permutation);
 }
 
-Results expand(Node& node) {
+Results expand(NodeReader& node) {
   Graph& graph = node.graph();
   return broadcast_to(node[0], broadcast_shape(graph, node[0].shape, graph.require_shape(dims_of(node[1]))));
 }
 
-Results tile(Node& node) {
+Results tile(NodeReader& node) {
   Tensor x = node[0];
   const Dims repeats = node.graph().require_shape(dims_of(node[1]));
   if (repeats.size() != x.rank()) throw ShapeError(text(repeats.size(), " repeats do not suit ", x));
@@ -147,7 +147,7 @@ Results tile(Node& node) {
   return reshape(x, node.graph().require_shape(shape));
 }
 
-Results dropout(Node& node) {
+Results dropout(NodeReader& node) {
   node.ignore({"ratio", "seed"});
   node.optional(1);
   if (const Tensor training = node.optional(2); training && uniform_value(training) != 0) {
@@ -161,10 +161,10 @@ const Operators operators = {
     {"Dropout", dropout},
     {"Expand", expand},
     {"Flatten", flatten},
-    {"Identity", [](Node& node) -> Results { return node.any(0); }},
+    {"Identity", [](NodeReader& node) -> Results { return node.any(0); }},
     {"Reshape", reshape_node},
     {"Shape", shape},
-    {"Size", [](Node& node) -> Results { return tensor_of(node.graph(), node[0].size()); }},
+    {"Size", [](NodeReader& node) -> Results { return tensor_of(node.graph(), node[0].size()); }},
     {"Squeeze", squeeze},
     {"Tile", tile},
     {"Transpose", transpose_node},

@@ -5,7 +5,7 @@
 
 namespace inloop::native {
 
-Window::Window(Node& node, Dims kernel_shape)
+Window::Window(NodeReader& node, Dims kernel_shape)
     : auto_pad(node.string("auto_pad", "NOTSET")), kernel(std::move(kernel_shape)) {
   const std::size_t rank = kernel.size();
   const auto list = [&](const char* name, std::size_t count, std::int64_t least) {

@@ -1,7 +1,7 @@
 // The sliding window of convolutions and pools. Tensors here are [batch, positions..., channels].
 #pragma once
 
-#include "native/lower/node.hpp"
+#include "native/lower/node_reader.hpp"
 
 namespace inloop::native {
 
@@ -11,7 +11,7 @@ inline Tensor channels_first(const Tensor& x) { return move_axis(x, x.rank() - 1
 /// Each list has one entry for each axis of positions.
 struct Window {
   /// Reads the strides, dilations and explicit pads.
-  Window(Node& node, Dims kernel_shape);
+  Window(NodeReader& node, Dims kernel_shape);
 
   /// Sets the pads that auto_pad asks for, and the number of windows on each axis.
   void fit(const Tensor& x, bool ceil_mode = false);

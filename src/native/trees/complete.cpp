@@ -28,19 +28,19 @@ template <class Real>
 class CompleteLayout final : public Layout<Real> {
  public:
   explicit CompleteLayout(const Trees<Real>& trees) {
-    std::vector<Node> nodes;
+    std::vector<PaddedSplit> nodes;
     const auto sorted = this->reorder(trees.trees, &Tree::depth);
     for (std::size_t first = 0; first < trees.trees.size(); first += lanes) {
       add_group(group_at(sorted, first), trees.splits, nodes);
     }
-    nodes_.reserve(nodes.size() * sizeof(Node));
-    std::ranges::copy(nodes, reinterpret_cast<Node*>(nodes_.data()));
+    nodes_.reserve(nodes.size() * sizeof(PaddedSplit));
+    std::ranges::copy(nodes, reinterpret_cast<PaddedSplit*>(nodes_.data()));
   }
 
   std::string name() const override { return "complete"; }
 
   void find_slots(const Key<Real>* keys, std::uint32_t* slots) const override {
-    const auto* heap = reinterpret_cast<const Node*>(nodes_.data());
+    const auto* heap = reinterpret_cast<const PaddedSplit*>(nodes_.data());
     std::size_t first_slot = 0;
     for (const std::size_t depth : depths_) {
       std::array<std::size_t, lanes> entries;
@@ -69,12 +69,12 @@ class CompleteLayout final : public Layout<Real> {
   }
 
  private:
-  struct Node {
+  struct PaddedSplit {
     Key<Real> threshold;
     std::uint32_t column;
   };
 
-  void add_group(std::span<const Tree> group, const std::vector<Split<Real>>& splits, std::vector<Node>& nodes) {
+  void add_group(std::span<const Tree> group, const std::vector<Split<Real>>& splits, std::vector<PaddedSplit>& nodes) {
     std::vector<Link> level(lanes, ~0);
     std::ranges::transform(group, level.begin(), &Tree::root);
     depths_.push_back(depth_of(group));

@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 6> mode_names = {"BRANCH_LEQ", "BRANCH_LT
 /// Reads lists that have one length: that of the first.
 class ParallelLists {
  public:
-  ParallelLists(Node& node, const std::string& first) : node_(node), size_(any_integers(first).size()) {}
+  ParallelLists(NodeReader& node, const std::string& first) : node_(node), size_(any_integers(first).size()) {}
 
   std::size_t size() const { return size_; }
   Integers integers(const std::string& name) const { return checked(any_integers(name), name); }
@@ -41,11 +41,11 @@ class ParallelLists {
     return found != nullptr ? Integers(found->integers) : Integers();
   }
 
-  Node& node_;
+  NodeReader& node_;
   std::size_t size_;
 };
 
-std::vector<double> tensor_values(Node& node, const std::string& name) {
+std::vector<double> tensor_values(NodeReader& node, const std::string& name) {
   const Tensor tensor = node.tensor(name);
   return tensor ? constant_values(tensor) : std::vector<double>();
 }
@@ -110,14 +110,14 @@ std::vector<std::vector<double>> sets_of(const std::vector<double>& members) {
 
 }  // namespace
 
-std::vector<double> read_numbers(Node& node, const std::string& name) {
+std::vector<double> read_numbers(NodeReader& node, const std::string& name) {
   const std::vector<float> floats = node.reals(name);
   std::vector<double> precise = tensor_values(node, name + "_as_tensor");
   if (!floats.empty() && !precise.empty()) fail(quote(name), " is given both as a list and as a tensor");
   return floats.empty() ? std::move(precise) : std::vector<double>(floats.begin(), floats.end());
 }
 
-Ensemble read_node_lists(Node& node, const std::string& prefix) {
+Ensemble read_node_lists(NodeReader& node, const std::string& prefix) {
   node.ignore({"nodes_hitrates", "nodes_hitrates_as_tensor"});
   const ParallelLists nodes(node, "nodes_treeids");
   const Integers trees = nodes.integers("nodes_treeids");
@@ -161,7 +161,7 @@ Ensemble read_node_lists(Node& node, const std::string& prefix) {
   return ensemble;
 }
 
-Ensemble read_branch_lists(Node& node) {
+Ensemble read_branch_lists(NodeReader& node) {
   node.ignore({"nodes_hitrates"});
   Ensemble ensemble;
   const ParallelLists leaves(node, "leaf_targetids");

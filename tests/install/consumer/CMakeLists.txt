@@ -1,5 +1,5 @@
 # A user's project: with FROM_GIT it fetches inloop, and otherwise it finds an installed one.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.24)
 project(consumer LANGUAGES CXX)
 
 if(FROM_GIT)

@@ -1,2 +1,0 @@
-// miniz is linked statically, and exports nothing.
-#define MINIZ_EXPORT

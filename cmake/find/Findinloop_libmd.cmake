@@ -1,0 +1,3 @@
+find_path(LIBMD_INCLUDE_DIR sha2.h)
+find_library(LIBMD_LIBRARY md)
+find_package_handle_standard_args(inloop_libmd REQUIRED_VARS LIBMD_LIBRARY LIBMD_INCLUDE_DIR)

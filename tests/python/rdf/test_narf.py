@@ -1,0 +1,74 @@
+"""The drop-in for narf under cling, and its example."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import onnxruntime
+import pytest
+from conftest import CHECKOUT
+
+BUILD = CHECKOUT / "build"
+
+UNDER_CLING = r"""
+import sys
+import ROOT
+
+ROOT.gInterpreter.AddIncludePath(sys.argv[1])
+assert ROOT.gInterpreter.Declare('''
+#include "onnxutils.hpp"
+
+double mean_weight(const std::string& path) {
+  const narf::onnx_helper helper(path, {{1, 3}, {1, 6}, {1, 2, 3}, {1, 2, 3}}, {{1, 2}}, 2);
+  const auto weight = [&](ULong64_t entry) {
+    Eigen::TensorFixedSize<double, Eigen::Sizes<1, 3>> y;
+    Eigen::TensorFixedSize<float, Eigen::Sizes<1, 2, 3>> u;
+    const ROOT::RVec<bool> c = {true, false, true, true, false, true};
+    ROOT::RVecD d;
+    y.setConstant(entry % 4);
+    u.setValues({{{0.1f, 0.2f, 0.3f}, {0.4f, 0.5f, 0.6f}}});
+    helper(std::tie(y, c, u, u), std::tie(d));
+    return d[1];
+  };
+  return *ROOT::RDataFrame(4000).Define("weight", weight, {"rdfentry_"}).Mean<double>("weight");
+}
+''')
+ROOT.EnableImplicitMT(4)
+print(ROOT.mean_weight(sys.argv[2]))
+"""
+
+
+@pytest.fixture(scope="module")
+def stand_in(tmp_path_factory):
+    path = tmp_path_factory.mktemp("reweight") / "reweight.onnx"
+    subprocess.run([sys.executable, CHECKOUT / "examples/reweight/make_model.py", path], check=True)
+    return path
+
+
+def log_weights(model, y, c, u, sigma):
+    inputs = {"y_raw": y, "c_raw": c, "u": [u] * len(y), "sigma": [sigma] * len(y)}
+    return onnxruntime.InferenceSession(model).run(None, {k: np.float32(v) for k, v in inputs.items()})[0]
+
+
+@pytest.mark.parametrize("real", [False, True])
+def test_the_example_gives_onnxruntimes_weights(request, stand_in, real):
+    model = request.getfixturevalue("shared") / "models/reweight.onnx" if real else stand_in
+    printed = subprocess.check_output([BUILD / "examples/reweight/reweight", model], text=True)
+    u, sigma = np.zeros((2, 74, 3))
+    for i in range(74):
+        (sigma if i % 2 else u)[i, i % 3] = 0.01 * i
+    muons = [(41, 1, 0.3, 1.2), (37, -1, -1.9, -2.0)]
+    c = [[np.log(pt), charge, eta, np.sin(phi), np.cos(phi), 0] for pt, charge, eta, phi in muons]
+    expected = np.exp(log_weights(model, [[0.4, -0.1, 0.2], [-0.7, 0.3, 0.1]], c, u, sigma).sum(0))
+    np.testing.assert_allclose([float(line.split()[-1]) for line in printed.splitlines()], expected, rtol=1e-4)
+
+
+def test_cling_finds_the_library_from_an_installed_header(root, stand_in, tmp_path):
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path], check=True, stdout=subprocess.DEVNULL)
+    bare = {key: value for key, value in os.environ.items() if key not in ("LD_LIBRARY_PATH", "ROOT_INCLUDE_PATH")}
+    command = [sys.executable, "-c", UNDER_CLING, tmp_path / "include/inloop/narf", stand_in]
+    mean = float(subprocess.check_output(command, env=bare, text=True))
+    u = [[0.1, 0.2, 0.3], [0.4, 0.5, 0.6]]
+    expected = log_weights(stand_in, [[y] * 3 for y in range(4)], [[1, 0, 1, 1, 0, 1]] * 4, u, u)[:, 1].mean()
+    assert mean == pytest.approx(expected, abs=1e-6)
