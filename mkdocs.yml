@@ -13,6 +13,7 @@ nav:
       - install.md
       - models.md
       - columns.md
+      - recipes.md
       - python.md
       - moving-from-narf.md
   - Reference:

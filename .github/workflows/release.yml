@@ -16,9 +16,11 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
+      - run: python3 packaging/absolute_links.py README.md "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "$GITHUB_SHA"
       - uses: pypa/cibuildwheel@v3.1.4
         with:
           output-dir: dist
+      - run: packaging/wheel/check dist/*.whl
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.runner }}
@@ -28,6 +30,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - run: python3 packaging/absolute_links.py README.md "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "$GITHUB_SHA"
       - run: pipx run build --sdist
       - name: Check that the tag is the version
         if: github.event_name == 'release'
