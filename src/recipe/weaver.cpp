@@ -103,7 +103,8 @@ Json read_weaver(const std::string& path, const Json& variables, const Json& gro
       const std::vector<std::string> names = names_in(file, "output_names", "the file");
       for (InputSpec& spec : specs) spec.output_names = names;
     }
-    if (!variables.is_null()) give_columns(specs, Map<Expression, std::string>().read("the variable", variables));
+    give_columns(specs,
+                 variables.is_null() ? Renames() : Map<Expression, std::string>().read("the variable", variables));
     Json columns = Json::object();
     for (const InputSpec& spec : specs) {
       Json& input = append(columns, spec.name, settings_of(spec));

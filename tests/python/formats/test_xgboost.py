@@ -167,7 +167,7 @@ def test_rounds(objective, parallel):
     booster.set_attr(best_iteration="7", best_ntree_limit=None)
     for rounds in (None, "best"):
         assert_scores(bytes(booster.save_raw()), X, booster.inplace_predict(X), rounds=rounds)
-    with pytest.raises(inloop.Error, match="rounds must be one of 'all', 'best'"):
+    with pytest.raises(inloop.Error, match='rounds must be one of "all", "best"'):
         inloop.Model(encoded(new), rounds=5)
 
 

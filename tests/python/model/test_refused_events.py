@@ -1,5 +1,6 @@
 """An event that is refused leaves the model as it was."""
 
+import ctypes
 import os
 from pathlib import Path
 
@@ -13,6 +14,7 @@ MIB = 1 << 20
 
 
 def resident_bytes():
+    ctypes.CDLL(None).malloc_trim(0)  # What earlier tests have freed would otherwise serve, and then stay resident.
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 

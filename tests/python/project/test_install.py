@@ -84,8 +84,9 @@ def test_the_library_is_versioned_and_links_neither_ort_nor_root(library):
     assert not re.search(r"\[lib(onnxruntime|protobuf|Core|tbb|python)", dynamic)
 
 
-def test_only_the_public_api_is_exported(prefix, library):
-    public = set(re.findall(r"\w+", "".join(path.read_text() for path in prefix.glob("include/**/*.hpp"))))
+def test_only_the_api_and_what_the_front_ends_share_is_exported(prefix, library):
+    shared = [path for path in CHECKOUT.glob("src/**/*.hpp") if "INLOOP_API" in path.read_text()]
+    public = set(re.findall(r"\w+", "".join(path.read_text() for path in [*prefix.glob("include/**/*.hpp"), *shared])))
     for line in run("nm", "--dynamic", "--defined-only", "--demangle", library, cwd=prefix).splitlines():
         name = re.fullmatch(r"\w+ \w (?:[a-z ]+ for )?(inloop::[\w:~]+).*", line)
         assert name and set(re.findall(r"\w+", name[1])) <= public, line

@@ -103,7 +103,7 @@ def _input_flags(name, spec):
 
 
 def by_flags(root, file, paths, engine, columns, options, output):
-    flags = [("model", path) for path in paths[1:]] + [("engine", engine)]
+    flags = [("model", path) for path in paths[1:]] + [("engine", engine), ("tree", "Events")]
     for name, spec in (columns if isinstance(columns, dict) else {"": columns} if columns else {}).items():
         flags += _input_flags(name, spec).items()
     flags += [(key, value) for key, value in options.items() if key not in ("output", "index")]
