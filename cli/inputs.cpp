@@ -34,8 +34,9 @@ std::vector<Array> read_arrays(const std::string& path, std::size_t max_bytes) {
   if (file.size() > max_bytes) refuse_size(max_bytes);
   std::string contents;
   file.read(contents, 4096);
-  if (contents.starts_with("PK") || contents.starts_with('\x93'))
+  if (contents.starts_with("PK") || contents.starts_with('\x93')) {
     file.read_rest(contents, std::max(max_bytes, max_bytes + 1));
+  }
   if (contents.size() > max_bytes) refuse_size(max_bytes);
   return read_numpy(contents, max_bytes);
 }

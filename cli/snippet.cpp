@@ -116,8 +116,9 @@ ColumnSnippets column_snippets(const recipe::Spec& spec, const std::string& path
   const Model& model = spec.models[0];
   const std::vector<ValueInfo> inputs = recipe::needed_inputs(model);
   const auto is_dense = [](const ValueInfo& info) { return info.kind == ValueKind::tensor; };
-  if (inputs.empty() || !std::ranges::all_of(inputs, is_dense) || std::ranges::none_of(model.outputs(), is_dense))
+  if (inputs.empty() || !std::ranges::all_of(inputs, is_dense) || std::ranges::none_of(model.outputs(), is_dense)) {
     return {};
+  }
   std::string start = "import inloop\n\n";
   std::string arguments = literal(path);
   if (!spec.is_whole && (inputs.size() > 1 || inputs[0].labels.empty())) {

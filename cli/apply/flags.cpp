@@ -99,8 +99,9 @@ class ColumnFlags {
 
   void add_columns(const Setting& setting) {
     Json& input = columns[setting.name];
-    if (input.contains("scalings"))
+    if (input.contains("scalings")) {
       fail("input ", quote(setting.name), " has its columns from --preprocess; see --var");
+    }
     for (const std::string& column : split_formulas(setting.value)) input["names"].push_back(column);
   }
 

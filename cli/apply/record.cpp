@@ -20,8 +20,9 @@ class EarlierSettings {
                      {"fold", unless_empty(given.at("fold"))},
                      {"where", unless_empty(given.at("where"))},
                      {"otherwise", real(given.at("otherwise"))}};
-    for (const Json& input : given.at("inputs"))
+    for (const Json& input : given.at("inputs")) {
       settings["columns"][input.at("name").get<std::string>()] = columns(input);
+    }
     for (const Json& output : given.at("outputs")) {
       settings["output"][output.at("column").get<std::string>()] = {
           {"output", unless_empty(output.at("output"))},

@@ -13,8 +13,9 @@ Request::Request(const Arguments& arguments) {
     // In CBOR, which holds any bytes. python/src/recipe.cpp writes it.
     const Json given = Json::from_cbor(read_file(arguments.model));
     std::vector<Model> models;
-    for (const Json& bytes : given.at("models"))
+    for (const Json& bytes : given.at("models")) {
       models.push_back(Model::deserialize(bytes.get_ref<const std::string&>()));
+    }
     recorded = given.at("recipe");
     spec = recipe::from_document(std::move(models), recorded);
     spec.files = given.at("files");

@@ -91,8 +91,7 @@ bool RootCache::compile(const std::vector<std::string>& compilers, std::vector<s
       (*status == 0 ? module : messages).commit();
       return *status == 0;
     }
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): the folder is full or read-only, and the interpreter serves.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the folder is full or read-only; the interpreter serves.
   }
   return false;
 }

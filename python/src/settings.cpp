@@ -60,8 +60,9 @@ Json converted(const std::string& key, nb::handle value, std::size_t depth) try 
   if (nb::isinstance<nb::bytes>(value) || nb::hasattr(value.type(), "__fspath__")) {
     return utf8(nb::module_::import_("os").attr("fsencode")(value));
   }
-  if (nb::isinstance<nb::bool_>(value) || is_instance(value, "numpy", "bool_"))
+  if (nb::isinstance<nb::bool_>(value) || is_instance(value, "numpy", "bool_")) {
     return PyObject_IsTrue(value.ptr()) != 0;
+  }
   if (is_instance(value, "numbers", "Integral")) return integer(key, value);
   if (is_instance(value, "numbers", "Number")) return nb::cast<double>(nb::float_(value));
   if (is_instance(value, "numpy", "ndarray") && nb::cast<int>(value.attr("ndim")) == 0) {
@@ -81,8 +82,9 @@ nb::object from_settings(const Json& value) {
   if (value.is_string()) return to_str(value.get_ref<const std::string&>());
   if (value.is_boolean()) return nb::bool_(value.get<bool>());
   if (value.is_number_float()) return nb::float_(value.get<double>());
-  if (value.is_number())
+  if (value.is_number()) {
     return value.is_number_unsigned() ? nb::int_(value.get<std::uint64_t>()) : nb::int_(value.get<std::int64_t>());
+  }
   if (value.is_null()) return nb::none();
   nb::list items;
   nb::dict members;

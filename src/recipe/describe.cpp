@@ -33,8 +33,9 @@ std::string describe_input(const ValueInfo& info, const InputSpec& input) {
 std::string describe_choices(const Spec& spec) {
   std::string words;
   if (!spec.fold.empty()) words += text("  fold: ", printable(spec.fold), "\n");
-  if (!spec.where.empty())
+  if (!spec.where.empty()) {
     words += text("  where: ", printable(spec.where), "; otherwise ", to_text(spec.otherwise), "\n");
+  }
   for (const Renames& renames : spec.renames) words += text("  renamed: ", describe(renames), "\n");
   return words;
 }
@@ -66,8 +67,9 @@ std::string describe(const Spec& spec) {
   words += describe_choices(spec);
   if (!spec.variables.empty()) words += text("  variables: ", describe(spec.variables), "\n");
   const Model model = models_to_run(spec)[0];
-  for (const InputSpec& input : spec.inputs)
+  for (const InputSpec& input : spec.inputs) {
     words += describe_input(model.inputs()[find_input(model, input.name)], input);
+  }
   for (const OutputSpec& output : spec.outputs) {
     const ValueInfo& info = model.outputs()[find_output(model, output.output)];
     words += text("  ", quote(output.column), ": output ", quote(info.name), " ", info);

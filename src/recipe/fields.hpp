@@ -92,8 +92,9 @@ struct Map {
     if (!value.is_object()) refuse(key, value, "a mapping from names");
     std::map<std::string, T> items;
     for (const auto& [name, item] : value.items()) {
-      if (!items.emplace(name, kind.read(text(key, " ", quote(name)), item)).second)
+      if (!items.emplace(name, kind.read(text(key, " ", quote(name)), item)).second) {
         fail(quote(name), " is given twice");
+      }
     }
     return items;
   }

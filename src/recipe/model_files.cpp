@@ -107,8 +107,9 @@ Model load_model(const Json& given, const fs::path& recipe, const Json& options)
   if (entry.path.empty() || entry.path.find('\0') != std::string::npos) fail("each model needs a path");
   const fs::path path = find_from(recipe, entry.path);
   std::error_code error;
-  if (!fs::exists(path, error))
+  if (!fs::exists(path, error)) {
     fail("the model ", quote(entry.path), " is missing: there is no ", quote(path.string()));
+  }
   if (!fs::is_regular_file(path, error)) fail("the model ", quote(entry.path), " is not a regular file");
   // A larger one is refused below, without being read.
   if (!entry.sha256.empty() && fs::file_size(path, error) <= onnx::max_file_bytes) {

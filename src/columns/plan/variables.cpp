@@ -213,8 +213,9 @@ const Formula* Variables::categorised(const Formula* node, const std::string& va
 
 const Formula* Variables::as_taken(const Formula* node, const ValueInfo& input, std::size_t position) {
   if (input.type == ElementType::string) {
-    if (!node->is_text)
+    if (!node->is_text) {
       fail("input ", quote(input.name), " expects ", input, ", but ", quote(node->text), " has numbers");
+    }
     return node;
   }
   if (library_ != Library::xgboost && library_ != Library::lightgbm) return of_numbers(node);
