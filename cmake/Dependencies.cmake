@@ -112,7 +112,12 @@ endif()
 # ZIP archives, over zlib, with whose source it comes.
 inloop_dependency(minizip ${zlib_archive} FIND MODULE HEADERS @MINIZIP_INCLUDE_DIR@ LIBRARIES @MINIZIP_LIBRARY@
   INCLUDE contrib SOURCES contrib/minizip/ioapi.c contrib/minizip/unzip.c contrib/minizip/zip.c)
-target_link_libraries(inloop_minizip INTERFACE inloop_zlib)
+if(TARGET inloop_minizip_archive OR MINIZIP_LIBRARY MATCHES "[.]a$")
+  target_link_libraries(inloop_minizip INTERFACE inloop_zlib)
+else()
+  # A shared one brings its own zlib, and could not use a hidden one.
+  target_include_directories(inloop_minizip SYSTEM INTERFACE "$<TARGET_PROPERTY:inloop_zlib,INTERFACE_INCLUDE_DIRECTORIES>")
+endif()
 if(TARGET inloop_minizip_archive)
   target_link_libraries(inloop_minizip_archive PRIVATE inloop_zlib)
 endif()
