@@ -43,7 +43,7 @@ endforeach()
 
 # What a user runs: all but the tests, examples and benchmarks.
 add_custom_target(inloop_runtime)
-foreach(target IN ITEMS inloop inloop_cli inloop_apply inloop_python)
+foreach(target IN ITEMS inloop inloop_archives inloop_cli inloop_apply inloop_python)
   if(TARGET ${target})
     add_dependencies(inloop_runtime ${target})
   endif()

@@ -13,6 +13,8 @@ dependencies:
   - onnxruntime-cpp=1.24.2=*cpu*
   - libhwy
   - expat
+  - flatbuffers
+  - hdf5=1.14.*=nompi*
   - libmd
   - nlohmann_json
   - rapidjson
@@ -63,4 +65,5 @@ dependencies:
       - scikit-learn<1.10  # skl2onnx 1.20 cannot import a later one
       - skl2onnx
       - uproot
+      - h5py
       - xgboost-cpu

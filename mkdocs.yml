@@ -12,6 +12,7 @@ nav:
   - Guides:
       - install.md
       - models.md
+      - networks.md
       - columns.md
       - recipes.md
       - python.md

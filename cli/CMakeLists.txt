@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp apply/*.cpp numpy/*.cpp)
-add_executable(inloop_cli ${sources} ../src/core/os.cpp)
+add_executable(inloop_cli ${sources} ../src/archives/zip.cpp ../src/core/os.cpp)
 target_include_directories(inloop_cli PRIVATE . ../src)
 target_link_libraries(inloop_cli PRIVATE
   inloop::inloop inloop_cli11 inloop_nlohmann_json inloop_indicators inloop_minizip

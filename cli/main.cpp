@@ -27,6 +27,17 @@ void add_dimension(const std::string& setting, std::map<std::string, std::int64_
   dimensions[setting.substr(0, equals)] = length;
 }
 
+void add_shape(const std::string& setting, Json& shapes) {
+  const std::size_t equals = setting.rfind('=');
+  std::string lengths = setting.substr(equals + 1);
+  for (std::size_t at = 0; (at = lengths.find("None")) != std::string::npos;) lengths.replace(at, 4, "null");
+  const Json shape = Json::parse("[" + lengths + "]", nullptr, false);
+  if (equals == std::string::npos || !shape.is_array()) {
+    fail("--shape takes an input and lengths, as in x=None,25; got ", quote(setting));
+  }
+  shapes[setting.substr(0, equals)] = shape;
+}
+
 /// Each use takes one value, so that it cannot swallow the positional arguments after it.
 CLI::Option* repeatable(CLI::Option* option) { return option->allow_extra_args(false); }
 
@@ -89,8 +100,8 @@ class CommandLine {
   }
 
   void add_model(CLI::App& command, bool with_engine, const char* or_else = "") {
-    command.add_option("MODEL", given_.model, text("An ONNX, TMVA, XGBoost or LightGBM file", or_else))->required();
-    add_forest_options(command);
+    command.add_option("MODEL", given_.model, text("A model's file", or_else))->required();
+    add_format_options(command);
     if (with_engine) add_option(command, "--engine", "engine", "auto|native|ort", "Use this engine (default: auto)");
     add_option(command, "--precision", "precision", "exact|fast",
                "With fast, large native layers compute in 16-bit integers (default: exact)");
@@ -102,12 +113,21 @@ class CommandLine {
     add_option<Words>(command, "--custom-ops", "custom_op_libraries", "FILE", "A library of custom operators");
   }
 
-  void add_forest_options(CLI::App& command) {
+  void add_format_options(CLI::App& command) {
     add_option(command, "--rounds", "rounds", "all|best", "Of an XGBoost model that records a best round");
     add_option<double>(command, "--missing", "missing", "X", "What an XGBoost model was trained to take for missing");
     add_option<Words>(command, "--categories", "categories", "A,B,...",
                       "The variables of a LightGBM model that were pandas categories")
         ->delimiter(',');
+    add_option<Words>(command, "--outputs", "outputs", "A,B,...", "The tensors wanted of a network")->delimiter(',');
+    add_option(command, "--signature", "signature", "NAME", "Of a SavedModel or a TFLite file");
+    add_option(command, "--weights", "weights", "FILE", "Of a Keras model that was saved as JSON");
+    const auto add_shapes = [this](const Words& given) {
+      for (const std::string& setting : given) add_shape(setting, given_.named_options["shapes"]);
+    };
+    repeatable(command.add_option_function<Words>("--shape", add_shapes,
+                                                  "Of an input whose file omits it; None is an open length"))
+        ->type_name("INPUT=N,...");
   }
 
   void add_dimensions(CLI::App& command) {
@@ -153,11 +173,11 @@ class CommandLine {
   }
 
   void add_convert() {
-    CLI::App& command = add(convert, "convert", "Write a TMVA, XGBoost or LightGBM model as ONNX",
-                            "inloop convert weights.xml -o bdt.onnx");
-    command.add_option("MODEL", given_.model, "A TMVA, XGBoost or LightGBM file")->required();
+    CLI::App& command =
+        add(convert, "convert", "Write another library's model as ONNX", "inloop convert weights.xml -o bdt.onnx");
+    command.add_option("MODEL", given_.model, "A model's file")->required();
     command.add_option("-o,--output", given_.output, "The ONNX file to write")->required();
-    add_forest_options(command);
+    add_format_options(command);
     command.add_flag("-f,--force", given_.force, "Replace the output file if it exists");
   }
 

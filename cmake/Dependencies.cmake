@@ -71,6 +71,12 @@ inloop_dependency(rapidjson https://github.com/Tencent/rapidjson/archive/24b5e7a
   2d2601a82d2d3b7e143a3c8d43ef616671391034bc46891a9816b79cf2d3e7a8
   FIND 1.1 NAMES RapidJSON HEADERS @RapidJSON_INCLUDE_DIRS@ @RAPIDJSON_INCLUDE_DIRS@ INCLUDE include)
 
+# For TFLite's files. Its headers alone serve, since no number is read from text.
+inloop_dependency(flatbuffers https://github.com/google/flatbuffers/archive/v25.12.19.tar.gz
+  f81c3162b1046fe8b84b9a0dbdd383e24fdbcf88583b9cb6028f90d04d90696a
+  FIND MODULE HEADERS @FLATBUFFERS_INCLUDE_DIR@ INCLUDE include)
+target_compile_definitions(inloop_flatbuffers INTERFACE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+
 # For SHA-256.
 inloop_dependency(libmd https://libbsd.freedesktop.org/releases/libmd-1.1.0.tar.xz
   1bd6aa42275313af3141c7cf2e5b964e8b1fd488025caf2f971f43b00776b332
@@ -105,7 +111,8 @@ endif()
 add_library(inloop_onnxruntime INTERFACE)
 target_include_directories(inloop_onnxruntime SYSTEM INTERFACE "${OnnxRuntime_INCLUDE_DIR}")
 
-if(NOT INLOOP_BUILD_CLI AND NOT INLOOP_BUILD_TESTS)
+include("${CMAKE_CURRENT_LIST_DIR}/Hdf5.cmake")
+if(NOT TARGET inloop_hdf5 AND NOT INLOOP_BUILD_CLI AND NOT INLOOP_BUILD_TESTS)
   return()
 endif()
 

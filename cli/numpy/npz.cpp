@@ -1,7 +1,7 @@
 // Reading and writing .npz files.
+#include "archives/zip.hpp"
 #include "core/text.hpp"
 #include "numpy/numpy.hpp"
-#include "numpy/zip.hpp"
 
 namespace inloop::cli {
 

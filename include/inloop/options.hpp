@@ -66,6 +66,14 @@ struct Options {
   double missing = std::numeric_limits<double>::quiet_NaN();
   /// The variables of a LightGBM model that were pandas categories in training, where its file leaves that in doubt.
   std::vector<std::string> categories = {};
+  /// The tensors wanted of a network of TensorFlow, TFLite, Keras or lwtnn, in place of its own outputs.
+  std::vector<std::string> outputs = {};
+  /// For the inputs of such a network, where its file omits their shapes or leaves lengths open. -1 is an open length.
+  std::map<std::string, std::vector<std::int64_t>> shapes = {};
+  /// Of a SavedModel or a TFLite file. By default "serving_default", or the only one.
+  std::string signature = {};
+  /// The file of the weights of a Keras model, whose own is JSON or holds others.
+  std::string weights = {};
 };
 
 }  // namespace inloop

@@ -27,6 +27,8 @@ requirements:
   host:
     - cli11
     - expat
+    - flatbuffers
+    - hdf5 1.14.* nompi*
     - indicators
     - libhwy
     - libmd
@@ -51,6 +53,7 @@ requirements:
       - root_base
       # Headers, or linked statically.
       - expat
+      - flatbuffers
       - libhwy
       - libmd
       - zlib

@@ -19,6 +19,10 @@ class _Options(TypedDict, total=False):
     rounds: Literal["all", "best"] | None
     missing: float | None
     categories: Sequence[str]
+    outputs: str | Sequence[str]
+    shapes: Mapping[str, Sequence[int | None]]
+    signature: str
+    weights: str | os.PathLike[str]
     intra_op_threads: int
     inter_op_threads: int
     optimization: Literal["none", "basic", "extended", "all"]

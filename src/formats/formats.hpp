@@ -1,4 +1,4 @@
-// The model files of TMVA, XGBoost and LightGBM, which become ONNX when they are loaded.
+// The model files of other libraries, which become ONNX when they are loaded.
 #pragma once
 
 #include <string>

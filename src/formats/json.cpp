@@ -20,7 +20,9 @@ struct Events : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Events> {
   bool Bool(bool value) { return builder.number(value ? 1 : 0), true; }
   /// Rounded once, straight to float32.
   bool RawNumber(const char* text, Size length, bool /*copy*/) {
-    if (builder.is_exact()) return builder.number(parse_number<double>({text, length}, "a category")), true;
+    if (builder.needs_float64()) {
+      return builder.number(parse_number<double>({text, length}, "a number in the JSON")), true;
+    }
     return builder.number(parse_number<float>({text, length}, "a number in the JSON")), true;
   }
   bool String(const char* text, Size length, bool /*copy*/) { return builder.string({text, length}), true; }
@@ -90,7 +92,8 @@ void JsonBuilder::close() {
 
 void JsonBuilder::note_place() {
   in_list_ = !path_.empty() && path_.back()->kind == Json::Kind::list;
-  is_exact_ = in_list_ && (exact_ == Json::Lists::exact || path_.back()->key == "values");
+  is_exact_ =
+      in_list_ && (exact_ == Json::Lists::exact || (exact_ == Json::Lists::values && path_.back()->key == "values"));
 }
 
 Json parse_json(std::string_view json, Json::Lists exact) {

@@ -11,8 +11,9 @@ namespace inloop::formats {
 /// Numbers are float32, as XGBoost's are; true and false are 1 and 0.
 struct Json {
   enum class Kind : std::uint8_t { null, number, string, list, object };
-  /// Which lists keep their numbers in `exact`. XGBoost has its categories in those called "values".
-  enum class Lists : std::uint8_t { values, exact };
+  /// Which lists keep their numbers in `exact`: those called "values", which are XGBoost's categories, or all. With
+  /// `items`, each number is an entry like any other.
+  enum class Lists : std::uint8_t { values, exact, items };
 
   /// A member of an object, or null.
   const Json* find(std::string_view name) const;
@@ -25,6 +26,7 @@ struct Json {
 
   Kind kind = Kind::null;
   float number = 0;
+  double exact_number = 0;
   std::string key;
   std::string string;
   /// A list's numbers.
@@ -49,12 +51,14 @@ class JsonBuilder {
   void key(std::string_view name) { key_ = name; }
   void null() { add(Json::Kind::null); }
   void string(std::string_view value) { add(Json::Kind::string).string = value; }
-  bool is_exact() const { return is_exact_; }
+  bool needs_float64() const { return is_exact_ || exact_ != Json::Lists::values; }
   template <class T>
   void number(T value) {
     if (is_exact_) return path_.back()->exact.push_back(static_cast<double>(value));
-    if (in_list_) return numbers_.push_back(static_cast<float>(value));
-    add(Json::Kind::number).number = static_cast<float>(value);
+    if (in_list_ && exact_ != Json::Lists::items) return numbers_.push_back(static_cast<float>(value));
+    Json& added = add(Json::Kind::number);
+    added.number = static_cast<float>(value);
+    added.exact_number = static_cast<double>(value);
   }
 
   Json take() { return std::move(root_); }

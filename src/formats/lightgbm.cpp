@@ -203,12 +203,14 @@ std::string read_lightgbm(std::string_view rest, Reading& reading) {
 
   Builder graph;
   Value raw = forest.write(graph, features_input);
+  about.margin = raw;
+  about.margins = about.scores;
   const std::size_t rounds = trees / about.scores;
   if (header.find("average_output")) raw = graph.op("Div", {raw, graph.scalar(static_cast<float>(rounds))});
   const Value score = transformed(graph, raw, objective);
   about.summary = text(objective[0], ", ", trees, " trees");
   if (about.scores > 1) about.classes = numbered_classes(about.scores);
-  return table_model(graph, score, about);
+  return table_model(graph, score, about, reading.options);
 }
 
 }  // namespace inloop::formats

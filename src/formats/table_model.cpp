@@ -3,6 +3,7 @@
 
 #include "core/text.hpp"
 #include "formats/formats.hpp"
+#include "formats/graph/ports.hpp"
 #include "formats/limits.hpp"
 #include "onnx/labels.hpp"
 
@@ -34,14 +35,20 @@ onnx::Values sort_rows(Builder& graph, const Value& x, std::size_t length) {
   return graph.op("TopK", {x, count}, Attributes().integer("largest", 0), 2);
 }
 
-std::string table_model(Builder& graph, const Value& score, const Description& description) {
+std::string table_model(Builder& graph, const Value& score, const Description& description, const Options& options) {
   check_variable_count(description.features);
   graph.input(table(features_input, description.features));
-  graph.output(score, table("score", description.scores));
   onnx::Metadata metadata = {{format_key, description.format}, {summary_key, description.summary}};
-  for (const auto& [value, labels] :
-       {std::pair{features_input, &description.variables}, {"score", &description.classes}}) {
-    if (!labels->empty()) metadata.emplace_back(onnx::labels_key(value), onnx::write_labels(*labels));
+  const auto label = [&](const std::string& value, const std::vector<std::string>& labels) {
+    if (!labels.empty()) metadata.emplace_back(onnx::labels_key(value), onnx::write_labels(labels));
+  };
+  label(features_input, description.variables);
+  std::vector<std::string> names = {"score"};
+  if (!options.outputs.empty() && !description.margin.empty()) names.emplace_back("margin");
+  for (const std::size_t i : graph::choose_outputs(names, options)) {
+    const std::size_t columns = i == 0 ? description.scores : description.margins;
+    graph.output(i == 0 ? score : description.margin, table(names[i], columns));
+    if (columns == description.classes.size()) label(names[i], description.classes);
   }
   for (const auto& [key, value] : description.notes) {
     if (!value.empty()) metadata.emplace_back(key, value);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "inloop/options.hpp"
 #include "onnx/builder.hpp"
 
 namespace inloop::formats {
@@ -27,6 +28,9 @@ struct Description {
   std::vector<std::string> classes = {};
   /// Further metadata. An empty value is left out.
   std::map<std::string, std::string> notes = {};
+  /// A forest's score before its last transform, and the number of its columns.
+  Value margin = {};
+  std::size_t margins = 0;
 };
 
 /// Throws unless a model may have so many.
@@ -38,7 +42,7 @@ std::vector<std::string> numbered_classes(std::size_t count);
 /// Each row from the least value up, and the columns that those came from.
 onnx::Values sort_rows(Builder& graph, const Value& x, std::size_t length);
 
-/// The file of a graph that reads `features_input`. Both tables are float32.
-std::string table_model(Builder& graph, const Value& score, const Description& description);
+/// The file of a graph that reads `features_input`. Its tables are float32.
+std::string table_model(Builder& graph, const Value& score, const Description& description, const Options& options);
 
 }  // namespace inloop::formats

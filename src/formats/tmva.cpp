@@ -50,6 +50,16 @@ std::string root_version_of(const Setup& setup) {
   return std::string(release.substr(open + 1, release.size() - open - 2));
 }
 
+std::string_view method_of(const Element& setup) { return setup["Method"].substr(0, setup["Method"].find("::")); }
+
+void check_method(const Element& setup) {
+  const std::string_view method = method_of(setup);
+  if (std::ranges::count(split("BDT MLP DL Fisher LD Category", ' '), method) != 0) return;
+  fail("the TMVA method ", quote(method), " is not supported, only BDT, MLP, DL, Fisher, LD and Category; ",
+       method == "CrossValidation" ? "give the weight file of each of its parts, and choose among them with fold"
+                                   : "score it with TMVA::Reader, or train one of those");
+}
+
 /// EvaluateMVA gives -999 for an event that has a NaN once it is transformed.
 Value with_nan_flagged(Builder& graph, const Value& x, const Value& score) {
   // A sum of sizes is NaN only if one of them is.
@@ -99,37 +109,54 @@ bool Setup::flag(std::string_view name, bool if_absent) const {
   fail("the option ", name, " is ", quote(value), ", which is neither True nor False");
 }
 
+void Setup::check_outputs(std::size_t count) const {
+  const std::size_t expected = analysis == Analysis::multiclass   ? classes.size()
+                               : analysis == Analysis::regression ? count
+                                                                  : 1;
+  if (count != expected) fail("the file is corrupt: the network has ", count, " outputs, expected ", expected);
+}
+
+Response respond(Builder& graph, const Setup& setup, const Value& x) {
+  check_method(setup.root);
+  const std::string_view method = method_of(setup.root);
+  if (method == "Category") fail("a Category within a Category is not supported");
+  if (setup.flag("Normalise", false)) fail("TMVA 3's option Normalise is not supported; train with VarTransform=N");
+  return (method == "BDT" ? bdt : method == "MLP" ? mlp : method == "DL" ? deep : linear)(graph, setup, x);
+}
+
 }  // namespace tmva
 
-std::string read_tmva(std::string_view xml) {
+std::string read_tmva(std::string_view xml, const Options& options) {
   using namespace tmva;
   const XmlDocument document(with_valid_characters(xml));
   const Element& root = document.root();
   if (root.name != "MethodSetup") fail("this is XML, but not a TMVA weight file, whose root is <MethodSetup>");
-  const std::string_view method = root["Method"].substr(0, root["Method"].find("::"));
-  if (method != "BDT" && method != "MLP") {
-    fail("the TMVA method ", quote(method), " is not supported, only BDT and MLP; ",
-         method == "Category" || method == "CrossValidation"
-             ? "give the weight file of each of its parts, and choose among them with fold"
-             : "score it with TMVA::Reader, or train one of those");
-  }
+  check_method(root);
+  const std::string_view method = method_of(root);
   const Setup setup(root);
-  if (setup.flag("Normalise", false)) fail("TMVA 3's option Normalise is not supported; train with VarTransform=N");
 
   Builder graph;
-  const Value x = transform_variables(graph, setup, features_input);
-  Response response = method == "BDT" ? bdt(graph, setup, x) : mlp(graph, setup, x);
+  std::vector<const Element*> features = setup.variables;
+  Value x = transform_variables(graph, setup, features_input);
+  Response response = method == "Category" ? category(graph, setup, features) : respond(graph, setup, x);
+  if (features.size() > setup.variables.size()) {
+    const auto one = [&](std::size_t value) { return graph.list(std::vector{static_cast<std::int64_t>(value)}); };
+    x = graph.op("Slice", {x, one(0), one(setup.variables.size()), one(1)});
+  }
   Description about{.format = "TMVA",
                     .summary = text(method, ", ", response.summary),
-                    .features = setup.variables.size(),
+                    .features = features.size(),
                     .scores = response.scores,
-                    .notes = {{root_version_key, root_version_of(setup)}}};
-  for (const Element* const variable : setup.variables) about.variables.push_back(expression_of(*variable));
+                    .notes = {{root_version_key, root_version_of(setup)}},
+                    .margin = response.margin,
+                    .margins = response.scores};
+  for (const Element* const variable : features) about.variables.push_back(expression_of(*variable));
   if (setup.analysis == Analysis::classification) {
     response.value = with_nan_flagged(graph, x, response.value);
+    if (!options.outputs.empty() && !about.margin.empty()) about.margin = with_nan_flagged(graph, x, about.margin);
     if (!setup.classes.empty()) about.summary += "; separates " + join(setup.classes, std::identity());
   } else if (setup.analysis == Analysis::multiclass) {
-    response.value = graph.op("Softmax", {response.value});
+    if (!response.has_softmax) response.value = graph.op("Softmax", {response.value});
     about.classes = setup.classes;
   } else {
     response.value = restore_targets(graph, setup, response.value, response.scores);
@@ -138,7 +165,7 @@ std::string read_tmva(std::string_view xml) {
       about.classes = attribute_of_each(setup.targets, "Expression");
     }
   }
-  return table_model(graph, response.value, about);
+  return table_model(graph, response.value, about, options);
 }
 
 }  // namespace inloop::formats

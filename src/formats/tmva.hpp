@@ -21,6 +21,8 @@ struct Setup {
   /// In lower case, since TMVA ignores the case of names and values.
   std::string option(std::string_view name, std::string_view if_absent) const;
   bool flag(std::string_view name, bool if_absent) const;
+  /// Throws unless a network for this analysis may have so many.
+  void check_outputs(std::size_t count) const;
 
   const Element& root;
   Analysis analysis = Analysis::classification;
@@ -34,10 +36,19 @@ struct Response {
   Value value;
   std::size_t scores;
   std::string summary;
+  Value margin = {};         ///< Of a forest.
+  bool has_softmax = false;  ///< If it is multiclass.
 };
 
 Response bdt(Builder& graph, const Setup& setup, const Value& x);
 Response mlp(Builder& graph, const Setup& setup, const Value& x);
+/// Fisher and LD.
+Response linear(Builder& graph, const Setup& setup, const Value& x);
+Response deep(Builder& graph, const Setup& setup, const Value& x);
+/// Whichever of those the setup names.
+Response respond(Builder& graph, const Setup& setup, const Value& x);
+/// Reads `features_input` itself, and tells which variables and spectators its columns are.
+Response category(Builder& graph, const Setup& setup, std::vector<const Element*>& features);
 
 /// The variables as the method sees them.
 Value transform_variables(Builder& graph, const Setup& setup, Value x);

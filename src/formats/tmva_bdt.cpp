@@ -133,11 +133,12 @@ Response bdt(Builder& graph, const Setup& setup, const Value& x) {
   if (is_median) y = mean_around_median(graph, y, weights);
   // The first boost weight of a gradient regression is its starting value.
   if (is_sum && is_regression) y = graph.op("Add", {y, graph.scalar(static_cast<float>(weights[0]))});
+  const Value margin = is_regression ? Value() : y;
   if (setup.analysis == Analysis::classification) {
     if (is_sum) y = graph.op("Tanh", {y});
     if (setup.flag("DoPreselection", false)) y = preselected(graph, setup, x, y);
   }
-  return {y, scores, text(*name, ", ", trees.size(), " trees")};
+  return {y, scores, text(*name, ", ", trees.size(), " trees"), margin};
 }
 
 }  // namespace inloop::formats::tmva

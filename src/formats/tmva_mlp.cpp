@@ -75,10 +75,7 @@ Response mlp(Builder& graph, const Setup& setup, const Value& x) {
     y = activated(graph, !is_output ? neuron_type : estimator == "ce" ? "sigmoid" : "linear", y);
     summary += text("-", width);
   }
-  const std::size_t expected = setup.analysis == Analysis::multiclass   ? setup.classes.size()
-                               : setup.analysis == Analysis::regression ? width
-                                                                        : 1;
-  if (width != expected) fail("the file is corrupt: the network has ", width, " outputs, expected ", expected);
+  setup.check_outputs(width);
   return {graph.cast(y, ElementType::float32), width, summary + " neurons"};
 }
 

@@ -305,7 +305,9 @@ std::string to_onnx(const Booster& booster, Reading& reading) {
     x = with_missing_as_nan(graph, booster, missing, reading.ranks);
     about.summary += text(", missing=", Json{.numbers = {missing}}.names()[0]);
   }
-  return table_model(graph, linked(graph, trees.write(graph, x), link, booster.targets), about);
+  about.margin = trees.write(graph, x);
+  about.margins = booster.targets;
+  return table_model(graph, linked(graph, about.margin, link, booster.targets), about, reading.options);
 }
 
 }  // namespace inloop::formats::xgboost

@@ -183,7 +183,6 @@ void mark_unsaved_categories(const Json& learner, Booster& booster) {
   if (file.find("models") != nullptr) {
     fail("this is a recipe, and not a model; give it to Recipe, define, score, apply or inspect");
   }
-  if (file.find("layers") != nullptr) fail("this is a JSON file as lwtnn writes; export the network to ONNX");
   fail("this is a JSON file, but not an XGBoost model, which has a \"learner\"; convert the model to ONNX");
 }
 

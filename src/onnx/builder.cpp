@@ -142,13 +142,17 @@ Value Builder::cast(const Value& x, ElementType type) {
 
 Value Builder::constant(ElementType type, std::string_view bytes, const Shape& shape) {
   Value name = new_name("constant");
+  initializer(name, type, bytes, shape);
+  return name;
+}
+
+void Builder::initializer(const Value& name, ElementType type, std::string_view bytes, const Shape& shape) {
   std::string tensor;
   for (const std::int64_t length : shape) put_integer(tensor, tensor_dims, length);
   put_integer(tensor, tensor_type, static_cast<int>(type));
   put_field(tensor, tensor_name, name);
   tensor += head_of(tensor_data, bytes.size());
   body_.append(head_of(graph_initializer, tensor.size() + bytes.size())).append(tensor).append(bytes);
-  return name;
 }
 
 Value Builder::input(const ValueInfo& info) {

@@ -79,6 +79,7 @@ class Builder {
 
   /// `bytes` are the elements, row-major.
   Value constant(ElementType type, std::string_view bytes, const Shape& shape);
+  void initializer(const Value& name, ElementType type, std::string_view bytes, const Shape& shape);
   template <class T>
   Value constant(const std::vector<T>& values, std::initializer_list<std::size_t> lengths) {
     Shape shape;

@@ -13,6 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view saved_model = "saved_model.pb";
+
 fs::path weights_path(const Source& source, const fs::path& relative) {
   std::error_code error;
   const bool is_beside_file = fs::exists(source.folder / relative, error) || source.link_folder.empty();
@@ -24,26 +26,39 @@ fs::path weights_path(const Source& source, const fs::path& relative) {
 std::vector<std::string> files_of(const Source& source) {
   if (source.path.empty()) return {};
   std::vector<std::string> paths = {source.path};
-  for (const auto& [location, bytes] : source.external) {
-    paths.push_back(weights_path(source, fs::path(location).lexically_normal()));
-  }
+  for (const auto& [location, bytes] : source.external) paths.push_back(path_of_part(source, location));
+  for (const auto& [location, hash] : source.part_hashes) paths.push_back(path_of_part(source, location));
   return paths;
 }
 
-Source read_source(const std::string& path, void (*check_start)(std::string_view start, std::size_t size)) {
-  if (path.find('\0') != std::string::npos) fail("the path holds a zero byte; load a model's contents with from_bytes");
+std::string path_of_part(const Source& source, const std::string& location) {
+  if (!source.weights_path.empty()) return source.weights_path;
+  return weights_path(source, fs::path(location).lexically_normal());
+}
+
+std::string main_file(const std::string& path) {
   std::error_code error;
-  if (fs::is_directory(path, error)) {
-    const bool saved_model = fs::exists(fs::path(path) / "saved_model.pb", error);
-    fail(quote(path), saved_model ? " is a TensorFlow or Keras SavedModel, not an ONNX model; convert it with tf2onnx"
-                                  : " is a directory, not an ONNX file");
+  return fs::is_directory(path, error) && fs::exists(fs::path(path) / saved_model, error)
+             ? (fs::path(path) / saved_model).string()
+             : path;
+}
+
+Source read_source(const std::string& given, void (*check_start)(std::string_view start, std::size_t size)) {
+  if (given.find('\0') != std::string::npos) {
+    fail("the path holds a zero byte; load a model's contents with from_bytes");
   }
+  const std::string path = main_file(given);
+  std::error_code error;
+  if (fs::is_directory(path, error)) fail(quote(path), " is a directory, and has no ", saved_model);
   InputFile file(path, "the file " + quote(path));
 
   Source source;
   source.name = fs::path(path).filename();
   source.path = fs::absolute(path, error);
   source.link_folder = fs::path(source.path).parent_path();
+  if (source.name == saved_model) {
+    source.name = (fs::path(source.link_folder).lexically_normal() / "").parent_path().filename();
+  }
   source.folder = fs::canonical(path, error).parent_path();
   if (error) source.folder = source.link_folder;
 

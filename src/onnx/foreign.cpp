@@ -20,7 +20,6 @@ struct Format {
 };
 
 constexpr auto from_torch = "export it with torch.onnx.export"sv;
-constexpr auto from_keras = "export it with model.export(path, format=\"onnx\") or tf2onnx"sv;
 constexpr auto from_xgboost = "load it in XGBoost, and write it with save_model(\"model.json\")"sv;
 constexpr auto from_lightgbm = "load it in LightGBM, and write it with its Booster's save_model(\"model.txt\")"sv;
 constexpr auto from_dump = "write the model with save_model(\"model.json\") in place of dump_model"sv;
@@ -37,11 +36,7 @@ constexpr auto formats = std::to_array<Format>({
     {0, zip, ".pkl", "a PyTorch file", from_torch},
     {0, zip, "/data/", "a PyTorch file", from_torch},
     {0, zip, ".npy", "a NumPy archive", order},
-    {0, zip, "metadata.json", "a Keras file", from_keras},
-    {0, zip, "config.json", "a Keras file", from_keras},
-    {0, zip, ".h5", "a Keras file", from_keras},
-    {0, zip, "", "a zip archive, as PyTorch and Keras files are", "unpack it, or export the model to ONNX"},
-    {0, "\x89HDF", "", "a Keras or other HDF5 file", from_keras},
+    {0, zip, "", "a zip archive, but no .keras file", "unpack it, or export the model to ONNX"},
     {0, "\x80", "torch", "a PyTorch file", from_torch},
     {0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "", "a PyTorch file", from_torch},
     {0, "\x80", "xgboost", "a Python pickle of an XGBoost model", from_xgboost},
@@ -54,7 +49,7 @@ constexpr auto formats = std::to_array<Format>({
     {0, "BZh", "", "a bzip2 archive", unpack},
     {0, "\3757zXZ", "", "an xz archive", unpack},
     {257, "ustar", "", "a tar archive", unpack},
-    {4, "TFL3", "", "a TensorFlow Lite file", "convert it with tf2onnx"},
+    {0, "node {", "", "a TensorFlow graph as text", "write it with as_text=False"},
     {4, "ORTM", "", "a model in ONNX Runtime's own format", "give the .onnx file that it was made from"},
     {8, "{\"", "data_offsets", "a safetensors file", from_torch},
     {0, "<", "", "an HTML or XML page", "if it was downloaded, use the link to the raw file"},
@@ -85,7 +80,7 @@ void refuse_foreign_file(std::string_view start) {
       fail("this is ", format.what, ", not an ONNX model; ", format.remedy);
     }
   }
-  if (is_text(start)) fail("this is a text file, not an ONNX model or one of TMVA, XGBoost or LightGBM");
+  if (is_text(start)) fail("this is a text file, not an ONNX model or one of TMVA, XGBoost, LightGBM, Keras or lwtnn");
   if (start[0] == '\0') fail("this is not an ONNX model: it starts with a zero byte");
 }
 

@@ -25,6 +25,10 @@ struct Source {
   std::string path;
   /// Of that file, if `bytes` are not its own. It tells whether the file is still the same, and is not serialized.
   std::optional<std::size_t> file_hash;
+  /// The same of the further files that it was converted from, by their paths within its folder.
+  std::map<std::string, std::size_t> part_hashes;
+  /// Of the one part, if the user has named it, and not the model.
+  std::string weights_path;
   /// The XGBoost or LightGBM file that `bytes` were made from, where some calls need it read in another way.
   std::string original;
 };
@@ -34,6 +38,11 @@ struct Source {
 /// Reads the model's own file. `check_start` gets its first 4096 bytes and its size, so that it can refuse a large
 /// file before the rest is read.
 Source read_source(const std::string& path, void (*check_start)(std::string_view start, std::size_t size));
+
+/// The model's own file: that of a SavedModel if `path` is its folder, and otherwise `path`.
+std::string main_file(const std::string& path);
+/// The path of a further file, such as one of external weights.
+std::string path_of_part(const Source& source, const std::string& location);
 
 /// The paths of the model's own file and of its external weights; none if it came as bytes.
 std::vector<std::string> files_of(const Source& source);

@@ -37,12 +37,13 @@ constexpr auto entry_fields = [](auto& entry, const auto& field) {
 
 /// A bare name of a library is the loader's to find, and stays as it is.
 template <class Change>
-void change_library_paths(Options& options, const Change& change) {
+void change_paths(Options& options, const Change& change) {
   const auto visit = [&](std::string& library) {
     if (library.find('/') != std::string::npos) library = fs::path(".") / change(library);
   };
   std::ranges::for_each(options.ort.custom_op_libraries, visit);
   std::ranges::for_each(options.ort.providers, visit, &Provider::library);
+  if (!options.weights.empty()) options.weights = change(options.weights);
 }
 
 fs::path real_folder(const fs::path& file) {
@@ -68,19 +69,31 @@ std::string path_from(const fs::path& recipe, const fs::path& file) {
   return (fs::weakly_canonical(whole.parent_path(), error) / whole.filename()).lexically_relative(real_folder(recipe));
 }
 
-/// Empty if the model has no file, or that is no longer the one that was loaded.
-std::string hash_of_file(const onnx::Source& source) {
+/// Empty unless that is a file, and its bytes are those that were loaded.
+std::string hash_of_file(const std::string& path, std::optional<std::size_t> loaded_hash,
+                         std::string_view loaded = {}) {
   std::error_code error;
-  if (!fs::is_regular_file(source.path, error)) return {};
-  const std::string bytes = read_file(source.path, onnx::max_file_bytes + 1);
-  const bool is_same = source.file_hash ? std::hash<std::string>()(bytes) == source.file_hash : bytes == source.bytes;
-  return is_same ? sha256(bytes) : "";
+  if (!fs::is_regular_file(path, error)) return {};
+  const std::string bytes = read_file(path, loaded_hash ? SIZE_MAX : loaded.size() + 1);
+  return (loaded_hash ? std::hash<std::string>()(bytes) == loaded_hash : bytes == loaded) ? sha256(bytes) : "";
+}
+
+std::map<std::string, std::string> hashes_of_parts(const onnx::Source& source) {
+  std::map<std::string, std::string> hashes;
+  for (const auto& [location, bytes] : source.external) hashes[location] = sha256(bytes);
+  for (const auto& [location, hash] : source.part_hashes) {
+    hashes[location] = hash_of_file(onnx::path_of_part(source, location), hash);
+  }
+  return hashes;
 }
 
 Entry describe_files(const Model& model) {
   const onnx::Source& source = ModelState::of(model).source;
-  Entry entry{.path = source.path, .sha256 = hash_of_file(source), .options = write_options(model.options())};
-  for (const auto& [location, bytes] : source.external) entry.external[location] = sha256(bytes);
+  Entry entry{source.path, hash_of_file(source.path, source.file_hash, source.bytes), hashes_of_parts(source),
+              write_options(model.options())};
+  if (std::ranges::any_of(entry.external, [](const auto& part) { return part.second.empty(); })) {
+    entry = {.path = source.path, .options = entry.options};
+  }
   return entry;
 }
 
@@ -105,7 +118,7 @@ Model load_model(const Json& given, const fs::path& recipe, const Json& options)
   Entry entry;
   read_fields(given.is_string() ? Json{{"path", given}} : given, entry, entry_fields, "a model");
   if (entry.path.empty() || entry.path.find('\0') != std::string::npos) fail("each model needs a path");
-  const fs::path path = find_from(recipe, entry.path);
+  const fs::path path = onnx::main_file(find_from(recipe, entry.path));
   std::error_code error;
   if (!fs::exists(path, error)) {
     fail("the model ", quote(entry.path), " is missing: there is no ", quote(path.string()));
@@ -116,13 +129,13 @@ Model load_model(const Json& given, const fs::path& recipe, const Json& options)
     check_hash(entry.path, sha256(read_file(path)), entry.sha256);
   }
   Options own = read_options(entry.options);
-  change_library_paths(own, [&](const std::string& library) { return find_from(recipe, library); });
+  change_paths(own, [&](const std::string& library) { return find_from(recipe, library); });
   const Model model(path, read_options(options, own));
-  const std::map<std::string, std::string>& external = ModelState::of(model).source.external;
+  const auto external = entry.external.empty() ? entry.external : hashes_of_parts(ModelState::of(model).source);
   for (const auto& [location, hash] : entry.external) {
     const auto found = external.find(location);
     if (found == external.end()) fail("the model ", quote(entry.path), " has no external file ", quote(location));
-    check_hash(location, sha256(found->second), hash);
+    check_hash(location, found->second, hash);
   }
   return model;
 }
@@ -137,7 +150,8 @@ Json entry_of(const Model& model, const fs::path& recipe) {
   if (!options.ort.custom_op_domains.empty()) {
     fail("custom operator domains belong to this process and cannot be saved; use a library of them");
   }
-  change_library_paths(options, [&](const std::string& library) { return path_from(recipe, library); });
+  if (!options.weights.empty()) options.weights = ModelState::of(model).source.weights_path;
+  change_paths(options, [&](const std::string& library) { return path_from(recipe, library); });
   entry.options = write_options(options);
   entry.path = path_from(recipe, entry.path);
   return write_fields(entry, entry_fields);

@@ -13,6 +13,14 @@ struct Whole {
   static Json write(std::int64_t value) { return value; }
 };
 
+/// Null is an open one.
+struct Length {
+  static std::int64_t read(const std::string& key, const Json& value) {
+    return value.is_null() || value == -1 ? -1 : Whole::read(key, value);
+  }
+  static Json write(std::int64_t value) { return value < 0 ? Json() : Json(value); }
+};
+
 struct Threads {
   static int read(const std::string& key, const Json& value) { return static_cast<int>(Count().read(key, value)); }
   static Json write(int value) { return value; }
@@ -58,6 +66,10 @@ constexpr auto fields = [](auto& options, const auto& field) {
   field("rounds", options.rounds, Choice<Rounds>{{"", "all", "best"}});
   field("missing", options.missing, Real());
   field("categories", options.categories, List<Label>());
+  field("outputs", options.outputs, List<Text>());
+  field("shapes", options.shapes, Map<List<Length>, std::vector<std::int64_t>>());
+  field("signature", options.signature, Text());
+  field("weights", options.weights, Text());
   field("intra_op_threads", options.ort.intra_op_threads, Threads());
   field("inter_op_threads", options.ort.inter_op_threads, Threads());
   field("optimization", options.ort.optimization, Choice<Optimization>{{"none", "basic", "extended", "all"}});

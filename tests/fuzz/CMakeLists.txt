@@ -12,7 +12,7 @@ add_executable(inloop_fuzz_formula formula_target.cpp)
 add_executable(inloop_fuzz_recipe recipe_target.cpp)
 
 file(GLOB numpy_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cli/numpy/*.cpp")
-add_executable(inloop_fuzz_numpy numpy_target.cpp ${numpy_sources})
+add_executable(inloop_fuzz_numpy numpy_target.cpp ${numpy_sources} "${PROJECT_SOURCE_DIR}/src/archives/zip.cpp")
 target_include_directories(inloop_fuzz_numpy PRIVATE "${PROJECT_SOURCE_DIR}/cli")
 target_link_libraries(inloop_fuzz_numpy PRIVATE inloop_minizip)
 

@@ -188,6 +188,8 @@ def write_formats(folder):
     }
     files = FILES | {name: text.encode() for name, text in texts.items()}
     files |= {"rich.ubj": ubjson(rich), "packed.gz": gzip.compress(FILES["lightgbm.txt"], mtime=0)}
+    for path in (Path(__file__).parents[1] / "python" / "formats" / "networks").glob("*.gz"):
+        files[path.stem] = gzip.decompress(path.read_bytes())
     for name, content in files.items():
         (folder / name).write_bytes(content)
 

@@ -15,6 +15,7 @@ UNOPTIMISED = "-DCMAKE_CXX_FLAGS_RELEASE=-O0"
 
 def test_fetch_content_builds_the_library_alone_with_the_oldest_tools(clone, tmp_path):
     libraries = ["libhwy=1.3", "expat", "nlohmann_json", "rapidjson", "zlib", "libmd", "onnxruntime-cpp=1.16=*cpu*"]
+    libraries.append("flatbuffers")
     prefix = environment("minimal", "gxx=12", "gcc=12", "cmake=3.24", "ninja", *libraries)
     # This toolchain's linker looks for a library's own dependencies only under its sysroot, unless told.
     tools = bare(prefix / "bin", LDFLAGS=f"-Wl,-rpath-link,{prefix}/lib")
@@ -55,7 +56,8 @@ def test_the_library_compiles_for_macos(tmp_path):
     zig = environment("zig", "zig") / "bin" / "zig"
     headers = tmp_path / "include"
     headers.mkdir()
-    for name in ["hwy", "nlohmann", "rapidjson", "zlib.h", "zconf.h", "expat.h", "expat_external.h", "sha2.h"]:
+    folders = ["hwy", "nlohmann", "rapidjson", "flatbuffers"]
+    for name in [*folders, "zlib.h", "zconf.h", "expat.h", "expat_external.h", "sha2.h"]:
         (headers / name).symlink_to(f"{os.environ['CONDA_PREFIX']}/include/{name}")
     options = [
         "-DCMAKE_SYSTEM_NAME=Darwin",
@@ -66,7 +68,7 @@ def test_the_library_compiles_for_macos(tmp_path):
         (tmp_path / driver).write_text(f'#!/bin/sh\nexec "{zig}" {driver} -target aarch64-macos.13.3 "$@"\n')
         (tmp_path / driver).chmod(0o755)
         options.append(f"-DCMAKE_{language}_COMPILER={tmp_path / driver}")
-    options += [f"-D{name}_INCLUDE_DIR={headers}" for name in ["ZLIB", "EXPAT", "LIBMD"]]
+    options += [f"-D{name}_INCLUDE_DIR={headers}" for name in ["ZLIB", "EXPAT", "LIBMD", "FLATBUFFERS"]]
     sources = {"HIGHWAY": headers, "NLOHMANN_JSON": tmp_path, "RAPIDJSON": tmp_path}
     options += [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{name}={folder}" for name, folder in sources.items()]
     options += [

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from doc_samples import samples
-from installs import CHECKOUT, CONSUMER, bare, environment, model_in, run
+from installs import CHECKOUT, CONSUMER, SUPPORT, bare, environment, model_in, run
 
 # Those that use the wheels share one build of them.
 uses_wheels = pytest.mark.xdist_group("wheels")
@@ -65,6 +65,18 @@ def test_numpy_is_enough_and_the_extra_adds_onnx_runtime(wheels, tmp_path, versi
     venv("python", "-c", "import numpy; numpy.savez_compressed('in.npz', [[1, 2, 3]])")
     venv("inloop", "run", model, "in.npz", "-o", "out.npz")
     assert venv("python", "-c", "import numpy; print(*numpy.load('out.npz').values())") == "[[123.]]\n"
+
+
+@uses_wheels
+def test_every_network_is_read_with_none_of_its_libraries(wheels, tmp_path):
+    venv = Venv(tmp_path, python_of("3.12"))
+    venv.install_wheel(wheels)
+    venv("pip", "install", "--quiet", "pytest", "onnx", "onnxruntime")
+    folders = [CHECKOUT / "tests" / "python" / "formats" / "networks", CHECKOUT.parent / "shared" / "networks"]
+    script = "import sys, pathlib, network_cases as n\nfor f in map(pathlib.Path, sys.argv[1:]):\n"
+    script += "    for case in n.cases_in(f): n.check_case(f, case); print(case['format'])"
+    checked = venv("python", "-B", "-c", script, *folders, PYTHONPATH=SUPPORT).split()
+    assert set(checked) >= {"graphdef", "savedmodel", "tflite", "keras"}
 
 
 @uses_wheels
@@ -132,6 +144,7 @@ def local_copies(folder):
     prefix = Path(os.environ["CONDA_PREFIX"])
     headers = {"highway": "hwy", "nlohmann_json": "include/nlohmann", "rapidjson": "include/rapidjson"}
     headers |= {"onnxruntime": "include/onnxruntime", "cli11": "include/CLI", "indicators": "include/indicators"}
+    headers["flatbuffers"] = "include/flatbuffers"
     for name, path in headers.items():
         (folder / name / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / name / path).symlink_to(prefix / "include" / Path(path).name)

@@ -1,4 +1,4 @@
-// What narf::onnx_helper adds to a Model. Include "onnxutils.hpp", not this.
+// What narf's helpers add to a Model. Include "onnxutils.hpp" or "tfliteutils.hpp", not this.
 #pragma once
 
 #include <cstddef>
@@ -58,7 +58,7 @@ class PinnedModel {
  private:
   /// Gives a tensor the pinned shape. One of another rank may differ from it in axes of length 1.
   static bool take_shape(TensorRef& tensor, const Shape& pinned) {
-    if (!tensor.name.empty()) throw Error("narf::onnx_helper takes its tensors in the model's order, without names");
+    if (!tensor.name.empty()) throw Error("narf's helpers take their tensors in the model's order, without names");
     if (!tensor.flat && !tensor.vector && tensor.shape.size() == pinned.size()) return tensor.shape == pinned;
     if (tensor.shape.count() != pinned.count()) return false;
     std::int64_t strides[Shape::max_rank];

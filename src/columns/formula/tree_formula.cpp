@@ -6,11 +6,13 @@
 #include <utility>
 
 #include "columns/formula/parse.hpp"
-#include "columns/formula/tree_operators.hpp"
 #include "core/text.hpp"
+#include "core/tree_operators.hpp"
 
 namespace inloop::detail::columns {
 namespace {
+
+using namespace tree_syntax;
 
 constexpr int root_version(int major, int minor, int patch = 0) { return (major << 16) + (minor << 8) + patch; }
 

@@ -109,6 +109,19 @@ Results compress(NodeReader& node) {
   return gather(data, index_axis(non_zero(slice(condition, 0, 0, min(condition.shape[0], data.shape[axis]))), 0), axis);
 }
 
+/// A length that the sequences cannot have gives an index that is out of range.
+Results reverse_sequence(NodeReader& node) {
+  const std::int64_t time = node.integer("time_axis", 0);
+  if ((time != 0 && time != 1) || node.integer("batch_axis", 1) != 1 - time) fail("its two axes must be 0 and 1");
+  const Tensor x = move_axis(node.with_axes(0, 2), time, 1);
+  const Tensor lengths = insert_axis(cast(with_shape(node[1], {x.shape[0]}), ElementType::int64), 1);
+  const Tensor times = iota(node.graph(), x.shape[1]);
+  const Tensor mirrored = where(apply(Op::less, times, lengths), lengths - times - tensor_of(node.graph(), 1), times);
+  Tensor sources = where(apply(Op::less, lengths, 0), tensor_of(node.graph(), x.shape[1]), mirrored);
+  while (sources.rank() < x.rank()) sources = insert_axis(sources, sources.rank(), x.shape[sources.rank()]);
+  return move_axis(take_along(x, sources, 1), 1, time);
+}
+
 const Operators operators = {
     {"Compress", compress},
     {"Gather", [](NodeReader& node) -> Results { return gather(node[0], node[1], node.axis(node[0].rank(), 0)); }},
@@ -116,6 +129,7 @@ const Operators operators = {
      [](NodeReader& node) -> Results { return take_along(node[0], node[1], node.axis(node[0].rank(), 0)); }},
     {"GatherND", gather_nd},
     {"NonZero", [](NodeReader& node) -> Results { return non_zero(node.with_axes(0, 1)); }},
+    {"ReverseSequence", reverse_sequence},
     {"Scatter", scatter_elements},
     {"ScatterElements", scatter_elements},
     {"ScatterND", scatter_nd},

@@ -32,8 +32,11 @@ def test_real_files_give_their_librarys_scores(reference):
 
 
 def test_real_files_that_the_reader_cannot_score(shared):
-    with pytest.raises(inloop.Error, match='method "Category" is not supported'):
-        inloop.Model(REAL / "tmva_category_v4_0.xml.gz")
+    categories = inloop.Model(REAL / "tmva_category_v4_0.xml.gz")
+    jets = np.full((2, 16), 0.5, "f4")
+    jets[:, 1:3] = [[30, 1], [30, 6]]  # Each category has |eta| below 5.
+    inside, outside = categories.run({"features": jets})["score"][:, 0]
+    assert 0 < abs(inside) <= 1 and outside == 0
     path = REAL / "tmva_ada_v3_8_converted.xml.gz"
     root = ElementTree.fromstring(gzip.decompress(path.read_bytes()))
     low, high = ([float(variable.get(end)) for variable in root.iter("Variable")] for end in ("Min", "Max"))

@@ -10,14 +10,15 @@ import inloop
 from trained import NAMES, assert_scores, probes, table
 
 pytest.importorskip("ROOT")
-from tmva_training import reader_scores, train  # noqa: E402
+from tmva_training import reader_scores, train, train_categories  # noqa: E402
 
 pytestmark = pytest.mark.xdist_group("tmva")
 X = table(150, seed=1)[0]
 BDT, MLP = "BDT:NTrees=20:", "MLP:NCycles=4:HiddenLayers=5,3:"
 GRAD, TANH = BDT + "BoostType=Grad", MLP + "VarTransform=N:NeuronType=tanh"
+DL = "DL:Architecture=CPU:TrainingStrategy=LearningRate=1e-2,BatchSize=50,MaxEpochs=2:VarTransform=N:Layout="
 REFUSED = {
-    "Fisher:!V": 'method "Fisher"',
+    "Likelihood:!V": 'method "Likelihood"',
     BDT + "UseFisherCuts:MinLinCorrForFisher=0.1": "Fisher cuts",
     BDT + "VarTransform=G": 'transform "Gauss"',
 }
@@ -33,8 +34,18 @@ METHODS = {
         TANH,
         *(MLP + f"VarTransform=N:NeuronType={neuron}" for neuron in ("sigmoid", "ReLU", "radial", "linear")),
         MLP + "VarTransform=D,N:EstimatorType=MSE:UseRegulator:CalculateErrors",
+        "Fisher:!V",
+        "LD:VarTransform=P",
+        DL + "DENSE|6|RELU,BNORM,DENSE|5|SOFTSIGN,DENSE|4|GAUSS,DENSE|1|LINEAR:ErrorStrategy=CROSSENTROPY",
+        DL + "DENSE|6|SYMMRELU,DENSE|5|FTANH,DENSE|4|SIGMOID,DENSE|1|LINEAR:ErrorStrategy=SUMOFSQUARES",
     ],
-    "Multiclass": [GRAD, GRAD + ":VarTransform=P", TANH, MLP + "VarTransform=N:NeuronType=ReLU:EstimatorType=CE"],
+    "Multiclass": [
+        DL + "DENSE|5|TANH,DENSE|3|LINEAR:ErrorStrategy=MUTUALEXCLUSIVE",
+        GRAD,
+        GRAD + ":VarTransform=P",
+        TANH,
+        MLP + "VarTransform=N:NeuronType=ReLU:EstimatorType=CE",
+    ],
     "Regression": [
         GRAD,
         GRAD + ":VarTransform=N,D",
@@ -43,6 +54,8 @@ METHODS = {
         BDT + "BoostType=Bagging:MaxDepth=4",
         TANH,
         MLP + "VarTransform=N(_V_)",
+        "LD:VarTransform=N",
+        DL + "DENSE|5|TANH,DENSE|1|LINEAR:ErrorStrategy=SUMOFSQUARES",
     ],
 }
 
@@ -102,6 +115,24 @@ def test_formula_variables_and_several_targets(tmp_path):
     assert model.outputs[0].labels == ["y", "y*pt"]
     x = np.stack([np.log(np.abs(X[:, 0])), X[:, 3] > 0, X[:, 2]], axis=1)
     assert_scores(path, x, reader_scores(path, x))
+
+
+def test_categories_with_their_own_methods_variables_and_transforms(tmp_path):
+    parts = {
+        "abs(eta) < 1 && side > 0": ("mass:pt:hits", GRAD + ":VarTransform=N"),
+        "!(abs(eta) < 1) && side > 0": ("hits:eta", "Fisher:VarTransform=D"),
+        "side < 0 && (pt / hits > -1e9 || mass - 1 != 2 * side)": ("pt:mass", "LD:!V"),
+    }
+    path, columns, expected = train_categories(tmp_path, parts)
+    model = inloop.Model(path)
+    assert model.inputs[0].labels == [*NAMES, "side"]
+    assert (expected[columns["side"] == 0] == 0).all() and np.count_nonzero(expected) > 100
+    assert_scores(path, np.stack([columns[name] for name in model.inputs[0].labels], axis=1), expected)
+    np.testing.assert_allclose(inloop.score(columns, model), expected, atol=1e-5)
+    with pytest.raises(inloop.Error, match="in a category's cut"):
+        inloop.Model(edited(path, tmp_path, (r"abs\(eta\)", "erf(eta)")))
+    overlapping = inloop.score(columns, edited(path, tmp_path, (r"!\(abs", "(abs")))
+    assert np.isnan(overlapping[(abs(columns["eta"]) < 1) & (columns["side"] > 0)]).all()
 
 
 def test_variables_and_classes(files):

@@ -39,6 +39,48 @@ print(ROOT.mean_weight(sys.argv[2]))
 """
 
 
+# As WRemnants calls it: scalars and tensors of float64, in the signature's order, from a copy that a column holds.
+TFLITE_UNDER_CLING = r"""
+import sys
+import ROOT
+
+assert ROOT.gInterpreter.Declare('''
+#include <inloop/narf/tfliteutils.hpp>
+
+double mean_weight(const std::string& path, double pt, double eta) {
+  const auto helper = std::make_shared<narf::tflite_helper>(path, "serving_default", 2);
+  const auto weight = [=] {
+    Eigen::TensorFixedSize<double, Eigen::Sizes<>> pt_tensor, eta_tensor;
+    Eigen::TensorFixedSize<double, Eigen::Sizes<1>> result;
+    pt_tensor(0) = pt;
+    eta_tensor(0) = eta;
+    const auto inputs = std::tie(eta_tensor, pt_tensor);
+    auto outputs = std::tie(result);
+    (*helper)(inputs, outputs);
+    return result(0);
+  };
+  try {
+    Eigen::TensorFixedSize<double, Eigen::Sizes<2>> pair;
+    (*helper)(std::tie(pair, pair), std::tie(pair));
+    return 0;
+  } catch (const inloop::Error&) {
+    return *ROOT::RDataFrame(4000).Define("weight", weight, {}).Mean<double>("weight");
+  }
+}
+''')
+ROOT.EnableImplicitMT(4)
+print(ROOT.mean_weight(sys.argv[1], *map(float, sys.argv[2:])))
+"""
+
+
+def test_the_helper_for_tflite_under_cling(root):
+    path = CHECKOUT / "tests/python/formats/networks/function_float64.tflite.gz"
+    arrays = np.load(f"{path}.npz")
+    given = [str(arrays[f"in/{name}"][0]) for name in ("pt", "eta")]
+    mean = float(subprocess.check_output([sys.executable, "-c", TFLITE_UNDER_CLING, path, *given], text=True))
+    assert mean == pytest.approx(arrays["out/weight"][0], rel=1e-10) and mean != 0
+
+
 @pytest.fixture(scope="module")
 def stand_in(tmp_path_factory):
     path = tmp_path_factory.mktemp("reweight") / "reweight.onnx"

@@ -1,5 +1,5 @@
 // ZIP archives in memory.
-#include "numpy/zip.hpp"
+#include "archives/zip.hpp"
 
 #include <minizip/unzip.h>
 #include <minizip/zip.h>
@@ -9,7 +9,7 @@
 
 #include "core/text.hpp"
 
-namespace inloop::cli {
+namespace inloop {
 namespace {
 
 /// minizip counts what it reads and writes at once in 32 bits.
@@ -119,4 +119,4 @@ std::string write_zip(const std::vector<std::pair<std::string, std::string>>& me
   return std::move(memory.written);
 }
 
-}  // namespace inloop::cli
+}  // namespace inloop

@@ -1,11 +1,11 @@
 // Where TTreeFormula cuts an expression in two.
-#include "columns/formula/tree_operators.hpp"
+#include "core/tree_operators.hpp"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
-namespace inloop::detail::columns {
+namespace inloop::tree_syntax {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -113,4 +113,4 @@ std::vector<std::string_view> arguments_of(std::string_view list) {
   return arguments;
 }
 
-}  // namespace inloop::detail::columns
+}  // namespace inloop::tree_syntax

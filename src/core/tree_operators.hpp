@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace inloop::detail::columns {
+namespace inloop::tree_syntax {
 
 /// Without spaces, with `^` for `**` and `.` for `->`, and with runs of signs made one.
 std::string tidied(std::string_view expression);
@@ -27,4 +27,4 @@ std::optional<Cut> outermost_cut(std::string_view expression);
 /// The parts between the commas that are outside brackets.
 std::vector<std::string_view> arguments_of(std::string_view list);
 
-}  // namespace inloop::detail::columns
+}  // namespace inloop::tree_syntax

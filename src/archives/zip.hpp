@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace inloop::cli {
+namespace inloop {
 
 /// Calls `use(name, size, read)` for each member; `read()` gives its contents, which have that size.
 void read_zip(std::string_view archive,
@@ -17,4 +17,4 @@ void read_zip(std::string_view archive,
 /// From names and contents, which are not compressed.
 std::string write_zip(const std::vector<std::pair<std::string, std::string>>& members);
 
-}  // namespace inloop::cli
+}  // namespace inloop
