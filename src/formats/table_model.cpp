@@ -43,8 +43,8 @@ std::string table_model(Builder& graph, const Value& score, const Description& d
     if (!labels.empty()) metadata.emplace_back(onnx::labels_key(value), onnx::write_labels(labels));
   };
   label(features_input, description.variables);
-  std::vector<std::string> names = {"score"};
-  if (!options.outputs.empty() && !description.margin.empty()) names.emplace_back("margin");
+  const bool offers_margin = !options.outputs.empty() && !description.margin.empty();
+  const std::vector<std::string> names = split(offers_margin ? "score margin" : "score", ' ');
   for (const std::size_t i : graph::choose_outputs(names, options)) {
     const std::size_t columns = i == 0 ? description.scores : description.margins;
     graph.output(i == 0 ? score : description.margin, table(names[i], columns));
