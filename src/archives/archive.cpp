@@ -70,7 +70,8 @@ class Reader {
   }
 
   void spend(double bytes) {
-    if ((spent_ += bytes) > static_cast<double>(limits::constant_bytes)) {
+    spent_ += bytes;
+    if (spent_ > static_cast<double>(limits::constant_bytes)) {
       fail("the contents of the HDF5 file are past the limit of 1 GiB");
     }
   }

@@ -124,7 +124,8 @@ Tensor Emitter::constant(ElementType type, const Dims& shape, std::string bytes)
   if (count < 0 || bytes.size() != count * element_size(type)) {
     fail("the file is corrupt: a constant of ", type, to_text(shape), " has ", bytes.size(), " bytes");
   }
-  if ((bytes_ += bytes.size()) > limits::constant_bytes) throw LimitError("the constants are past the limit of 1 GiB");
+  bytes_ += bytes.size();
+  if (bytes_ > limits::constant_bytes) throw LimitError("the constants are past the limit of 1 GiB");
   if (type == ElementType::boolean) std::ranges::replace_if(bytes, [](char c) { return c != 0; }, 1);
   Tensor tensor = named(type, shape);
   if (!is_floating(type) && shape.size() <= 1 && count <= limits::known_integers) {
@@ -140,7 +141,7 @@ Tensor Emitter::constant(ElementType type, const Dims& shape, std::string bytes)
 }
 
 Tensor Emitter::integers(const Dims& values, ElementType type, std::optional<Dims> shape) {
-  return constant(type, shape.value_or(Dims{std::ssize(values)}), converted(values, type));
+  return constant(type, std::move(shape).value_or(Dims{std::ssize(values)}), converted(values, type));
 }
 
 Tensor Emitter::numbers(ElementType type, const std::vector<double>& values, std::optional<Dims> shape) {

@@ -42,7 +42,7 @@ def with_graph(folder, graph):
     [
         (b"", "empty"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS"),
-        (b"\x89HDF\r\n\x1a\n" + bytes(100), "Keras"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(100), "HDF5 file is cut short"),
         (pickle.dumps({"weights": 1}), "pickle"),
         (b"<!DOCTYPE html><html>", "HTML"),
         (b"a,b\n1,2\n", "text file"),
