@@ -81,7 +81,7 @@ Entry interpreted_entry(const Interpreter& root, const std::string& name) {
   for (const std::string& folder : {include_folder().string(), source_folder()}) {
     root.evaluate(text("gInterpreter->AddIncludePath(", literal(folder), ")"));
   }
-  // The code keeps to the library of C++17, which ROOT may have been built with, but not quite to its syntax.
+  // ROOT may have been built with C++17. The code uses only what its compilers allow there as extensions.
   const char* const code = R"(#define INLOOP_IS_LOADED
     #pragma clang diagnostic ignored "-Wc++20-extensions"
     #pragma cling optimize(2)

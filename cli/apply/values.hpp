@@ -13,7 +13,8 @@ struct ColumnType {
   ElementType element = ElementType::undefined;
   std::size_t depth = 0;  ///< 0 for a number in each entry, 1 for a collection, 2 for a collection of collections, ...
 
-  bool operator==(const ColumnType&) const = default;
+  bool operator==(const ColumnType& other) const { return element == other.element && depth == other.depth; }
+  bool operator!=(const ColumnType& other) const { return !(*this == other); }
 };
 
 /// The numbers, and one array of offsets for each level of nesting, outermost first. Each array starts at 0.

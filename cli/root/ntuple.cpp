@@ -148,10 +148,10 @@ class Ntuple final : public Dataset {
 
   /// Goes down through collections and arrays, which each add a level, and through enumerations and atomics.
   DescriptorId_t unwrap(const std::string& name, DescriptorId_t id, std::vector<Level>& levels) {
-    using enum ROOT::ENTupleStructure;
+    using Structure = ROOT::ENTupleStructure;
     for (; field(id).GetLinkIds().size() == 1; id = field(id).GetLinkIds()[0]) {
-      const ROOT::ENTupleStructure structure = field(id).GetStructure();
-      if (structure == kCollection) {
+      const Structure structure = field(id).GetStructure();
+      if (structure == Structure::kCollection) {
         // These are stored as collections of one value or none, but are no lists.
         const std::string& type = field(id).GetTypeName();
         if (starts_with(type, "std::optional<") || starts_with(type, "std::unique_ptr<")) {
@@ -161,7 +161,7 @@ class Ntuple final : public Dataset {
         levels.push_back({.collection = reader_->GetCollectionView(id)});
       } else if (field(id).GetNRepetitions() != 0) {
         levels.push_back({.repeats = field(id).GetNRepetitions()});
-      } else if (structure == kRecord || structure == kVariant) {
+      } else if (structure == Structure::kRecord || structure == Structure::kVariant) {
         break;
       }
     }

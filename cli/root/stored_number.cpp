@@ -32,23 +32,23 @@ std::int64_t to_length(const std::byte* bytes) {
 }  // namespace
 
 std::optional<StoredNumber> StoredNumber::of(int type, TStreamerElement* packing) {
-  using enum ElementType;
+  using Type = ElementType;
   const auto plain = [](ElementType element) { return StoredNumber(element, false, nullptr); };
   switch (type) {
       // clang-format off
-    case kFloat_t: return plain(float32);
-    case kDouble_t: return plain(float64);
-    case kFloat16_t: return StoredNumber(float32, true, packing);
-    case kDouble32_t: return StoredNumber(float64, true, packing);
-    case kBool_t: return plain(boolean);
-    case kChar_t: case kchar: return plain(int8);
-    case kUChar_t: return plain(uint8);
-    case kShort_t: return plain(int16);
-    case kUShort_t: return plain(uint16);
-    case kInt_t: case kCounter: return plain(int32);
-    case kUInt_t: case kBits: return plain(uint32);
-    case kLong_t: case kLong64_t: return plain(int64);
-    case kULong_t: case kULong64_t: return plain(uint64);
+    case kFloat_t: return plain(Type::float32);
+    case kDouble_t: return plain(Type::float64);
+    case kFloat16_t: return StoredNumber(Type::float32, true, packing);
+    case kDouble32_t: return StoredNumber(Type::float64, true, packing);
+    case kBool_t: return plain(Type::boolean);
+    case kChar_t: case kchar: return plain(Type::int8);
+    case kUChar_t: return plain(Type::uint8);
+    case kShort_t: return plain(Type::int16);
+    case kUShort_t: return plain(Type::uint16);
+    case kInt_t: case kCounter: return plain(Type::int32);
+    case kUInt_t: case kBits: return plain(Type::uint32);
+    case kLong_t: case kLong64_t: return plain(Type::int64);
+    case kULong_t: case kULong64_t: return plain(Type::uint64);
     default: return std::nullopt;
       // clang-format on
   }
