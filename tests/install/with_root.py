@@ -87,9 +87,9 @@ def apply(model):
     options = ROOT.RDF.RSnapshotOptions()
     options.fOutputFormat = ROOT.RDF.ESnapshotOutputFormat.kRNTuple
     events.Snapshot("Events", "ntuple.root", ["a"], options)
-    inloop.apply(model, "ntuple.root", "first.root", COLUMNS)
+    inloop.apply(model, "ntuple.root", "first.root", COLUMNS, force=True)
     subprocess.run(
-        ["inloop", "apply", sys.argv[1], "tree.root", "-o", "second.root", "-c", ",".join(COLUMNS)], check=True
+        ["inloop", "apply", sys.argv[1], "tree.root", "-fo", "second.root", "-c", ",".join(COLUMNS)], check=True
     )
     return ROOT.RDataFrame("Events", ["first.root", "second.root"]).Sum("score").GetValue()
 
