@@ -38,6 +38,20 @@ void add_shape(const std::string& setting, Json& shapes) {
   shapes[setting.substr(0, equals)] = shape;
 }
 
+/// As CLI11 takes them. It would give `--where=` the next argument for its value, and not an empty one.
+Words reversed_arguments(int argc, char** argv) {
+  Words words;
+  bool may_be_option = true;
+  for (int i = 1; i < argc; ++i) {
+    std::string& word = words.emplace_back(argv[i]);
+    may_be_option = may_be_option && word != "--";
+    if (!may_be_option || !word.starts_with("--") || word.find('=') != word.size() - 1) continue;
+    word.pop_back();
+    words.emplace_back();
+  }
+  return {words.rbegin(), words.rend()};
+}
+
 /// Each use takes one value, so that it cannot swallow the positional arguments after it.
 CLI::Option* repeatable(CLI::Option* option) { return option->allow_extra_args(false); }
 
@@ -66,7 +80,7 @@ class CommandLine {
 
   Status execute(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      app_.parse(reversed_arguments(argc, argv));
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? Status::success : Status::bad_input;
     }
