@@ -2,6 +2,7 @@
 #include "native/kernels/tree_rows.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "native/kernels/targets.hpp"
@@ -168,18 +169,19 @@ void sum_vectors(const RowTrees& trees, const std::int8_t* ranks, float* sums) {
   }
 }
 
+template <std::size_t... Counts>
+constexpr auto sum_table(std::index_sequence<Counts...> /*from 0*/) {
+  return std::array{sum_vectors<Counts + 1>...};
+}
+
 void sum_rows(const RowTrees& trees, const std::int8_t* ranks, std::size_t count, float* sums, float* scores,
               std::ptrdiff_t step) {
+  static constexpr auto by_count = sum_table(std::make_index_sequence<HWY_MIN(8, block_rows / byte_lanes)>());
   std::fill_n(sums, trees.width * block_rows, 0.0F);
   const std::size_t vectors = (count + byte_lanes - 1) / byte_lanes;
   for (std::size_t done = 0; done < vectors;) {
-    const std::size_t left = vectors - done;
-    const std::size_t together = left >= 8 ? 8 : left >= 4 ? 4 : left >= 2 ? 2 : 1;
-    const auto sum = together == 8   ? sum_vectors<HWY_MIN(8, block_rows / byte_lanes)>
-                     : together == 4 ? sum_vectors<4>
-                     : together == 2 ? sum_vectors<2>
-                                     : sum_vectors<1>;
-    sum(trees, ranks + done * byte_lanes, sums + done * byte_lanes);
+    const std::size_t together = std::min<std::size_t>(vectors - done, by_count.size());
+    by_count[together - 1](trees, ranks + done * byte_lanes, sums + done * byte_lanes);
     done += together;
   }
   for (std::size_t target = 0; target < trees.width; ++target, sums += block_rows, ++scores) {

@@ -55,9 +55,21 @@ template <class Real>
 std::unique_ptr<Layout<Real>> fastest_layout(const Trees<Real>& trees, InstructionSet set) {
   const double linked = linked_cycles(trees);
   const double complete = complete_cycles(trees);
-  if (auto swept = swept_layout(trees, set, std::min(linked, complete))) return swept;
-  auto layout = complete < linked ? complete_layout(trees) : linked_layout(trees);
-  layout->cycles = std::min(linked, complete);
+  double least = std::min(linked, complete);
+  std::unique_ptr<Layout<Real>> layout;
+  if constexpr (std::is_same_v<Real, float>) {
+    auto paged = paged_layout(trees, set);
+    if (paged && paged->cycles < least) {
+      least = paged->cycles;
+      layout = std::move(paged);
+    }
+  }
+  if (auto swept = swept_layout(trees, set, least)) layout = std::move(swept);
+  if (!layout) {
+    layout = complete < linked ? complete_layout(trees) : linked_layout(trees);
+    layout->cycles = least;
+  }
+  layout->add_trees(trees, set);
   return layout;
 }
 
@@ -91,7 +103,6 @@ Forest<Real>::Forest(const Ensemble& ensemble, InstructionSet set)
   for (const std::vector<Tree>& series : by_target) {
     trees.trees.insert(trees.trees.end(), series.begin(), series.end());
     starts_.push_back(trees.trees.size());
-    longest_series_ = std::max(longest_series_, series.size());
   }
 
   const std::size_t free_slots = free_weights * (trees_ + Layout<Real>::most_together) / width_;
@@ -99,6 +110,7 @@ Forest<Real>::Forest(const Ensemble& ensemble, InstructionSet set)
   for (std::size_t i = 0; i < trees.trees.size(); ++i) trees.trees[i].number = i;
   trees.sorted = sort_splits(trees.splits);
   layout_ = fastest_layout(trees, set);
+  are_in_order_ = std::ranges::is_sorted(layout_->positions);
   const std::vector<Real> by_leaf = weights_by_leaf(ensemble);
   lay_out_weights(by_leaf);
   if constexpr (std::is_same_v<Real, float>) {
@@ -150,8 +162,7 @@ void Forest<Real>::score_rows(const Real* rows, std::ptrdiff_t row_step, std::si
   const auto scores_of = [&](std::size_t i) { return scores + static_cast<std::ptrdiff_t>(i) * score_step; };
   std::size_t done = 0;
   if constexpr (std::is_same_v<Real, float>) {
-    while (many_rows_ && count - done >= many_rows_->fewest_rows()) {
-      const std::size_t block = std::min(count - done, block_rows);
+    while (const std::size_t block = many_rows_ ? many_rows_->rows_taken(count - done) : 0) {
       many_rows_->score(row(done), row_step, block, scratch, scores_of(done), score_step);
       done += block;
     }

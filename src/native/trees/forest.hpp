@@ -38,6 +38,8 @@ class Forest {
   bool sums() const { return aggregate_ == Aggregate::sum || aggregate_ == Aggregate::average; }
   std::vector<Real> weights_by_leaf(const Ensemble& ensemble) const;
   void lay_out_weights(const std::vector<Real>& by_leaf);
+  template <std::size_t Count>
+  void sum_targets(const std::uint32_t* slots, std::size_t first, Real* scores) const;
   void sum_by_target(const std::uint32_t* slots, Real* scores) const;
   void sum_rows(const std::uint32_t* slots, Real* scores) const;
   void take_extremes(const std::uint32_t* slots, Real* scores) const;
@@ -48,13 +50,14 @@ class Forest {
   Aggregate aggregate_;
 
   std::unique_ptr<Layout<Real>> layout_;
+  /// Whether the layout has kept the order of the trees.
+  bool are_in_order_ = false;
   /// 1 if each tree adds to one target, and otherwise `targets_`.
   std::size_t width_ = 1;
   /// `width_` for each slot, and some padding. A missing one is 0 in a sum, and otherwise NaN.
   std::vector<Real> weights_;
   /// The layout's trees from `starts_[i]` up to `starts_[i + 1]` add to `width_` targets from i on.
   std::vector<std::size_t> starts_;
-  std::size_t longest_series_ = 0;
   /// Null unless the forest is a sum of float32, and quicker that way.
   std::unique_ptr<const ManyRows> many_rows_;
 };

@@ -61,6 +61,8 @@ class Layout {
   virtual ~Layout() = default;
 
   virtual std::string name() const = 0;
+  /// Completes one that was made only to be estimated.
+  virtual void add_trees(const Trees<Real>& /*trees*/, InstructionSet /*set*/) {}
   /// Writes each tree's slot. There is room to the next multiple of `most_together`.
   virtual void find_slots(const Key<Real>* keys, std::uint32_t* slots) const = 0;
 
@@ -99,5 +101,8 @@ std::unique_ptr<Layout<Real>> complete_layout(const Trees<Real>& trees);
 /// to take under `cycles`.
 template <class Real>
 std::unique_ptr<Layout<Real>> swept_layout(const Trees<Real>& trees, InstructionSet set, double cycles);
+
+/// For trees of up to 15 levels that are mostly full. Null without AVX-512.
+std::unique_ptr<Layout<float>> paged_layout(const Trees<float>& trees, InstructionSet set);
 
 }  // namespace inloop::native::trees

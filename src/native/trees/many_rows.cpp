@@ -17,10 +17,10 @@ constexpr std::size_t most_depth_to_cut = 64;
 constexpr std::size_t most_scales = 2048;
 constexpr std::size_t most_width = 64;
 
-// Cycles for one vector of rows, measured with AVX2 on an AMD EPYC.
+// Cycles for one vector of rows, measured on an AMD EPYC.
 constexpr double cycles_per_test = 1.3;
-/// The same where there are too few vectors to hide the latency of a test.
-constexpr double cycles_per_lone_test = 4;
+/// Each test also waits for the one before it, which takes longer through AVX-512's mask registers.
+constexpr double cycles_of_waiting(std::size_t lanes) { return lanes == 64 ? 7 : 3; }
 constexpr double cycles_per_sum = 6;
 constexpr double cycles_per_leaf = 0.25;
 /// For each row and feature.
@@ -41,7 +41,7 @@ double block_cycles(const Trees<float>& trees, std::size_t width, std::size_t fe
   const double vectors = std::ceil(static_cast<double>(rows) / static_cast<double>(lanes));
   const double sums =
       static_cast<double>(width) * (cycles_per_sum * static_cast<double>(trees.trees.size()) + cycles_per_leaf * tests);
-  return tests * std::max(cycles_per_lone_test, vectors * cycles_per_test) +
+  return tests * (cycles_of_waiting(lanes) + vectors * cycles_per_test) +
          vectors * (sums + cycles_per_rank * static_cast<double>(features * lanes));
 }
 
@@ -189,9 +189,18 @@ std::unique_ptr<const ManyRows> ManyRows::make(const Trees<float>& trees, const 
   Builder builder(trees, sums, *result);
   if (!builder.add_rankings() || !pays(block_rows)) return nullptr;
   builder.add_trees();
-  std::size_t rows = lanes;
-  while (!pays(rows)) rows += lanes;
-  result->fewest_rows_ = std::max<std::size_t>(2, static_cast<std::size_t>(cycles(rows) / row_cycles) + 1);
+  std::vector<double> by_vectors;
+  for (std::size_t rows = lanes; rows <= block_rows; rows += lanes) by_vectors.push_back(cycles(rows));
+  // The least cycles for so many rows, of which the first `taken` go across the lanes.
+  double least = 0;
+  for (std::size_t rows = 1, taken = 0; rows <= block_rows; ++rows) {
+    least += row_cycles;
+    if (rows > 1 && (by_vectors[(rows - 1) / lanes] < least)) {
+      least = by_vectors[(rows - 1) / lanes];
+      taken = rows;
+    }
+    result->rows_taken_[rows] = static_cast<std::uint16_t>(taken);
+  }
   return result;
 }
 

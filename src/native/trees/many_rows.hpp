@@ -3,6 +3,8 @@
 // call.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -28,8 +30,8 @@ class ManyRows {
   static std::unique_ptr<const ManyRows> make(const Trees<float>& trees, const Sums& sums, InstructionSet set,
                                               double row_cycles);
 
-  /// The fewest rows that are quicker this way than one by one.
-  std::size_t fewest_rows() const { return fewest_rows_; }
+  /// How many of so many rows the next block should take. The last few may be quicker one by one.
+  std::size_t rows_taken(std::size_t count) const { return rows_taken_[std::min(count, block_rows)]; }
   std::size_t scratch_bytes() const { return alignment + block_rows * (scales_ + width_ * sizeof(float)); }
   /// Up to `block_rows` rows. The steps from one to the next are in floats.
   void score(const float* rows, std::ptrdiff_t row_step, std::size_t count, void* scratch, float* scores,
@@ -40,7 +42,7 @@ class ManyRows {
   static constexpr std::size_t alignment = 64;
 
   RowKernels kernels_ = {};
-  std::size_t fewest_rows_ = 0;
+  std::array<std::uint16_t, block_rows + 1> rows_taken_ = {};
   std::size_t scales_ = 0;
   std::size_t width_ = 1;
   std::vector<std::int32_t> thresholds_;

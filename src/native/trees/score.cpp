@@ -29,21 +29,46 @@ void Forest<Real>::score(const Real* row, Key<Real>* scratch, Real* scores) cons
   }
 }
 
-/// Each sum is one long chain of additions, so it alternates between the targets, whose chains the CPU overlaps.
+/// Each sum is one long chain of additions, so those of several targets go side by side, as far as each has trees.
+template <class Real>
+template <std::size_t Count>
+void Forest<Real>::sum_targets(const std::uint32_t* slots, std::size_t first, Real* scores) const {
+  const std::uint32_t* const positions = layout_->positions.data();
+  const Real* const weights = weights_.data();
+  const std::size_t* const starts = starts_.data() + first;
+  std::size_t shared = SIZE_MAX;
+  std::array<const std::uint32_t*, Count> own;
+  for (std::size_t i = 0; i < Count; ++i) {
+    shared = std::min(shared, starts[i + 1] - starts[i]);
+    own[i] = (are_in_order_ ? slots : positions) + starts[i];
+  }
+  std::array<Real, Count> totals = {};
+  const auto add_shared = [&](const auto& slot_of) {
+#pragma GCC unroll 2
+    for (std::size_t tree = 0; tree < shared; ++tree) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < Count; ++i) totals[i] += weights[slot_of(own[i][tree])];
+    }
+  };
+  if (are_in_order_) {
+    add_shared([](std::uint32_t slot) { return slot; });
+  } else {
+    add_shared([&](std::uint32_t position) { return slots[position]; });
+  }
+  for (std::size_t i = 0; i < Count; ++i) {
+    for (std::size_t tree = starts[i] + shared; tree < starts[i + 1]; ++tree)
+      totals[i] += weights[slots[positions[tree]]];
+    scores[first + i] = totals[i];
+  }
+}
+
 template <class Real>
 void Forest<Real>::sum_by_target(const std::uint32_t* slots, Real* scores) const {
-  const std::uint32_t* const positions = layout_->positions.data();
-  const std::size_t turn = targets_ * longest_series_ == starts_.back() && targets_ > 1 ? 16 : longest_series_;
-  std::size_t done = 0;
-  do {
-    for (std::size_t target = 0; target < targets_; ++target) {
-      Real total = done == 0 ? 0 : scores[target];
-      const std::size_t end = std::min(starts_[target] + done + turn, starts_[target + 1]);
-      for (std::size_t tree = starts_[target] + done; tree < end; ++tree) total += weights_[slots[positions[tree]]];
-      scores[target] = total;
-    }
-    done += turn;
-  } while (done < longest_series_);
+  std::size_t first = 0;
+  for (; targets_ - first >= 4 && targets_ - first != 5; first += 4) sum_targets<4>(slots, first, scores);
+  for (; targets_ - first >= 3; first += 3) sum_targets<3>(slots, first, scores);
+  if (targets_ - first == 2) sum_targets<2>(slots, first, scores);
+  if (targets_ - first == 1) sum_targets<1>(slots, first, scores);
 }
 
 /// Sums a few targets at a time. What it reads past a row's end is another row or padding, and is not kept.

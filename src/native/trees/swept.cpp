@@ -48,7 +48,7 @@ class SweptLayout final : public Layout<Real> {
 
   bool fits() const { return scales_.size() <= Sweep<Key<Real>>::most_scales; }
 
-  void add_trees(const Trees<Real>& trees, InstructionSet set) {
+  void add_trees(const Trees<Real>& trees, InstructionSet set) override {
     branches_.resize(std::accumulate(blocks_.begin(), blocks_.end(), std::size_t{0}));
     offsets_.resize(blocks_.size() * lanes);
     BranchLanes* block = branches_.data();
@@ -143,7 +143,6 @@ std::unique_ptr<Layout<Real>> swept_layout(const Trees<Real>& trees, Instruction
   }
   auto layout = std::make_unique<SweptLayout<Real>>(trees);
   if (!layout->fits() || layout->cycles >= cycles) return nullptr;
-  layout->add_trees(trees, set);
   return layout;
 }
 

@@ -48,19 +48,48 @@ def test_double_thresholds_keep_their_precision(rng):
 
 
 def assert_same_bits_on_every_instruction_set(x, forest):
-    """Returns the widest one's plan."""
+    """Returns each one's plan."""
     model = ml_model("TreeEnsembleRegressor", [x], **forest)
     expected = agreement.run(agreement.session(model), {"x0": x})
+    plans = {}
     for instruction_set in inloop.instruction_sets():
         native = inloop.Model(model, engine="native", max_instruction_set=instruction_set)
         assert agreement.same_bits(native.run({"x0": x}), expected), instruction_set
-    return str(native.plan())
+        alone = [native.run({"x0": row[None]})["y0"] for row in x]
+        assert agreement.same_bits({"y0": np.concatenate(alone)}, expected), instruction_set
+        plans[instruction_set] = str(native.plan())
+    return plans
 
 
 @pytest.mark.parametrize("layout", SHAPES)
 def test_shape_of_the_trees_picks_the_layout(rng, layout):
-    plan = assert_same_bits_on_every_instruction_set(rows(rng), regressor(rng, modes=MODES[:4], **SHAPES[layout]))
-    assert f"{layout} trees" in plan or inloop.instruction_sets() == ["portable"]
+    plans = assert_same_bits_on_every_instruction_set(rows(rng), regressor(rng, modes=MODES[:4], **SHAPES[layout]))
+    assert all(f"{layout} trees" in plans[name] for name in plans.keys() & {"avx2", "neon"})
+
+
+@pytest.mark.parametrize(
+    ("trees", "leaves", "features", "distinct"),
+    [
+        (40, 32, 5, False),
+        (130, 64, 33, False),
+        (300, 100, 47, True),
+        (50, 500, 65, False),
+        (20, 1024, 3, True),
+        (140, 2000, 128, False),
+        (100, 1024, 100, True),
+    ],
+)
+def test_deep_full_trees_in_pages(rng, trees, leaves, features, distinct):
+    """One to three stages, with one to four tables of scales, which may need pages of their own."""
+    forest, x = regressor(rng, trees=trees, leaves=leaves, modes=MODES[:4]), rows(rng, count=60 * features)
+    x = x[:, 0].reshape(60, features)
+    forest["nodes_featureids"] = rng.integers(0, features, len(forest["nodes_values"])).tolist()
+    if distinct:
+        thresholds = rng.normal(size=len(forest["nodes_values"])).astype("f4")
+        forest["nodes_values"] = thresholds.tolist()
+        x[10:] = rng.choice(thresholds, x[10:].shape)
+    plans = assert_same_bits_on_every_instruction_set(x, forest)
+    assert "paged trees" in plans.get("avx512", "paged trees")
 
 
 @pytest.mark.parametrize("leaves", [20, 256])
@@ -172,7 +201,12 @@ def assert_table_has_the_bits_of_its_rows(x, forest, counts=(2, 15, 33, 64, 100,
 
 @pytest.mark.parametrize("leaves", [2, 16, 17, 129, 256, 257, 600])
 def test_rows_across_lanes_for_trees_of_every_size(rng, leaves):
-    assert_table_has_the_bits_of_its_rows(rows(rng, count=700), regressor(rng, leaves=leaves, modes=MODES[:4]))
+    """Trees of so many leaves are quicker row by row, unless there are small ones beside them."""
+    forest = regressor(rng, trees=5, leaves=leaves, modes=MODES[:4])
+    small = regressor(rng, trees=200, leaves=4, modes=MODES[:4])
+    for key in forest.keys() - {"n_targets"}:
+        forest[key] += [tree + 5 for tree in small[key]] if key.endswith("treeids") else small[key]
+    assert_table_has_the_bits_of_its_rows(rows(rng, count=700), forest)
 
 
 @pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE"])
