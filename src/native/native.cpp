@@ -169,6 +169,11 @@ bool has_proved_rows(const Program& program) {
   return plan && !plan->compile_fallback && rows_are_independent(*plan->graph);
 }
 
+bool takes_any_values(const Program& program) {
+  const auto* const plan = dynamic_cast<const Plan*>(&program);
+  return plan && plan->stages.size() == 1 && !plan->graph->may_refuse_values;
+}
+
 bool proves_rows(const onnx::Model& model, const Signature& signature, const Options& options, bool written_for_one) {
   const Variant variant = {.rows = written_for_one ? std::optional(RowAxis::first) : std::nullopt,
                            .may_assume = false,

@@ -37,6 +37,9 @@ bool proves_rows(const onnx::Model& model, const Signature& signature, const Opt
 /// Whether a program of either engine is a plan that shows the same by itself, for calls of every shape.
 bool has_proved_rows(const Program& program);
 
+/// Whether a program of either engine is a plan for which a call can fail only by its shapes, never by its values.
+bool takes_any_values(const Program& program);
+
 /// For each output of a result of compile(): whether its first axis is the dynamic first axis of an input.
 std::vector<bool> outputs_that_follow_rows(const Program& program);
 

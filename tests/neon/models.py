@@ -44,10 +44,21 @@ for name, body in LARGE.items():
         model = build(f"(float[301, {width}] x) => (float[m, n] y)", body, first=[0], one=[1])
         onnx.save(model, folder / f"large_{name}_{width}.onnx")
 
+# Tables of small layers across the lanes, and of wide ones that skip zeros.
+for widths in [(7, 7, 6), (16, 64, 32), (8, 71, 35), (5, 100, 130)]:
+    weights = {"v": normal(rng, *widths[:2]), "c": normal(rng, widths[1]) - 2, "w": normal(rng, *widths[1:])}
+    model = build(
+        f"(float[150, {widths[0]}] x) => (float[] y)", "s = Gemm(x, v, c) h = Relu(s) y = MatMul(h, w)", **weights
+    )
+    onnx.save(model, folder / f"table_{widths[1]}.onnx")
+
 # Layers in integers, with and without zeros to skip; attention; recurrence; and selections.
-for depth, width in [(48, 86), (65, 64), (257, 16), (257, 130), (191, 200)]:
+for depth, width in [(48, 86), (65, 64), (257, 16), (257, 130), (513, 200)]:
     weights = {"v": normal(rng, 8, depth), "w": normal(rng, depth, width)}
-    model = build("(float[b, 8] x) => (float[b, n] y)", "s = MatMul(x, v) h = Relu(s) y = MatMul(h, w)", **weights)
+    between = "Relu" if depth > 500 else "Elu"
+    model = build(
+        "(float[b, 8] x) => (float[b, n] y)", f"s = MatMul(x, v) h = {between}(s) y = MatMul(h, w)", **weights
+    )
     onnx.save(model, folder / f"integers_{depth}_{width}.onnx")
 for length in [7, 20, 50, 70, 131]:
     body = "t = Transpose<perm=[0, 2, 1]>(x) s = MatMul(x, t) a = Add(s, m) p = Softmax(a) y = MatMul(p, x)"

@@ -46,14 +46,24 @@ std::string format(const Check& check, const Show& show) {
 
 /// What a tensor was computed from.
 struct Origin {
-  enum class Kind : std::uint8_t { elementwise, mean_of_rows, concat, gather, copy, quantization };
+  enum class Kind : std::uint8_t {
+    elementwise,
+    mean_of_rows,
+    concat,
+    gather,
+    selection,
+    flattened,
+    copy,
+    quantization
+  };
 
   Kind kind;
   Tensor result;
   Tensors args;
   Op op = Op::cast;
   std::size_t axis = 0;
-  /// For a concat: the join of the pieces that a product does not take apart.
+  /// For a concat: the pieces that a product has not taken apart, and their join.
+  Tensors kept = {};
   Tensor remainder = {};
 };
 
@@ -111,6 +121,10 @@ class Graph {
   /// Whether float64 stands in for float32 throughout, which shows what the model gives with next to no rounding.
   bool in_float64 = false;
   bool may_assume = true;
+  /// Whether some values may be an error where others of their shape are not, as an index out of range is.
+  bool may_refuse_values = false;
+  /// How many steps provenance_of() has gone through.
+  std::size_t traced_steps = 0;
   Precision precision = Precision::exact;
   const InstructionSet instruction_set;
   const Kernels& kernels;

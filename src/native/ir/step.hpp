@@ -103,6 +103,8 @@ class Primitive {
   /// Of any other: tries to take over an elementwise operation on the result, which is the first operand, with the same
   /// bits. `other` has the result's shape, or is omitted for a unary operation.
   virtual bool absorb(Op /*op*/, const Tensor& /*other*/) { return false; }
+  /// Whether half or more of its results are likely to be zero, as those of a ReLU are.
+  virtual bool makes_zeros() const { return false; }
   /// Lets it compute in integers, if it has weights for which that pays.
   virtual void allow_integers() {}
   /// Called once, after fusion.
@@ -122,6 +124,8 @@ struct Step {
   std::size_t parallel_axes = 0;
   /// Every other Dim that the task evaluates.
   Dims dims;
+  /// An earlier step's input, if this one may do that step's work too.
+  Tensors borrowed;
 
   /// The roots that the step gives a value. It is the last of its stage.
   Dims defines;
@@ -138,7 +142,7 @@ struct Step {
 /// Calls `use` with each Dim that binding a step evaluates.
 template <class Use>
 void for_each_dim(const Step& step, const Use& use) {
-  for (const Tensors* operands : {&step.inputs, &step.outputs}) {
+  for (const Tensors* operands : {&step.inputs, &step.outputs, &step.borrowed}) {
     for (const Tensor& tensor : *operands) {
       for (const Dim& length : tensor.shape) use(length);
       for (const Dim& stride : tensor.strides) use(stride);

@@ -17,6 +17,13 @@ class Graph;
 struct Origin;
 class PackedMatrix;
 
+/// What a buffer's values may be like. Values that are combined take the last of their kinds.
+enum class Provenance : std::uint8_t {
+  plain,    ///< Constants, masks and bounded activations.
+  learned,  ///< The results of trained layers.
+  raw,      ///< Features, in their own units and with their own offsets.
+};
+
 /// Memory that one step writes, or a constant, or an input of the model.
 struct Buffer {
   Graph* graph;
@@ -33,6 +40,10 @@ struct Buffer {
   bool scratch = false;
   /// It may be attention's scores: a product of two computed tensors, or an elementwise function of one.
   bool may_be_scores = false;
+  /// Set by provenance_of().
+  Provenance provenance = Provenance::plain;
+  /// If it holds positions along an axis: that axis's length.
+  std::optional<Dim> positions_below;
   /// How it was computed, for the rewrites that look back while the graph is built.
   std::shared_ptr<Origin> origin;
   /// Which of a context's blocks of memory holds it, unless it is a constant.

@@ -65,6 +65,15 @@ void strided(const void* argument) {
   for (; row < block.rows; ++row) copy(row, std::integral_constant<int, 1>());
 }
 
+/// A column of a table, as a concatenation of features writes it.
+template <class T>
+void strided_row(const void* argument) {
+  for_each_row<T>(argument, [](T* to, const T* from, const Block& block) {
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < block.columns; ++i) to[i * block.to_column] = from[i * block.from_column];
+  });
+}
+
 using Quad = std::uint32_t __attribute__((vector_size(16)));
 
 /// Transposes four rows of four.
@@ -128,6 +137,7 @@ void transposed(const void* argument) {
 template <class T>
 CopyKernel kernel_for(const Block& block, bool overrun) {
   if (block.columns == 1) return short_rows<T, sizeof(T), true>;
+  if (block.to_column != 1 && block.rows == 1) return strided_row<T>;
   if (block.to_column != 1) return strided<T>;
   if (block.from_column == 0) return overrun ? fill_rows_past_end<T> : fill_rows<T>;
   if (block.from_column != 1) return sizeof(T) == 4 && block.from_row == 1 ? transposed : strided<T>;

@@ -47,7 +47,7 @@ const Kernels& kernels_for(InstructionSet set) {
       for (const InstructionSet each : instruction_sets()) {
         for (const auto add : {add_elementwise_kernels, add_tile_kernels, add_row_kernels, add_reduction_kernels,
                                add_normalization_kernels, add_cell_kernels, add_integer_kernels, add_attention_kernels,
-                               add_sparse_kernels}) {
+                               add_sparse_kernels, add_sparse_tile_kernels, add_lane_kernels}) {
           add(of(each), each);
         }
         const Kernels& narrow = of(narrow_instruction_set(each));

@@ -27,6 +27,12 @@ constexpr std::int64_t round_up(std::int64_t count, std::int64_t multiple) {
 
 struct IntegerWeights;
 
+/// A second layout of a product's weights, in the panels of `sparse_tiles`.
+struct WidePanels {
+  const float* weights;
+  std::int64_t vectors;
+};
+
 /// out = activation(rectifier(a x weights + bias + addend)). Steps are in elements. Each row of `out` is written up to
 /// a whole number of vectors.
 struct Product {
@@ -62,6 +68,8 @@ struct Product {
   /// For `integer_tiles`, with the working memory of IntegerScratch.
   const IntegerWeights* integers;
   void* scratch;
+  /// For `sparse_tiles`.
+  WidePanels wide;
 };
 
 /// Takes a Product.
@@ -133,6 +141,63 @@ struct AttentionKernels {
   void (*divide)(float* values, const float* sums, std::int64_t rows);
 };
 
+/// rectifier((x + shift) * scale + bias), with a value of each for every column, each rounded on its own.
+struct Epilogue {
+  const float* shift;  ///< If null, so are the next two.
+  const float* scale;
+  const float* bias;
+  bool relu;
+};
+
+/// Row i of `out` is the epilogue of row `indices[i]` of `table` plus row i of `addend`. Steps are in elements.
+struct GatheredSum {
+  const float* table;
+  const std::int64_t* indices;
+  const float* addend;
+  float* out;  ///< Each row is written up to a whole number of vectors.
+  std::int64_t rows;
+  std::int64_t length;
+  std::int64_t table_rows;
+  std::int64_t table_step;
+  std::int64_t index_step;
+  std::int64_t addend_step;
+  std::int64_t out_step;
+  Epilogue epilogue;
+};
+
+/// A layer for rows that lie across the lanes. Term k goes to partial sum k % splits, and those are added in halves.
+struct LaneLayer {
+  /// Inputs and columns together, so that a block of both stays in the first cache.
+  static constexpr std::int64_t most_features = 160;
+
+  const void* weights;  ///< Row-major.
+  const void* bias;
+  ElementKernel activation;
+  std::int64_t depth;
+  std::int64_t columns;
+  std::int64_t splits;
+  double parameter;
+  Rectifier rectifier;
+  /// Inputs that are zero in a whole block are left out. It needs finite weights, and a single sum.
+  bool skips_zeros;
+};
+
+/// Rows through several layers, a block of them at a time. Steps are in elements.
+struct LaneProduct {
+  /// The bytes that a block has for each feature.
+  static constexpr std::int64_t block_bytes = 256;
+
+  const LaneLayer* layers;
+  std::int64_t layer_count;
+  const void* in;
+  void* out;
+  std::int64_t rows;
+  std::int64_t in_step;
+  std::int64_t out_step;
+  /// Room for the inputs and the results of any layer, in turn.
+  void* blocks[2];
+};
+
 /// Row j of `out` is the weighted sum of the rows of `in` that the terms from `starts[j]` to `starts[j + 1]` name. As
 /// in a dense product, a value that is not finite makes a NaN of the sums that give it no weight.
 struct SparseProduct {
@@ -149,6 +214,9 @@ struct SparseProduct {
   std::int64_t in_step;
   const std::int32_t* starts;
   const Term* terms;
+  /// 1 or 2 if every row of `out` has that many terms, and otherwise 0.
+  std::int64_t terms_per_row;
+  Epilogue epilogue;
 };
 
 struct TypedKernels {
@@ -176,6 +244,7 @@ struct TypedKernels {
   ProductKernel dots;
   /// Column j of the result reads only element j of each tap.
   ProductKernel depthwise;
+  void (*across_lanes)(const LaneProduct&);
 
   // Element k goes to partial result k % 8, and those are combined in halves. There is none for Reduction::product.
   /// One result for each row.
@@ -190,7 +259,13 @@ struct TypedKernels {
   // For float32 alone.
   /// As `tiles`, in 16-bit integers. A row that those cannot hold is left to `tiles`, so both kinds of weights are set.
   ProductKernel integer_tiles;
+  /// As `tiles` with a single tap and no groups, but a few rows skip the inputs that are zero in all of them. The
+  /// weights must be finite.
+  ProductKernel sparse_tiles;
+  /// The most vectors in one of its panels.
+  std::int64_t sparse_tile_vectors;
   void (*sparse_product)(const SparseProduct&);
+  void (*gathered_sum)(const GatheredSum&);
   /// For blocks of one vector, of two, and so on.
   AttentionKernels attention[AttentionKernels::most_vectors];
   void (*rnn)(const Cells&);

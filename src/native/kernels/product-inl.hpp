@@ -53,12 +53,28 @@ struct Destination {
   std::int64_t addend;
 };
 
+#define INLOOP_EACH_SUM INLOOP_UNROLL for (int i = 0; i < Height; ++i) INLOOP_UNROLL for (int j = 0; j < Width; ++j)
+
+template <class T, int Height, int Width>
+HWY_INLINE void rectify(Rectifier rectifier, const double& parameter,
+                        hn::Vec<hn::ScalableTag<T>> (&sums)[Height][Width]) {
+  if (rectifier == Rectifier::relu) {
+    INLOOP_EACH_SUM sums[i][j] = relu(sums[i][j]);
+  } else if (rectifier != Rectifier::none) {
+    const auto value = hn::Set(hn::ScalableTag<T>(), static_cast<T>(parameter));
+    if (rectifier == Rectifier::leaky) {
+      INLOOP_EACH_SUM sums[i][j] = prelu(sums[i][j], value);
+    } else {
+      INLOOP_EACH_SUM sums[i][j] = at_most(relu(sums[i][j]), value);
+    }
+  }
+}
+
 /// Adds the bias and the addend to a tile of sums, rectifies it and stores it.
 template <class T, int Height, int Width>
 HWY_INLINE void finish(const Product& p, const Destination<T>& to, hn::Vec<hn::ScalableTag<T>> (&sums)[Height][Width]) {
   const hn::ScalableTag<T> tag;
   constexpr std::int64_t lanes = lanes_of<T>;
-#define INLOOP_EACH_SUM INLOOP_UNROLL for (int i = 0; i < Height; ++i) INLOOP_UNROLL for (int j = 0; j < Width; ++j)
   if (p.bias) {
     const T* const bias = static_cast<const T*>(p.bias) + to.column;
     INLOOP_EACH_SUM sums[i][j] = hn::Add(sums[i][j], hn::LoadU(tag, bias + j * lanes));
@@ -67,21 +83,13 @@ HWY_INLINE void finish(const Product& p, const Destination<T>& to, hn::Vec<hn::S
     const T* const addend = static_cast<const T*>(p.addend) + to.addend;
     INLOOP_EACH_SUM sums[i][j] = hn::Add(sums[i][j], hn::LoadU(tag, addend + i * p.addend_step + j * lanes));
   }
-  if (p.rectifier == Rectifier::relu) {
-    INLOOP_EACH_SUM sums[i][j] = relu(sums[i][j]);
-  } else if (p.rectifier != Rectifier::none) {
-    const auto parameter = hn::Set(tag, static_cast<T>(p.parameter));
-    if (p.rectifier == Rectifier::leaky) {
-      INLOOP_EACH_SUM sums[i][j] = prelu(sums[i][j], parameter);
-    } else {
-      INLOOP_EACH_SUM sums[i][j] = at_most(relu(sums[i][j]), parameter);
-    }
-  }
+  rectify<T>(p.rectifier, p.parameter, sums);
   const std::int64_t step = p.out_step;
   T* const out = to.out;
   INLOOP_EACH_SUM hn::StoreU(sums[i][j], tag, out + i * step + j * lanes);
-#undef INLOOP_EACH_SUM
 }
+
+#undef INLOOP_EACH_SUM
 
 /// Applies the activation to rows that have just been written. Later rows may be overwritten.
 template <class T>

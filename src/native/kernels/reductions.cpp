@@ -152,12 +152,24 @@ void rank(const std::int32_t* keys, std::int32_t count, std::int32_t* ranks) {
   for (std::int32_t first = 0; first < count; first += lanes_of<float>) {
     const auto own = hn::LoadU(tag, keys + first);
     const auto position = hn::Iota(tag, first);
+    const std::int32_t end = std::min<std::int32_t>(first + lanes_of<float>, count);
+    const auto one = hn::Set(tag, 1);
+    // An earlier key ranks ahead of an equal one.
+    const auto next = hn::Add(own, one);
+    auto earlier = hn::Zero(tag);
     auto ahead = hn::Zero(tag);
-    for (std::int32_t j = 0; j < count; ++j) {
-      // A true mask is -1, so an earlier key ranks ahead of an equal one.
-      const auto other = hn::Add(hn::Set(tag, keys[j]), hn::VecFromMask(tag, hn::Lt(hn::Set(tag, j), position)));
-      ahead = hn::Sub(ahead, hn::VecFromMask(tag, hn::Lt(other, own)));
+    for (std::int32_t j = 0; j < first; j += 2) {
+      earlier = hn::MaskedAddOr(earlier, hn::Lt(hn::Set(tag, keys[j]), next), earlier, one);
+      ahead = hn::MaskedAddOr(ahead, hn::Lt(hn::Set(tag, keys[j + 1]), next), ahead, one);
     }
+    for (std::int32_t j = first; j < end; ++j) {
+      const auto bound = hn::IfThenElse(hn::Lt(hn::Set(tag, j), position), next, own);
+      earlier = hn::MaskedAddOr(earlier, hn::Lt(hn::Set(tag, keys[j]), bound), earlier, one);
+    }
+    for (std::int32_t j = end; j < count; ++j) {
+      ahead = hn::MaskedAddOr(ahead, hn::Lt(hn::Set(tag, keys[j]), own), ahead, one);
+    }
+    ahead = hn::Add(ahead, earlier);
     hn::StoreU(ahead, tag, ranks + first);
   }
 }

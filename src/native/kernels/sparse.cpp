@@ -1,4 +1,6 @@
-// Products with a constant matrix that is mostly zeros.
+// Sums of a few chosen rows: products with a constant matrix that is mostly zeros, and the edges of a graph.
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "native/kernels/kernels.hpp"
@@ -44,24 +46,82 @@ HWY_NOINLINE void add_products_with_zero(const SparseProduct& p) {
   }
 }
 
-void sparse_product(const SparseProduct& given) {
+/// An epilogue's values for one vector of columns.
+struct Finish {
+  HWY_INLINE Finish(const Epilogue& epilogue, std::int64_t k)
+      : is_affine(epilogue.shift != nullptr),
+        rectifies(epilogue.relu),
+        shift(is_affine ? hn::LoadU(math::Floats(), epilogue.shift + k) : math::set(0)),
+        scale(is_affine ? hn::LoadU(math::Floats(), epilogue.scale + k) : shift),
+        bias(is_affine ? hn::LoadU(math::Floats(), epilogue.bias + k) : shift) {}
+  HWY_INLINE V operator()(V x) const {
+    if (is_affine) x = hn::Add(hn::Mul(hn::Add(x, shift), scale), bias);
+    return rectifies ? relu(x) : x;
+  }
+
+  bool is_affine;
+  bool rectifies;
+  V shift, scale, bias;
+};
+
+/// `Vectors` of each row, from the column k on. With `Terms`, every row has that many.
+template <int Vectors, int Terms>
+void sum_terms(const SparseProduct& given, std::int64_t k) {
   const SparseProduct p = given;
   const math::Floats tag;
+  constexpr std::int64_t lanes = lanes_of<float>;
+  const Finish finish[2] = {{p.epilogue, k}, {p.epilogue, k + (Vectors - 1) * lanes}};
+  const SparseProduct::Term* term = p.terms;
   for (std::int64_t row = 0; row < p.out_rows; ++row) {
-    const SparseProduct::Term* const first = p.terms + p.starts[row];
-    const SparseProduct::Term* const end = p.terms + p.starts[row + 1];
-    for (std::int64_t k = 0; k < p.length; k += lanes_of<float>) {
-      V sum = hn::Zero(tag);
-      for (const SparseProduct::Term* term = first; term != end; ++term) {
-        sum = hn::MulAdd(hn::LoadU(tag, p.in + term->row * p.in_step + k), math::set(term->weight), sum);
+    V sums[2] = {hn::Zero(tag), hn::Zero(tag)};
+    for (int left = Terms != 0 ? Terms : p.starts[row + 1] - p.starts[row]; left > 0; --left, ++term) {
+      const float* const in = p.in + term->row * p.in_step + k;
+      INLOOP_UNROLL
+      for (int j = 0; j < Vectors; ++j) {
+        sums[j] = hn::MulAdd(hn::LoadU(tag, in + j * lanes), math::set(term->weight), sums[j]);
       }
-      hn::StoreU(sum, tag, p.out + row * p.length + k);
     }
+    INLOOP_UNROLL
+    for (int j = 0; j < Vectors; ++j) hn::StoreU(finish[j](sums[j]), tag, p.out + row * p.length + k + j * lanes);
   }
-  if (!all_finite(p)) add_products_with_zero(given);
 }
 
-void fill(Kernels& kernels) { kernels.float32.sparse_product = sparse_product; }
+void sparse_product(const SparseProduct& p) {
+  static constexpr std::array one = {sum_terms<1, 0>, sum_terms<1, 1>, sum_terms<1, 2>};
+  static constexpr std::array two = {sum_terms<2, 0>, sum_terms<2, 1>, sum_terms<2, 2>};
+  constexpr std::int64_t pair = 2 * lanes_of<float>;
+  // A row's last vector may reach into the next row, so the last columns go first.
+  for (std::int64_t k = (p.length - 1) / pair * pair; k >= 0; k -= pair) {
+    (p.length - k > lanes_of<float> ? two : one)[p.terms_per_row](p, k);
+  }
+  if (!all_finite(p)) add_products_with_zero(p);
+}
+
+void gathered_sum(const GatheredSum& given) {
+  const GatheredSum p = given;
+  const math::Floats tag;
+  constexpr std::int64_t together = 16;
+  for (std::int64_t first = 0; first < p.rows; first += together) {
+    const std::int64_t count = std::min(together, p.rows - first);
+    const float* rows[together];
+    for (std::int64_t i = 0; i < count; ++i) {
+      rows[i] = p.table + wrap_index(p.indices[(first + i) * p.index_step], p.table_rows) * p.table_step;
+    }
+    for (std::int64_t k = 0; k < p.length; k += lanes_of<float>) {
+      const Finish finish(p.epilogue, k);
+      const float* addend = p.addend + first * p.addend_step + k;
+      float* out = p.out + first * p.out_step + k;
+      for (std::int64_t i = 0; i < count; ++i, addend += p.addend_step, out += p.out_step) {
+        hn::StoreU(finish(hn::Add(hn::LoadU(tag, rows[i] + k), hn::LoadU(tag, addend))), tag, out);
+      }
+    }
+  }
+}
+
+void fill(Kernels& kernels) {
+  kernels.float32.sparse_product = sparse_product;
+  kernels.float32.gathered_sum = gathered_sum;
+}
 
 }  // namespace
 }  // namespace inloop::native::HWY_NAMESPACE

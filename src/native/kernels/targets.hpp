@@ -29,5 +29,7 @@ void add_cell_kernels(Kernels& kernels, InstructionSet set);
 void add_integer_kernels(Kernels& kernels, InstructionSet set);
 void add_attention_kernels(Kernels& kernels, InstructionSet set);
 void add_sparse_kernels(Kernels& kernels, InstructionSet set);
+void add_sparse_tile_kernels(Kernels& kernels, InstructionSet set);
+void add_lane_kernels(Kernels& kernels, InstructionSet set);
 
 }  // namespace inloop::native

@@ -27,6 +27,15 @@ HWY_INLINE V splat(V /*like*/, double value) {
   return hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(value));
 }
 
+/// Keeps the compiler from loading a vector again for each of its uses.
+template <class V>
+HWY_INLINE V in_register(V value) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  asm("" : "+v"(value.raw));
+#endif
+  return value;
+}
+
 // A NaN in x passes through these. On x86 that is what the instruction does with its second operand.
 template <class V>
 HWY_INLINE V at_least(V x, V bound) {

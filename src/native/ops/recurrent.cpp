@@ -91,6 +91,7 @@ Results recurrent(NodeReader& node, Kind kind, std::int64_t gate_count, const st
                         .clip = node.real("clip", 0)};
     std::copy_n(&gates[i * defaults.size()], defaults.size(), layer.gates);
     if (node.optional(4)) layer.lengths = with_shape(cast(node[4], ElementType::int64), {batch});
+    if (layer.lengths && !layer.lengths.is_constant()) node.graph().may_refuse_values = true;
     project(node, layer, x, i, directions, size, Dim(size) * gate_count);
     if (layer.peepholes) layer.peepholes = cast(layer.peepholes, x.type());
     layers.push_back(layer);

@@ -5,16 +5,9 @@
 #include "native/ir/views.hpp"
 #include "native/passes/passes.hpp"
 #include "native/primitives/layer.hpp"
-#include "native/primitives/map.hpp"
 
 namespace inloop::native {
 namespace {
-
-bool makes_zeros(const Step& step) {
-  if (const Map* map = map_of(step)) return map->instructions.back().op == Op::relu;
-  const Layer* const layer = step.primitive->layer();
-  return layer && layer->makes_zeros();
-}
 
 /// For each buffer, the last step that needs it.
 std::vector<std::size_t> last_uses(const Graph& graph) {
@@ -23,7 +16,7 @@ std::vector<std::size_t> last_uses(const Graph& graph) {
   std::vector<std::size_t> stage_starts = {0};
   for (std::size_t i = 0; i < graph.steps.size(); ++i) {
     const Step& step = graph.steps[i];
-    for (const Tensors* operands : {&step.inputs, &step.outputs}) {
+    for (const Tensors* operands : {&step.inputs, &step.outputs, &step.borrowed}) {
       for (const Tensor& tensor : *operands) {
         last[tensor.buffer->id] = std::max(last[tensor.buffer->id], step.publishes ? graph.steps.size() : i);
       }
@@ -60,6 +53,17 @@ Step* producer_of(Graph& graph, const Uses& uses, const Step& reader, const Tens
                                                                                                         : nullptr;
 }
 
+void find_zeros(Graph& graph) {
+  const Uses uses(graph);
+  for (const Step& step : graph.steps) {
+    Layer* const layer = step.primitive->layer();
+    // No kernel skips the zeros of a window that lies in several pieces.
+    const bool has_whole_rows = layer && step.inputs[0].rank() == step.parallel_axes + 1;
+    const std::size_t writer = has_whole_rows ? uses.writer[step.inputs[0].buffer->id] : Uses::none;
+    if (writer != Uses::none) layer->usage.many_zeros = graph.steps[writer].primitive->makes_zeros();
+  }
+}
+
 void remove_dead_steps(Graph& graph) {
   std::vector<bool> needed(graph.buffers.size());
   const auto is_needed = [&](const Tensor& tensor) { return needed[tensor.buffer->id]; };
@@ -73,13 +77,7 @@ void remove_dead_steps(Graph& graph) {
 
 void pack_steps(Graph& graph) {
   const Uses uses(graph);
-  for (Step& step : graph.steps) {
-    const std::size_t writer = step.inputs.empty() ? Uses::none : uses.writer[step.inputs[0].buffer->id];
-    if (Layer* const layer = step.primitive->layer()) {
-      layer->usage.many_zeros = writer != Uses::none && makes_zeros(graph.steps[writer]);
-    }
-    step.primitive->pack(step);
-  }
+  for (Step& step : graph.steps) step.primitive->pack(step);
   for (Buffer& buffer : graph.buffers) {
     buffer.origin.reset();
     buffer.packed = {};

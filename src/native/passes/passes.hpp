@@ -37,8 +37,12 @@ void fuse_maps(Graph& graph);
 /// Joins a product, a softmax and a second product, with the elementwise steps between them, into one tiled step.
 /// Safe since that only changes the order of the softmax's sum, and may divide by it later.
 void fuse_attention(Graph& graph);
+/// Tells each layer whether a ReLU has made its input.
+void find_zeros(Graph& graph);
 /// Gives the products rows of whole vectors, and their readers the strides to match.
 void pad_rows(Graph& graph);
+/// Finds the runs of small layers that are quicker with a table's rows across the lanes. The bits stay.
+void chain_small_layers(Graph& graph);
 /// Lets each primitive lay out its weights, and frees the constants that no step reads any more.
 void pack_steps(Graph& graph);
 /// Shares memory between buffers whose lifetimes do not overlap. Returns the number of blocks; the inputs have the

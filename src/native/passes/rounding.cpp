@@ -8,45 +8,9 @@
 #include "native/passes/passes.hpp"
 #include "native/primitives/layer.hpp"
 #include "native/primitives/map.hpp"
+#include "native/primitives/provenance.hpp"
 
 namespace inloop::native {
-namespace {
-
-bool always_rounds(const Step& step) {
-  Layer* const layer = step.primitive->layer();
-  return layer && layer->always_rounds();
-}
-
-/// What a buffer's values may be like. Values that are combined take the last of their kinds.
-enum class Values : std::uint8_t {
-  plain,    ///< Constants, masks and bounded activations.
-  learned,  ///< The results of trained layers.
-  raw,      ///< Features, in their own units and with their own offsets.
-};
-
-Values values_of_results(const Step& step, const std::vector<Values>& values) {
-  const Map* const map = map_of(step);
-  const Op op = map ? map->instructions[0].op : Op::cast;
-  const Action action = step.primitive->action();
-  if (always_rounds(step) || action == Action::recurrence || action == Action::normalization) return Values::learned;
-  if (action == Action::softmax || op == Op::sigmoid || op == Op::tanh) return Values::plain;
-  const auto of = [&](const Tensor& x) {
-    if (is_floating(x.type())) return values[x.buffer->id];
-    // Integers are indices and conditions, unless they are cast.
-    return map && op == Op::cast && x.type() != ElementType::boolean ? Values::raw : Values::plain;
-  };
-  // A raw factor of a layer's result is a mask or a weight, and adds no offset.
-  const auto is_learned = [&](const Tensor& x) { return of(x) == Values::learned; };
-  if ((op == Op::mul && std::ranges::any_of(step.inputs, is_learned)) ||
-      (op == Op::div && is_learned(step.inputs[0]))) {
-    return Values::learned;
-  }
-  Values result = Values::plain;
-  for (const Tensor& input : step.inputs) result = std::max(result, of(input));
-  return result;
-}
-
-}  // namespace
 
 bool has_jumps(const Step& step) {
   const Map* const map = map_of(step);
@@ -75,14 +39,13 @@ void choose_integers(Graph& graph) {
   if (graph.precision != Precision::fast) return;
   const std::vector<Rounding> allowed = allowed_rounding(graph);
   const auto must_stay = [&](const Tensor& output) { return allowed[output.buffer->id] == Rounding::same; };
-  std::vector<Values> values(graph.buffers.size());
-  for (const Tensor& input : graph.inputs) values[input.buffer->id] = Values::raw;
+  graph.traced_steps = 0;
+  find_zeros(graph);
   for (const Step& step : graph.steps) {
     // A recurrent step multiplies only its own state.
-    const bool reads_raw = step.primitive->layer() && values[step.inputs[0].buffer->id] == Values::raw;
-    if (!reads_raw && std::ranges::none_of(step.outputs, must_stay)) step.primitive->allow_integers();
-    const Values results = values_of_results(step, values);
-    for (const Tensor& output : step.outputs) values[output.buffer->id] = results;
+    Layer* const layer = step.primitive->layer();
+    if (layer && provenance_of(step.inputs[0]) == Provenance::raw) continue;
+    if (std::ranges::none_of(step.outputs, must_stay)) step.primitive->allow_integers();
   }
 }
 

@@ -95,6 +95,7 @@ Tensor contiguous(const Tensor& x) {
   if (is_contiguous(x)) return x;
   Tensor result = copy(x, first_axes(x.rank()));
   join_symbolic({x}, {result});
+  set_origin({.kind = Origin::Kind::copy, .result = result, .args = {x}});
   return result;
 }
 
@@ -113,6 +114,9 @@ Tensor with_contiguous_rows(const Tensor& x) {
 
 Tensor reshape(const Tensor& x, const Dims& shape) {
   x.graph().require(equal(x.size(), product(shape)), "cannot reshape [{}] to [{}]", {x.shape, shape});
+  // Exporters flatten a batch for a product, and restore it afterwards.
+  const Origin* const copied = origin_of(x, Origin::Kind::flattened);
+  if (copied && copied->args[0].shape == shape) return copied->args[0];
   if (std::optional<Tensor> view = view_as(x, shape)) return std::move(*view);
   return view_as(contiguous(x), shape).value();
 }

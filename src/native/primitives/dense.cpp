@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "native/limits.hpp"
-#include "native/primitives/layer.hpp"
+#include "native/primitives/lane_chain.hpp"
 #include "native/primitives/loops.hpp"
 #include "native/primitives/primitives.hpp"
 #include "native/primitives/products.hpp"
@@ -49,8 +49,11 @@ class Dense final : public Primitive {
   }
 
   Layer* layer() override { return &layer_; }
+  bool makes_zeros() const override {
+    return (layer_.rectifier == Rectifier::relu || layer_.rectifier == Rectifier::capped) && !layer_.activation;
+  }
   void allow_integers() override {
-    if (layer_.method.kind == Method::Kind::columns && suits_integers(layer_.matrix)) {
+    if (layer_.method.kind == Method::Kind::columns && suits_integers(layer_.matrix, layer_.usage)) {
       layer_.method = {Method::Kind::integers};
     }
   }
@@ -113,6 +116,9 @@ class Dense final : public Primitive {
         product_.addend = loops_.start(2);
       }
       if (step_.outputs.size() > 1) product_.scratch = frame(step_.outputs[1]);
+      if (const LaneChain* const chain = dense_.layer_.chain.get()) {
+        if (const std::int64_t taken = chain->rows_taken(product_.rows); taken != 0) return bind_chain(frame, taken);
+      }
       kernel_ = dense_.packed_->bind(product_);
       const bool takes_groups = dense_.packed_->takes_groups(kernel_) && (!compares_ || product_.rows <= largest_unit);
       inner_ = takes_groups ? 2 : 1;
@@ -139,6 +145,33 @@ class Dense final : public Primitive {
       std::vector<const Tensor*> operands = {step.outputs.data()};
       for (const Tensor& input : step.inputs) operands.push_back(&input);
       return operands;
+    }
+
+    /// The step's rows are one loop, of which the chain takes the first.
+    Call bind_chain(Frame& frame, std::int64_t taken) {
+      const bool is_last = !step_.borrowed.empty();
+      if (is_last) {
+        lanes_ = dense_.layer_.chain->product(frame(step_.outputs[1]));
+        lanes_.in = frame(step_.borrowed[0]);
+        lanes_.in_step = frame(step_.borrowed[0].strides[0]);
+        lanes_.out = product_.out;
+        lanes_.out_step = product_.out_step;
+        lanes_.rows = taken;
+      }
+      const std::int64_t bytes = taken * step_.inputs[0].buffer->element_bytes;
+      product_.rows -= taken;
+      product_.a = loops_.start(1) + bytes * product_.a_step;
+      product_.out = loops_.start(0) + bytes * product_.out_step;
+      product_.more_groups = 0;
+      product_.activation = dense_.activation_.for_count(product_.rows * product_.columns);
+      kernel_ = product_.rows == 0 ? nullptr : dense_.packed_->bind(product_);
+      return is_last ? Call{run_chain, this} : Call{kernel_, &product_};
+    }
+
+    static void run_chain(const void* task) {
+      const Work& self = *static_cast<const Work*>(task);
+      self.dense_.layer_.chain->run(self.lanes_);
+      if (self.kernel_) self.kernel_(&self.product_);
     }
 
     /// Each call starts with the weights that the last one ended with.
@@ -168,6 +201,7 @@ class Dense final : public Primitive {
     bool turns_ = false;
     std::int64_t usual_unit_ = 1;
     std::int64_t unit_ = 0;
+    LaneProduct lanes_ = {};
   };
 
   Layer layer_;

@@ -111,6 +111,11 @@ Tensor elementwise(Op op, Tensors operands, ElementType result_type) {
   const ElementKernels kernels = graph.kernels.elementwise(op, type, result_type);
   if (const std::optional<Tensor> simpler = rewrite_idiom(op, operands)) return broadcast_to(*simpler, shape);
 
+  const bool checks =
+      op == Op::wrap_index || (!is_floating(type) && (op == Op::div || op == Op::mod || op == Op::fmod));
+  const Tensor& checked = op == Op::wrap_index ? operands[0] : operands.back();
+  if (checks && !checked.is_constant() && !checked.buffer->symbolic) graph.may_refuse_values = true;
+
   Tensors views;
   for (const Tensor& operand : operands) views.push_back(broadcast_to(operand, shape));
   if (std::optional<Tensor> lengths = on_lengths(op, views, result_type)) return std::move(*lengths);

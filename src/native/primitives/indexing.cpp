@@ -93,9 +93,40 @@ Tensor spanned(Tensor table, const Tensor& indices, std::size_t axis) {
   return table;
 }
 
+void note_indices(const Tensor& indices, const Dim& length) {
+  const std::optional<Dim>& bound = indices.buffer->positions_below;
+  if (!indices.is_constant() && !(bound && at_most(*bound, length) == 1)) indices.graph().may_refuse_values = true;
+}
+
+/// If the table is a large slice of a constant that one index has chosen, as a map for a particle's charge is, makes
+/// the arguments of take() read that constant itself. The slice then need not be copied.
+void look_through_slice(Tensor& table, Tensor& indices, Dims& indexed) {
+  constexpr std::int64_t fewest_per_value = 16;
+  const Origin* const origin = table.buffer->origin.get();
+  if (!origin || origin->kind != Origin::Kind::gather || !origin->args[0].is_constant() ||
+      origin->args[1].size() != 1 || less(table.size() * fewest_per_value, table.buffer->size) != 1 ||
+      indexed[1].low() < 0) {
+    return;
+  }
+  Axes order = memory_order({origin->args[0]});
+  std::erase(order, origin->axis);
+  order.insert(order.begin(), origin->axis);
+  const Tensor slices = contiguous(transpose(origin->args[0], order));
+  const auto place = [&](const Tensor& index, const Dim& length, const Dim& stride) {
+    return apply(Op::wrap_index, index, tensor_of(table.graph(), length)) * tensor_of(table.graph(), stride);
+  };
+  indices = place(indices, indexed[0], indexed[1]) +
+            place(reshape(as_indices(origin->args[1]), {}), slices.shape[0], table.buffer->size);
+  table.buffer = slices.buffer;
+  table.offset = table.offset + slices.offset;
+  indexed = {slices.size(), 1};
+}
+
 /// `table` and `indices` have one shape; `indexed` has the length and the stride of the indexed axis.
-Tensor take(const Tensor& table, const Tensor& indices, Dims indexed, const Axes& order) {
+Tensor take(Tensor table, Tensor indices, Dims indexed, const Axes& order) {
   Graph& graph = table.graph();
+  look_through_slice(table, indices, indexed);
+  note_indices(indices, indexed[0]);
   Tensor result = graph.allocate(table.type(), table.shape, order);
   graph.add({std::make_shared<Indexing>(*table.buffer, std::nullopt),
              {transpose(indices, order), transpose(table, order)},
@@ -193,6 +224,7 @@ Tensor put_along(const Tensor& data, const Tensor& indices, const Tensor& update
   if (update == Update::replace && data.rank() == indices.rank()) {
     if (std::optional<Tensor> copied = put_as_copy(data, positions, values, axis)) return std::move(*copied);
   }
+  note_indices(positions, data.shape[axis]);
   const Tensor result = graph.allocate(data.type(), data.shape);
   return graph.add({std::make_shared<Indexing>(*data.buffer, update),
                     {positions, values, data},

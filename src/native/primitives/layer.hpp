@@ -8,6 +8,8 @@
 
 namespace inloop::native {
 
+class LaneChain;
+
 /// result = activation(rectifier(x (matrix scaled) + bias + addend)). The addend is the step's second input, if any.
 struct Layer {
   /// An operation of the graph that has become part of the layer.
@@ -23,8 +25,6 @@ struct Layer {
     return *is_trained;
   }
   bool is_linear() const { return rectifier == Rectifier::none && !activation; }
-  /// Whether about half of its results are zero.
-  bool makes_zeros() const { return (rectifier == Rectifier::relu || rectifier == Rectifier::capped) && !activation; }
 
   Tensor matrix;
   Method method;
@@ -39,6 +39,8 @@ struct Layer {
   std::vector<Folded> folded;
   /// Found when it is first asked for.
   std::optional<bool> is_trained;
+  /// The layers with which it takes a table's rows across the lanes. May be null.
+  std::shared_ptr<const LaneChain> chain;
 };
 
 }  // namespace inloop::native

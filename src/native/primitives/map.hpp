@@ -29,6 +29,7 @@ class Map final : public Primitive {
   Action action() const override { return Action::map; }
   std::vector<std::int64_t> settings() const override { return operations_of(instructions); }
   std::unique_ptr<Task> task(const Step& step) const override;
+  bool makes_zeros() const override { return instructions.back().op == Op::relu; }
   void pack(Step& step) override;
   double work_per_element(const Step& /*step*/) const override { return static_cast<double>(instructions.size()); }
 

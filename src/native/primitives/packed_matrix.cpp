@@ -66,15 +66,38 @@ bool looks_trained(const Tensor& matrix) {
   return matrix.type() == ElementType::float32 ? has_long_weights<float>(matrix) : has_long_weights<double>(matrix);
 }
 
-bool suits_integers(const Tensor& matrix) {
+bool suits_integers(const Tensor& matrix, Usage usage) {
   // Below these, rounding the inputs takes about as long as the shorter product saves.
   constexpr std::int64_t least_depth = 48;
   constexpr std::int64_t fewest_columns = 16;
-  constexpr std::int64_t fewest_weights = 4096;
+  // After a ReLU, float32 skips the zeros, and is as quick until its weights outgrow the cache.
+  const std::int64_t fewest_weights = usage.many_zeros ? 100'000 : 4096;
   const std::int64_t depth = matrix.shape[0].factor;
   const std::int64_t columns = matrix.shape[1].factor;
   return matrix.type() == ElementType::float32 && depth >= least_depth && depth <= max_integer_depth &&
          columns >= fewest_columns && depth * columns >= fewest_weights && looks_trained(matrix);
+}
+
+bool skips_zeros_in_tables(const Tensor& matrix, Method method, Usage usage) {
+  // In a smaller layer, listing the inputs costs what it saves. A larger one would be held once more for little.
+  constexpr std::int64_t least_depth = 48;
+  constexpr std::int64_t fewest_columns = 48;
+  constexpr std::int64_t most_weights = 1 << 20;
+  const std::int64_t depth = matrix.shape[0].factor;
+  const std::int64_t columns = matrix.shape[1].factor;
+  return usage.many_zeros && method == Method() && matrix.type() == ElementType::float32 && depth >= least_depth &&
+         depth <= max_sparse_depth && columns >= fewest_columns && depth * columns <= most_weights;
+}
+
+Storage scaled_weights(const Tensor& matrix, const Scale& scale) {
+  const std::int64_t columns = matrix.shape[1].factor;
+  Storage weights(matrix.size().factor * matrix.buffer->element_bytes);
+  if (matrix.type() == ElementType::float32) {
+    write_panels(matrix, scale, columns, 0, reinterpret_cast<float*>(weights.data()));
+  } else {
+    write_panels(matrix, scale, columns, 0, reinterpret_cast<double*>(weights.data()));
+  }
+  return weights;
 }
 
 Method Method::of(ElementType type, std::int64_t depth, std::int64_t columns, bool one_row, std::int64_t channels) {
@@ -138,6 +161,12 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
     return table.by_row(method.splits, layout.panel_vectors, false);
   };
 
+  const auto lay_out_for_zeros = [&] {
+    if (!usage.many_rows || !is_finite_ || !skips_zeros_in_tables(matrix, method, usage)) return;
+    lay_out(wide_, kernels, balanced_width(vectors, kernels.sparse_tile_vectors));
+    sparse_tiles_ = kernels.sparse_tiles;
+  };
+
   if (method.kind == Method::Kind::dots) {
     few_.weight_step = ceiling(depth, 8) * 8;
     write(few_, 1, few_.weight_step);
@@ -153,6 +182,7 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
   const std::int64_t tile_vectors = balanced_width(vectors, kernels.tile_vectors);
   if ((!usage.one_row && method.splits == 1) || method.kind == Method::Kind::integers) {
     lay_out(many_, kernels, tile_vectors);
+    lay_out_for_zeros();
     if (method.kind != Method::Kind::integers || !is_finite_) return;
     const Panels panels = {reinterpret_cast<const float*>(many_.storage.data()), depth, columns, many_.weight_step};
     integers_ = std::make_unique<IntegerMatrix>(panels, kernels, usage.one_row && usage.many_zeros);
@@ -176,6 +206,7 @@ PackedMatrix::PackedMatrix(const Tensor& matrix, const Scale& scale, Method meth
   } else if (vectors > tile_vectors || other_width) {
     lay_out(many_, kernels, tile_vectors);
   }
+  lay_out_for_zeros();
   // A tile reads the weights once for both rows, and so do two rows that each skip half of them.
   two_rows_ = skips_zeros || method.splits > 1 ? by_row : many_rows_;
 }
@@ -194,7 +225,8 @@ ProductKernel PackedMatrix::bind(Product& product) const {
   product.panel_vectors = layout.panel_vectors;
   product.weight_step = layout.weight_step;
   product.panel_step = layout.panel_step;
-  return kernel;
+  product.wide = {reinterpret_cast<const float*>(wide_.storage.data()), wide_.panel_vectors};
+  return sparse_tiles_ && kernel == tiles_ && product.tap_count == 1 ? sparse_tiles_ : kernel;
 }
 
 }  // namespace inloop::native

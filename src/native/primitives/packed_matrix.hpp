@@ -54,7 +54,11 @@ struct Scale {
 /// products are then rounded. With weights such as 1, -1 or 3 they can be exact, and large terms can cancel exactly.
 bool looks_trained(const Tensor& matrix);
 /// Whether a product with this constant matrix is quicker in integers, and loses little by them.
-bool suits_integers(const Tensor& matrix);
+bool suits_integers(const Tensor& matrix, Usage usage = {});
+/// Whether many rows at once gain by leaving out their zeros.
+bool skips_zeros_in_tables(const Tensor& matrix, Method method, Usage usage);
+/// Row-major, and rounded as a PackedMatrix has them.
+Storage scaled_weights(const Tensor& matrix, const Scale& scale);
 
 class PackedMatrix {
  public:
@@ -86,6 +90,9 @@ class PackedMatrix {
   /// may be empty, and the other then serves.
   Layout few_;
   Layout many_;
+  /// For `sparse_tiles_`, which may be null.
+  Layout wide_;
+  ProductKernel sparse_tiles_ = nullptr;
   std::unique_ptr<const IntegerMatrix> integers_;
   bool is_finite_ = true;
   ProductKernel tiles_ = nullptr;

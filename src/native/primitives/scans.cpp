@@ -43,13 +43,45 @@ Line reversed(const Line& x) {
   return {reinterpret_cast<std::byte*>(&x.at<T>(x.length - 1)), x.length, -x.step, x.next_bytes};
 }
 
+/// find_extreme() of many lines of a few classes, a class at a time, which the compiler vectorises.
+template <class T, bool Largest>
+void find_extremes(const Line& x, const Line& positions, Index count) {
+  constexpr Index together = 64;
+  for (Index first = 0; first < count; first += together) {
+    const Index some = std::min(together, count - first);
+    const auto read = [&](Index i, T* to) {
+      for (Index line = 0; line < some; ++line) to[line] = x.later(first + line).at<T>(i);
+    };
+    T extremes[together] = {};
+    T values[together] = {};
+    std::int32_t best[together] = {};
+    read(0, extremes);
+    for (std::int32_t i = 1; i < x.length; ++i) {
+      read(i, values);
+      for (Index line = 0; line < together; ++line) {
+        const bool stays =
+            is_nan(extremes[line]) | (Largest ? values[line] <= extremes[line] : values[line] >= extremes[line]);
+        best[line] = stays ? best[line] : i;
+        extremes[line] = stays ? extremes[line] : values[line];
+      }
+    }
+    for (Index line = 0; line < some; ++line) positions.later(first + line).at<Index>(0) = best[line];
+  }
+}
+
 template <class T, bool Largest>
 LineFunction extreme_finder(bool last) {
-  return line_by_line<2>([=](const Line* lines) {
-    const Line& x = lines[0];
-    const Index found = find_extreme<T, Largest>(last ? reversed<T>(x) : x);
-    lines[1].at<Index>(0) = last ? x.length - 1 - found : found;
-  });
+  return [=](const Line* lines, Index count) {
+    constexpr Index few = 16;
+    if (std::is_same_v<T, float> && !last && count >= 2 * few && lines[0].length <= few) {
+      return find_extremes<T, Largest>(lines[0], lines[1], count);
+    }
+    for (Index i = 0; i < count; ++i) {
+      const Line x = lines[0].later(i);
+      const Index found = find_extreme<T, Largest>(last ? reversed<T>(x) : x);
+      lines[1].later(i).at<Index>(0) = last ? x.length - 1 - found : found;
+    }
+  };
 }
 
 /// Finishes each line before the next.
@@ -97,9 +129,9 @@ Tensor arg_extreme(const Tensor& x, bool largest, bool last) {
   x.graph().require(less(0, x.shape.back()), "an empty axis has no extreme");
   const LineFunction search = with_native_type(
       x.type(), [&]<class T>(T) { return largest ? extreme_finder<T, true>(last) : extreme_finder<T, false>(last); });
-  return index_axis(
-      for_each_line(largest ? "argmax" : "argmin", search, {x}, {allocate_lines(x, ElementType::int64, 1)}),
-      x.rank() - 1);
+  const Tensor result = allocate_lines(x, ElementType::int64, 1);
+  result.buffer->positions_below = x.shape.back();
+  return index_axis(for_each_line(largest ? "argmax" : "argmin", search, {x}, {result}), x.rank() - 1);
 }
 
 Tensor cumulate(const Tensor& x, Reduction kind, bool exclusive, bool reverse) {

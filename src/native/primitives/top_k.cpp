@@ -1,6 +1,7 @@
 // The positions of the best few values of each line, in order.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <numeric>
 
 #include "native/primitives/combine.hpp"
@@ -116,12 +117,20 @@ Tensor top_k(const Tensor& x, const Dim& k, bool largest) {
   graph.require(both(at_most(0, k), at_most(k, x.shape.back())), "cannot take the top {} of {} values",
                 {{k}, {x.shape.back()}});
   const LineFunction search = with_native_type(x.type(), [&]<class T>(T) {
-    return line_by_line<3>([=, kernels = &graph.kernels](const Line* lines) {
-      if (lines[1].length == 0) return;
-      if (std::is_same_v<T, float> && lines[0].length <= INT32_MAX) {
-        return top_by_keys(*kernels, lines[0], lines[1], &lines[2].at<Key>(0), largest);
+    return LineFunction([=, kernels = &graph.kernels](const Line* first, std::int64_t count) {
+      for (std::int64_t i = 0; i < count && first[1].length != 0; ++i) {
+        const Line values = first[0].later(i);
+        const Line positions = first[1].later(i);
+        // The lines of a set's padding are all alike.
+        if (i > 0 && values.step == 1 &&
+            std::memcmp(values.data, values.later(-1).data, values.length * sizeof(T)) == 0) {
+          std::memcpy(positions.data, positions.later(-1).data, positions.length * sizeof(Index));
+        } else if (std::is_same_v<T, float> && values.length <= INT32_MAX) {
+          top_by_keys(*kernels, values, positions, &first[2].at<Key>(0), largest);
+        } else {
+          top_by_comparing<T>(values, positions, &first[2].at<Index>(0), largest);
+        }
       }
-      top_by_comparing<T>(lines[0], lines[1], &lines[2].at<Index>(0), largest);
     });
   });
   const Tensor scratch = broadcast_to(graph.scratch(ElementType::int64, x.shape.back()), x.shape);

@@ -32,7 +32,7 @@ void merge_demands(std::vector<Plan::MemoryDemand>& demands) {
 Plan::Plan(std::unique_ptr<Graph> lowered, std::size_t max_bytes)
     : graph(std::move(lowered)), max_workspace_bytes(max_bytes) {
   for (const auto pass : {remove_dead_steps, choose_integers, absorb_affine_inputs, absorb_elementwise, fuse_maps,
-                          fuse_attention, pad_rows, pack_steps}) {
+                          fuse_attention, find_zeros, pad_rows, chain_small_layers, pack_steps}) {
     pass(*graph);
   }
   blocks = assign_blocks(*graph);

@@ -15,7 +15,7 @@ F = np.float32
 every_set = pytest.mark.parametrize("instruction_set", inloop.instruction_sets())
 
 
-def two_layers(rng, depth, width, between="Relu", w=None):
+def two_layers(rng, depth, width, between="Elu", w=None):
     return build(
         f"(float[b, 8] x) => (float[b, {width}] y)",
         f"s = MatMul(x, v) h = {between}(s) z = Gemm(h, w, c) y = Tanh(z)",
@@ -50,6 +50,16 @@ def test_layers_of_every_shape(instruction_set):
     rng = np.random.default_rng(0)
     for depth, width in [(48, 86), (49, 97), (65, 64), (128, 33), (257, 16), (300, 17), (191, 200), (513, 130)]:
         model = two_layers(rng, depth, width)
+        assert in_integers(model) == [False, True]
+        assert_close_and_alike(model, normal(rng, 101, 8), instruction_set)
+
+
+@every_set
+def test_after_a_relu_only_large_layers_take_integers(instruction_set):
+    rng = np.random.default_rng(0)
+    assert in_integers(two_layers(rng, 200, 200, "Relu")) == [False, False]
+    for depth, width in [(513, 200), (301, 333)]:
+        model = two_layers(rng, depth, width, "Relu")
         assert in_integers(model) == [False, True]
         assert_close_and_alike(model, normal(rng, 101, 8), instruction_set)
 
@@ -116,7 +126,9 @@ def test_the_units_of_a_hidden_value_do_not_matter():
     rng = np.random.default_rng(0)
     units = (10 ** rng.uniform(-5, 5, 100)).astype(F)
     weights = {"v": normal(rng, 8, 100) * units, "w": normal(rng, 100, 64) / units[:, None]}
-    model = build("(float[b, 8] x) => (float[b, 64] y)", "s = MatMul(x, v) h = Relu(s) y = MatMul(h, w)", **weights)
+    model = build(
+        "(float[b, 8] x) => (float[b, 64] y)", "s = MatMul(x, v) h = LeakyRelu(s) y = MatMul(h, w)", **weights
+    )
     assert in_integers(model) == [False, True]
     assert_close_and_alike(model, normal(rng, 20, 8), "avx512")
 

@@ -1,0 +1,44 @@
+// Finding the runs of small layers that take a table's rows across the lanes.
+#include "native/ir/views.hpp"
+#include "native/passes/passes.hpp"
+#include "native/primitives/lane_chain.hpp"
+
+namespace inloop::native {
+namespace {
+
+/// The rows of a step's operand as a matrix, if they are evenly spaced.
+std::optional<Tensor> as_matrix(const Step& step, const Tensor& operand) {
+  if (operand.rank() != step.parallel_axes + 1) return std::nullopt;
+  return view_as(operand, {product(part(operand.shape, 0, step.parallel_axes)), operand.shape.back()});
+}
+
+bool may_be_link(const Step& step) {
+  const Layer* const layer = step.primitive->layer();
+  return layer && step.inputs.size() == 1 && LaneChain::may_hold(*layer) && as_matrix(step, step.inputs[0]) &&
+         as_matrix(step, step.outputs[0]);
+}
+
+}  // namespace
+
+void chain_small_layers(Graph& graph) {
+  const Uses uses(graph);
+  std::vector<Step>& steps = graph.steps;
+  const auto continues = [&](const Step& before, const Step& step) {
+    return may_be_link(step) && step.guard == before.guard && uses.reads[step.inputs[0].buffer->id] == 1 &&
+           as_matrix(step, step.inputs[0]) == as_matrix(before, before.outputs[0]);
+  };
+  for (std::size_t first = 0, end = 1; first < steps.size(); first = end++) {
+    if (!may_be_link(steps[first])) continue;
+    while (end < steps.size() && continues(steps[end - 1], steps[end])) ++end;
+    std::vector<const Layer*> layers;
+    for (std::size_t i = first; i < end; ++i) layers.push_back(steps[i].primitive->layer());
+    if (!LaneChain::pays(layers)) continue;
+    const auto chain = std::make_shared<const LaneChain>(layers);
+    for (std::size_t i = first; i < end; ++i) steps[i].primitive->layer()->chain = chain;
+    Step& last = steps[end - 1];
+    last.borrowed = {as_matrix(steps[first], steps[first].inputs[0]).value()};
+    last.outputs.push_back(graph.scratch(ElementType::uint8, chain->scratch_bytes(last.borrowed[0].shape[0])));
+  }
+}
+
+}  // namespace inloop::native
