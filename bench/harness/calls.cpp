@@ -82,6 +82,45 @@ Figures batch(const Case& subject, const Rules& rules) {
   return {{"row", race({calls}, 4, rules).front().best / static_cast<double>(rows)}};
 }
 
+Figures table_sizes(const std::string& path, const std::vector<Tensor>& inputs, const std::vector<std::int64_t>& sizes,
+                    const Rules& rules) {
+  inloop::Options fast;
+  fast.precision = inloop::Precision::fast;
+  const inloop::Model models[] = {inloop::Model(path), inloop::Model(path, fast)};
+  const std::int64_t all = inputs[0].shape[0];
+  std::vector<inloop::TensorRef> refs(inputs.size());
+  std::vector<inloop::TensorRef*> pointers;
+  for (inloop::TensorRef& ref : refs) pointers.push_back(&ref);
+  std::vector<double> scores;
+  inloop::detail::Adapter<std::vector<double>, true> result(scores);
+  result.name = models[0].outputs().back().name;
+  inloop::TensorRef* const output = &result;
+  // Each call takes other rows, and a round takes about as many of them for every size.
+  const auto round = [&](const inloop::Model& model, std::int64_t size) {
+    for (std::int64_t first = 0; first + size <= all; first += size) {
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        refs[i].data = inputs[i].data + static_cast<std::int64_t>(inputs[i].bytes) / all * first;
+        refs[i].type = inputs[i].type;
+        refs[i].shape = inputs[i].shape;
+        refs[i].shape[0] = size;
+      }
+      model.run_rows({pointers.data(), pointers.size()}, {&output, 1});
+    }
+  };
+  std::vector<Calls> rivals;
+  for (const std::int64_t size : sizes) {
+    for (const inloop::Model& model : models) rivals.push_back(each([&, size](std::size_t) { round(model, size); }));
+  }
+  const std::vector<Times> times = race(rivals, 1, rules);
+  Figures figures;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const std::int64_t size = sizes[i / 2];
+    const std::int64_t rows = all - all % size;
+    figures[(i % 2 == 0 ? "exact " : "fast ") + std::to_string(size)] = times[i].best / static_cast<double>(rows);
+  }
+  return figures;
+}
+
 Figures ragged_overhead(const Case& subject, const Rules& rules) {
   // Both orders make the same calls: A B C ... A B C ... against A A ... B B ... C C ...
   constexpr std::size_t repeats = 32;

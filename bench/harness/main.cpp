@@ -14,12 +14,16 @@ namespace {
 
 using nlohmann::json;
 
+std::vector<std::byte> read_bytes(const std::string& path) {
+  std::vector<std::byte> bytes(std::filesystem::file_size(path));
+  std::ifstream(path, std::ios::binary)
+      .read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
+  return bytes;
+}
+
 Case read_case(const json& job) {
   Case subject{.model = job.at("model")};
-  const std::string path = job.at("data");
-  subject.storage.resize(std::filesystem::file_size(path));
-  std::ifstream(path, std::ios::binary)
-      .read(reinterpret_cast<char*>(subject.storage.data()), static_cast<std::streamsize>(subject.storage.size()));
+  subject.storage = read_bytes(job.at("data"));
   const auto tensors = [&](const json& list) {
     std::vector<Tensor> result;
     for (const json& entry : list) {
@@ -50,6 +54,17 @@ json comparison(const Case& subject, const json& contenders, const Rules& rules)
   return result;
 }
 
+json tables(const json& job, const Rules& rules) {
+  std::vector<std::vector<std::byte>> storage;
+  std::vector<Tensor> inputs;
+  for (const json& table : job.at("tables")) {
+    std::vector<std::byte>& bytes = storage.emplace_back(read_bytes(table.at("file")));
+    const std::vector<std::int64_t> shape = table.at("shape");
+    inputs.push_back({table.at("type"), inloop::Shape(shape.begin(), shape.end()), bytes.data(), bytes.size()});
+  }
+  return table_sizes(job.at("model"), inputs, job.at("sizes"), rules);
+}
+
 json measure(const json& job) {
   const std::string task = job.at("task");
   const Rules rules{job.value("seconds", 1.0), job.value("percentiles", false), job.value("evict", false)};
@@ -60,6 +75,7 @@ json measure(const json& job) {
             {"peak_multiply_adds", peak_multiply_adds()}};
   }
   if (task == "stream") return streaming_seconds(job.at("bytes"));
+  if (task == "tables") return tables(job, rules);
   const Case subject = read_case(job);
   if (task == "compare") return comparison(subject, job.at("contenders"), rules);
   if (task == "call_overhead") return call_overhead(subject, rules);

@@ -32,6 +32,9 @@ Figures thread_scaling(const Case& subject, const Rules& rules);
 /// Seconds per row, in a table of all the events.
 Figures batch(const Case& subject, const Rules& rules);
 
+/// Seconds per row in each precision, when tables of the inputs are scored in calls of each size.
+Figures table_sizes(const std::string& path, const std::vector<Tensor>& inputs, const std::vector<std::int64_t>& sizes,
+                    const Rules& rules);
 /// Seconds per call when each event follows another, and when each is repeated.
 Figures ragged_overhead(const Case& subject, const Rules& rules);
 /// Seconds to load on the native engine, and to create an ONNX Runtime session.

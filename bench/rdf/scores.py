@@ -1,6 +1,5 @@
 """What the columns cost beside the model: folds in score, variations in define, and a tagger's sets in both."""
 
-import runpy
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -9,15 +8,14 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
-import onnx
 import ROOT
 
 import inloop
-from suite.case import SHARED, Json
+from suite.case import Json
 from suite.generated import perceptron
+from suite.jets import FILE, MODEL, events_and_columns, inputs_of_each_jet
 from suite.targets import figure
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "particlenet.py"
 COPIES = 10
 """Of the file's 64 jets."""
 
@@ -46,35 +44,11 @@ def time_folds(folder: Path) -> Json:
     )
 
 
-def inputs_of_each_jet(events: Any, model: inloop.Model, columns: dict[str, inloop.Columns]) -> list[dict[str, Any]]:
-    """From a model that returns what it is given."""
-    shapes = {info.name: f"[N, {(info.shape or ())[1]}, {(info.shape or ())[2]}]" for info in model.inputs}
-    inputs, outputs = (", ".join(f"float{shape} {name}{end}" for name, shape in shapes.items()) for end in ("", "_"))
-    body = "\n".join(f"{name}_ = Identity({name})" for name in shapes)
-    text = f'<ir_version: 8, opset_import: ["" : 17]> g ({inputs}) => ({outputs}) {{ {body} }}'
-    echo = inloop.Model(onnx.parser.parse_model(text).SerializeToString())
-    given = inloop.score(events, echo, columns, output={name: name + "_" for name in shapes})
-    jets = zip(*(ak.flatten(given[name]).tolist() for name in shapes), strict=True)
-    return [
-        {i.name: np.array(x, "f4").reshape(1, int((i.shape or ())[1] or 0), -1) for i, x in zip(model.inputs, jet)}  # noqa: B905
-        for jet in jets
-    ]
-
-
 def time_particlenet() -> Iterator[Json]:
-    file = SHARED.parent / "events" / "pfnano.root"
-    if not file.exists():
+    if not FILE.exists():
         return
-    import uproot
-
-    example = runpy.run_path(str(EXAMPLE))
-    model = inloop.Model(SHARED / "cms_hlt_particlenet_ak4.onnx")
-    preprocess = SHARED.parent / "taggers" / "cms_hlt_particlenet_ak4.preprocess.json"
-    columns = inloop.weaver(preprocess, example["VARIABLES"], groups=example["GROUPS"])
-    plan = inloop.explain(ROOT.RDataFrame("Events", str(file)), model, columns)
-    tree = uproot.open(file)["Events"]
-    names = ["nJet", *(name for name in tree.keys() if name in plan and "_" in name)]  # noqa: SIM118
-    events = ak.concatenate([tree.arrays(names)] * COPIES)
+    model, (events, columns) = inloop.Model(MODEL), events_and_columns()
+    names, events = events.fields, ak.concatenate([events] * COPIES)
     jets, context = inputs_of_each_jet(events, model, columns), model.context()
 
     def total(frame: Any) -> Any:
@@ -82,7 +56,7 @@ def time_particlenet() -> Iterator[Json]:
         return lambda: scored.Sum["ROOT::RVecF"]("b")
 
     # In memory, so that reading the file is not counted.
-    cached = ROOT.RDataFrame("Events", [str(file)] * COPIES).Cache(names)
+    cached = ROOT.RDataFrame("Events", [str(FILE)] * COPIES).Cache(names)
     nominal = total(cached)
     one_jet = "ROOT::RVec<ROOT::RVecF> all(10, Jet_eta); for (auto& v : all) if (rdfentry_ == 0) v[0] += 1; return all;"
     varied = total(cached.Vary("Jet_eta", one_jet, 10))

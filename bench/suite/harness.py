@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ class HarnessError(Exception):
 @dataclass(frozen=True)
 class Harness:
     build: Path
+    timed: Path | None = None
+    """Another build, whose program runs on this one's files."""
 
     def folder(self, *names: str) -> Path:
         """A place for files that later runs reuse."""
@@ -35,8 +38,9 @@ class Harness:
     def measure(self, task: str, case: Case | None = None, events: int | None = None, **settings: Any) -> Any:
         """Each measurement has a process of its own."""
         job = {"task": task, **settings, **(self._events(case, events or case.events) if case else {})}
-        program = self.build / "bench" / "inloop_bench"
-        done = subprocess.run([program], input=json.dumps(job), capture_output=True, text=True, check=False)
+        build = self.timed or self.build
+        program, env = build / "bench" / "inloop_bench", os.environ | {"LD_LIBRARY_PATH": str(build / "lib")}
+        done = subprocess.run([program], input=json.dumps(job), capture_output=True, text=True, check=False, env=env)
         if done.returncode != 0:
             raise HarnessError(done.stderr.strip() or f"{program.name} ended with status {done.returncode}")
         return json.loads(done.stdout.splitlines()[-1])
