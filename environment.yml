@@ -58,6 +58,7 @@ dependencies:
       - dask[distributed]
       - dask-awkward>=2026.2
       - lightgbm
+      - numba
       - onnxmltools
       - pandas
       - polars
@@ -66,4 +67,5 @@ dependencies:
       - skl2onnx
       - uproot
       - h5py
+      - vector
       - xgboost-cpu

@@ -45,6 +45,12 @@ struct Arguments {
   std::vector<std::string> pad_to;
   std::vector<std::string> pad_values;
   std::vector<std::string> truncate_to;
+  std::vector<std::string> keep_members;
+  std::vector<std::string> sort_by;
+  std::vector<std::string> means;
+  std::vector<std::string> deviations;
+  std::vector<std::string> objects;
+  std::vector<std::string> scan;
   std::string features;
   std::vector<std::string> scores;
   std::vector<std::string> more_models;

@@ -246,10 +246,18 @@ class CommandLine {
              "The columns or formulas of an input, one per feature; with collections, each object is scored (default: "
              "the variables that the model names, or else its inputs' names). With a recipe, NAME=FORMULA replaces one "
              "of its columns");
-    add_list(
-        command, "-s,--score", given_.scores, "BRANCH[=OUTPUT[[CLASS]]]",
-        "A branch to write, and the output or class that fills it (default: score, from the only floating output)");
-    add_list(command, "--model", given_.more_models, "FILE", "The model of the next fold; MODEL is that of fold 0");
+    add_list(command, "-s,--score", given_.scores, "BRANCH[=OUTPUT[[CLASS]]]",
+             "A branch to write, and the output, class or formula that fills it (default: score, from the only "
+             "floating output)");
+    add_list(command, "--model", given_.more_models, "FILE",
+             "The model of the next fold, or of the ensemble; MODEL is the first");
+    add_list(command, "--mean", given_.means, "[INPUT=]X,...",
+             "Subtract this from an input's columns, or one from each");
+    add_list(command, "--std", given_.deviations, "[INPUT=]X,...", "Then divide them by this");
+    add_list(command, "--objects", given_.objects, "NAMES=COLLECTION[,WHERE[,FIRST]]",
+             "Score every combination; the names, as in 'w1 w2', are those of interchangeable objects");
+    add_list(command, "--scan", given_.scan, "NAME=X,...",
+             "Score each point; {NAME} in a branch's name gives one for each");
     for (const recipe::PlainSetting& setting : recipe::plain_settings()) {
       std::string flag = text("--", setting.key);
       std::ranges::replace(flag, '_', '-');
@@ -265,6 +273,8 @@ class CommandLine {
              "Share out flat collections among objects; INPUT may be a pattern");
     add_list(command, "--mask", given_.masks, "INPUT=[!]SET",
              "Fill an input with a 1 for each member of the input SET; with !, for its padding");
+    add_list(command, "--members", given_.keep_members, "[INPUT=]FORMULA", "Keep only these members of a set");
+    add_list(command, "--sort-by", given_.sort_by, "[INPUT=]FORMULA", "Put a set in falling order of this");
     add_list(command, "--pad-to", given_.pad_to, "[INPUT=]N", "Lengthen a shorter set to N members");
     add_list(command, "--pad-value", given_.pad_values, "[INPUT=]X,...",
              "Pad with this value, or with one per feature (default: 0)");

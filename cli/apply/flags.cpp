@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "recipe/file.hpp"
 #include "recipe/inputs.hpp"
+#include "recipe/models.hpp"
 #include "recipe/settings.hpp"
 #include "recipe/weaver.hpp"
 
@@ -38,6 +39,12 @@ Json number(const std::string& given) {
   return is_all(integer) && trimmed(given) != "-0" ? Json(integer) : is_all(real) ? Json(real) : Json(given);
 }
 
+Json numbers(const std::string& list) {
+  Json values = Json::array();
+  for (const std::string& value : split(list, ',')) values.push_back(number(value));
+  return values;
+}
+
 /// The items of "a,max(b,c),d[0]": a comma inside brackets separates nothing.
 std::vector<std::string> split_formulas(const std::string& list) {
   std::vector<std::string> items(1);
@@ -67,6 +74,30 @@ Json read_groups(const std::vector<std::string>& flags) {
   return groups;
 }
 
+/// Null if no flag asks for it.
+Json read_over(const Arguments& arguments) {
+  Json over;
+  const auto add = [&](const char* key, const std::string& name, Json value) {
+    if (!over.contains(key)) over[key] = Json::object();
+    recipe::append(over[key], name, std::move(value));
+  };
+  for (const std::string& given : arguments.objects) {
+    const auto [names, value] = read_setting(given);
+    const std::vector<std::string> parts = split_formulas(value);
+    if (names.empty() || parts.size() > 3) fail("--objects takes NAMES=COLLECTION[,WHERE[,FIRST]]; got ", quote(given));
+    Json objects = {{"collection", parts[0]}};
+    if (parts.size() > 1 && !parts[1].empty()) objects["where"] = parts[1];
+    if (parts.size() > 2) objects["first"] = number(parts[2]);
+    add("combinations", names, std::move(objects));
+  }
+  for (const std::string& given : arguments.scan) {
+    const auto [name, values] = read_setting(given);
+    if (name.empty()) fail("--scan takes NAME=X,...; got ", quote(given));
+    add("scan", name, numbers(values));
+  }
+  return over;
+}
+
 /// Makes the setting "columns". A flag may leave out the name of its input, and the columns of those that it shapes.
 class ColumnFlags {
  public:
@@ -84,7 +115,9 @@ class ColumnFlags {
     for (const std::string& given : arguments.columns) add_columns(read_setting(given));
     for (const std::string& given : arguments.masks) add_mask(read_setting(given));
     const bool has_shapes = !groups.empty() || !arguments.features.empty() || !arguments.pad_to.empty() ||
-                            !arguments.truncate_to.empty() || !arguments.pad_values.empty();
+                            !arguments.truncate_to.empty() || !arguments.pad_values.empty() ||
+                            !arguments.keep_members.empty() || !arguments.sort_by.empty() || !arguments.means.empty() ||
+                            !arguments.deviations.empty();
     if (has_shapes || (!base.is_whole && columns.size() > columns.count(""))) name_all();
     if (arguments.preprocess.empty()) recipe::give_groups(columns, groups);
     add_shapes(arguments);
@@ -148,8 +181,15 @@ class ColumnFlags {
       const Setting setting = read_setting(given);
       Json& input = target("--pad-value", setting);
       if (!input.contains("pad_to")) fail("an input has a --pad-value but no --pad-to");
-      input["pad_value"] = Json::array();
-      for (const std::string& value : split(setting.value, ',')) input["pad_value"].push_back(number(value));
+      input["pad_value"] = numbers(setting.value);
+    }
+    for (const auto& [flag, given, key] :
+         {std::tuple{"--members", &arguments.keep_members, "where"}, {"--sort-by", &arguments.sort_by, "sort_by"}}) {
+      for (const std::string& each : *given) target(flag, read_setting(each))[key] = read_setting(each).value;
+    }
+    for (const auto& [flag, given, key] :
+         {std::tuple{"--mean", &arguments.means, "mean"}, {"--std", &arguments.deviations, "std"}}) {
+      for (const std::string& each : *given) target(flag, read_setting(each))[key] = numbers(read_setting(each).value);
     }
     for (Json& input : columns) {
       if (!arguments.features.empty() && !input.contains("mask_of")) input["features"] = arguments.features;
@@ -165,13 +205,17 @@ struct Branch {
   std::optional<std::string> kept_class;
 };
 
-/// From BRANCH, BRANCH=OUTPUT or BRANCH=OUTPUT[CLASS].
-Branch read_branch(const Model& model, const std::string& given) {
+/// From BRANCH, BRANCH=OUTPUT, BRANCH=OUTPUT[CLASS] or BRANCH=FORMULA.
+Branch read_branch(const recipe::Spec& base, const std::string& given) {
+  const auto is_output = [&](const std::string& name) {
+    return name.empty() || std::ranges::count(base.models[0].outputs(), name, &ValueInfo::name) != 0 ||
+           (base.names_outputs && std::ranges::count(base.outputs, name, &recipe::OutputSpec::column) != 0);
+  };
   const std::size_t equals = given.find('=');
   Branch branch{given.substr(0, equals), equals == std::string::npos ? "" : given.substr(equals + 1)};
   const std::size_t bracket = branch.output.rfind('[');
-  if (branch.output.ends_with(']') && bracket != std::string::npos &&
-      std::ranges::count(model.outputs(), branch.output, &ValueInfo::name) == 0) {
+  if (branch.output.ends_with(']') && bracket != std::string::npos && !is_output(branch.output) &&
+      is_output(branch.output.substr(0, bracket))) {
     branch.kept_class = branch.output.substr(bracket + 1, branch.output.size() - bracket - 2);
     branch.output.erase(bracket);
   }
@@ -183,17 +227,18 @@ Branch read_branch(const Model& model, const std::string& given) {
 recipe::Spec read_flags(const Arguments& arguments) {
   std::vector<recipe::Spec> folds = {recipe::open(arguments.model, arguments.named_options)};
   for (const std::string& path : arguments.more_models) folds.push_back(recipe::open(path, arguments.named_options));
-  const recipe::Spec base = recipe::join_folds(std::move(folds));
+  const recipe::Spec base = recipe::join_models(std::move(folds));
 
   Json settings = arguments.plain_settings;
   for (const recipe::PlainSetting& plain : recipe::plain_settings()) {
     if (plain.is_number && settings.contains(plain.key)) settings[plain.key] = number(settings[plain.key]);
   }
   settings["columns"] = ColumnFlags(base, arguments).columns;
+  settings["over"] = read_over(arguments);
   std::vector<Branch> branches;
   Json names = arguments.scores.empty() ? Json() : Json::object();
   for (const std::string& given : arguments.scores) {
-    const Branch& branch = branches.emplace_back(read_branch(base.models[0], given));
+    const Branch& branch = branches.emplace_back(read_branch(base, given));
     recipe::append(names, branch.name, branch.output);
   }
   recipe::Spec spec = recipe::with_settings(base, settings, names);

@@ -91,6 +91,13 @@ class INLOOP_API Input : public inloop::detail::recipe::Part {
   /// Needed only where the model's shape allows both.
   Input& features(Features where);
   Input& group(const Group& by);
+  /// Keeps the members of a set for which the formula is true.
+  Input& where(const std::string& formula);
+  /// Puts a set in falling order of this, before it is truncated.
+  Input& sort_by(const std::string& key);
+  /// Each value becomes `(x - mean) / std`. There is one of either for all the columns, or one for each.
+  Input& mean(const std::vector<double>& values);
+  Input& std(const std::vector<double>& values);
 
  private:
   friend class Inputs;
@@ -98,7 +105,8 @@ class INLOOP_API Input : public inloop::detail::recipe::Part {
   std::string name_;
 };
 
-/// A new column, and the model's output that fills it: by default its only one, or its only floating one.
+/// A new column, and the model's output that fills it: by default its only one, or its only floating one. Any other
+/// text is a formula of outputs, their labels and columns.
 class INLOOP_API Output : public inloop::detail::recipe::Part {
  public:
   /// For a Recipe's one result, which gets its name where it is used.
@@ -144,7 +152,8 @@ class INLOOP_API Outputs : public inloop::detail::recipe::Part {
   Outputs(std::initializer_list<Output> outputs);
 };
 
-/// A model or its path, or a list of either with one for each fold. Or a recipe, or its path.
+/// A model or its path, or a list of either: the folds, or an ensemble. A list of lists has an ensemble for each fold.
+/// Or a recipe, or its path.
 class INLOOP_API Models {
  public:
   Models(const Model& model);
@@ -154,10 +163,43 @@ class INLOOP_API Models {
   Models(const std::vector<Model>& models);
   Models(const std::vector<std::string>& paths);
   Models(std::initializer_list<Models> models);
+  /// The same, for a list that is made at run time.
+  static Models list(const std::vector<Models>& models);
+
+  /// One model with columns of its own, as one of several.
+  Models with(const Inputs& columns) const;
 
  private:
   friend class inloop::Recipe;
+  explicit Models(std::shared_ptr<const inloop::detail::recipe::Spec> spec);
   std::shared_ptr<const inloop::detail::recipe::Spec> spec_;
+};
+
+/// The objects of a collection, such as "Jet", that may take part in combinations.
+class INLOOP_API Objects : public inloop::detail::recipe::Part {
+ public:
+  Objects(const char* collection);
+  Objects(const std::string& collection);
+
+  Objects& where(const std::string& formula);
+  /// Keeps the first so many of those that pass.
+  Objects& first(std::size_t number);
+};
+
+/// Every way to give objects these names: `Combinations{{"w1 w2", jets}, {"b", jets}, {"mu", "Muon"}}`. Names in one
+/// key are interchangeable, and no object is used twice.
+class INLOOP_API Combinations : public inloop::detail::recipe::Part {
+ public:
+  explicit Combinations(const std::vector<std::pair<std::string, Objects>>& names);
+  Combinations(std::initializer_list<std::pair<std::string, Objects>> names);
+};
+
+/// Parameters that formulas can read, with a value for each point.
+class INLOOP_API Scan : public inloop::detail::recipe::Part {
+ public:
+  Scan(const std::string& name, const std::vector<double>& values);
+  /// A further parameter of the same points.
+  Scan& with(const std::string& name, const std::vector<double>& values);
 };
 
 /// Which rows are scored, and by which model: `Scoring().fold("event % 3").where("Jet_pt > 30")`.
@@ -171,6 +213,14 @@ class INLOOP_API Scoring : public inloop::detail::recipe::Part {
   Scoring& where(const std::string& formula);
   /// What such a one gets: NaN by default.
   Scoring& otherwise(double value);
+  /// Scores each combination of an event.
+  Scoring& over(const Combinations& combinations);
+  /// Scores each point. A new column whose name has a parameter in braces becomes one for each.
+  Scoring& over(const Scan& scan);
+  /// Keeps the first combination, object or point of an event for which the formula is largest.
+  Scoring& best(const std::string& formula);
+  /// "mean" or "median", of the outputs of all the models.
+  Scoring& combine(const std::string& how);
 };
 
 }  // namespace rdf

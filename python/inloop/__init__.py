@@ -14,7 +14,8 @@ from ._core import (
     instruction_sets,
     native_operators,
 )
-from ._parts import Columns, Group, Mask, Output, weaver
+from ._numba import numba
+from ._parts import Columns, Combinations, Group, Mask, Objects, Output, Scan, weaver
 from ._recipe import Recipe
 from ._score import explain, score
 
@@ -22,15 +23,18 @@ _installation.offer_onnx_runtime()
 
 __all__ = [
     "Columns",
+    "Combinations",
     "Context",
     "Difference",
     "Error",
     "Group",
     "Mask",
     "Model",
+    "Objects",
     "Output",
     "PlanStep",
     "Recipe",
+    "Scan",
     "ValueInfo",
     "Verification",
     "__version__",
@@ -38,6 +42,7 @@ __all__ = [
     "explain",
     "instruction_sets",
     "native_operators",
+    "numba",
     "rdf",
     "score",
     "weaver",

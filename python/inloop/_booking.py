@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._core import Error, _define, _explain
+from ._core import Error, _define, _explain, _histogram
 from ._recipe import Recipe
 
 
@@ -12,6 +12,23 @@ def book(df: Any, recipe: Recipe, is_distributed: bool = False) -> Any:
     frame = _Frame(df, is_distributed)
     _define(frame, recipe._spec)
     return frame.node
+
+
+def histogram_in_blocks(df: Any, model: Any, axes: list[str], weight: str | None) -> Any:
+    """None where scores cannot be computed in blocks."""
+    import ROOT
+
+    frame, kind = _Frame(df), f"TH{len(axes)}D"
+    try:
+        own = getattr(ROOT.RDF, f"{kind}Model")(*(model if isinstance(model, (tuple, list)) else [model]))
+    except TypeError as error:
+        raise Error(
+            f"a histogram of {', '.join(axes)} needs what Histo{len(axes)}D takes, and got {model!r}"
+        ) from error
+    result = ROOT.RDF.RResultPtr[kind]()
+    for method in ("__follow__", "GetValue", "GetPtr"):  # Or histogram(...).GetMean() would read a freed histogram.
+        getattr(type(result), method).__set_lifeline__ = True
+    return result if _histogram(frame, ROOT.addressof(own), axes, weight or "", ROOT.addressof(result)) else None
 
 
 def describe(df: Any, recipe: Recipe) -> str:

@@ -42,24 +42,21 @@ class Bound:
             return self._arrays(*self.scorer.score(buffers, count, threads, lambda events: progress.add(events, count)))
 
     def _arrays(self, offsets: list[Any], missing: list[Any], outputs: list[Any]) -> dict[str, Any]:
-        is_plain = not (self.events.is_awkward or offsets or missing[0] is not None)
         typed = self.columns.values() if self.events.is_awkward else ()
         optional = {level for column in typed for level in column.optional}
         arrays = {}
-        for name, (ragged, outer, shape), (given, starts) in zip(
-            self.recipe._spec.new_columns, self.scorer.shapes, outputs
-        ):
+        for (name, depth, ragged, outer, shape), (given, starts) in zip(self.scorer.new_columns, outputs):
             values = np.array(given, object) if isinstance(given, list) else given
             if shape and not ragged:
                 if np.any(np.diff(starts) != math.prod(shape)):
                     model = self.recipe.models[0].name
                     raise Error(f'{model}: "{name}" was taken to have the shape {shape}, but some rows differ')
                 values = values.reshape(len(starts) - 1, *shape)
-            if is_plain and not ragged:
+            if not (self.events.is_awkward or depth or ragged or missing[0] is not None):
                 arrays[name] = values
                 continue
             from . import _awkward
 
             rows = _awkward.ragged_rows(values, starts, outer, shape) if ragged else values
-            arrays[name] = _awkward.nest(rows, offsets, missing, optional)
+            arrays[name] = _awkward.nest(rows, offsets[:depth], missing[: depth + 1], optional)
         return arrays

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Union
 
@@ -39,7 +39,7 @@ class Group(_Part):
 
 @dataclass(frozen=True)
 class Columns(_Part):
-    """The columns of an input that takes a set, with how to shape it."""
+    """The columns of an input, with how to scale them, or how to shape their set."""
 
     names: Sequence[Formula]
     _: KW_ONLY
@@ -52,11 +52,18 @@ class Columns(_Part):
     features: Literal["auto", "first", "last"] = "auto"
     """Needed only where the model's shape allows both."""
     group: Group | None = None
+    where: str | None = None
+    """Keeps the members of a set for which this is true."""
+    sort_by: str | None = None
+    """Puts a set in falling order of this, before it is truncated."""
+    mean: float | Sequence[float] | None = None
+    std: float | Sequence[float] | None = None
+    """Each value becomes `(x - mean) / std`. There is one of either for all the columns, or one for each."""
     _more: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
     """Further settings, such as weaver's scalings."""
 
     def __post_init__(self) -> None:
-        for name in ("names", "pad_value"):
+        for name in ("names", "pad_value", "mean", "std"):
             if isinstance(getattr(self, name), (list, Iterator)):
                 object.__setattr__(self, name, tuple(getattr(self, name)))
 
@@ -72,7 +79,7 @@ class Mask(_Part):
 
 @dataclass(frozen=True)
 class Output(_Part):
-    """One of the model's outputs: by default its only one, or its only floating one."""
+    """One of the model's outputs, by default its only floating one. Or a formula of outputs, labels and columns."""
 
     name: str | None = field(default=None, metadata={"key": "output"})
     _: KW_ONLY
@@ -80,6 +87,39 @@ class Output(_Part):
     """Keeps one class: a position on the last axis."""
     label: str | int | None = None
     """The same, by one of the output's labels."""
+
+
+@dataclass(frozen=True)
+class Objects(_Part):
+    """The objects of a collection, such as "Jet", that may take part in combinations."""
+
+    collection: str
+    _: KW_ONLY
+    where: str | None = None
+    first: int | None = None
+    """Keeps the first so many of those that pass."""
+
+
+@dataclass(frozen=True)
+class Combinations(_Part):
+    """Every way to give objects these names: `{"w1 w2": jets, "b": jets, "mu": "Muon"}`.
+
+    Names in one key are interchangeable, and come in the collection's order. No object is used twice. In a formula, `b`
+    is the object's position in its collection, `b.pt` its field, and `mass(w1, w2)` that of their four-vectors' sum.
+    """
+
+    names: Mapping[str, str | Objects] = field(metadata={"key": "combinations"}, hash=False)
+
+
+@dataclass(frozen=True, init=False)
+class Scan(_Part):
+    """Parameters that formulas can read, with a value for each point: `Scan(mX=[300, 400], mY=[60, 80])` has two."""
+
+    parameters: Mapping[str, Iterable[float]] = field(metadata={"key": "scan"}, hash=False)
+
+    def __init__(self, /, **parameters: Iterable[float]) -> None:
+        kept = {name: tuple(values) if isinstance(values, Iterator) else values for name, values in parameters.items()}
+        object.__setattr__(self, "parameters", kept)
 
 
 ColumnsLike = Union[

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union
 
 from ._core import Error, Model, _Spec
 from ._display import Explanation
-from ._parts import ColumnsLike, Formula, OutputsLike
+from ._parts import Columns, ColumnsLike, Combinations, Formula, OutputsLike, Scan
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,14 +28,19 @@ class Options(TypedDict, total=False):
     fold: Formula | None
     where: str | None
     otherwise: float
+    over: Combinations | Scan | Sequence[Combinations | Scan] | None
+    best: str | None
+    combine: Literal["mean", "median"] | None
 
 
 class Recipe:
     """Models, and how columns fill their inputs and take their outputs. It stands wherever a model does.
 
-    `model` is a Model or its path, or a list of those with one for each fold. `columns` is a list with a name, a
-    formula or a number for each feature, or `{input: columns}`. A model whose file names its variables needs none, and
-    `{variable: column}` replaces some.
+    `model` is a Model or its path, or a list of those: the folds, or an ensemble. A list of lists has an ensemble for
+    each fold, and `(model, columns)` is a model with columns of its own.
+
+    `columns` is a list with a name, a formula or a number for each feature, or `{input: columns}`. A model whose file
+    names its variables needs none, and `{variable: column}` replaces some.
 
     `model` may also be a recipe or its file. `{name: column}` then renames its columns, and options replace its own.
 
@@ -44,6 +49,9 @@ class Recipe:
         per: what one evaluation scores, where the model leaves doubt: "event", "object" or "constituent".
         fold: a formula for the position of the one model that runs.
         where, otherwise: what fails the formula `where` gets `otherwise`, which is NaN by default.
+        over: Combinations, a Scan, or a list of both. Each combination or point is scored.
+        best: keeps an event's first combination, object or point for which this formula is largest.
+        combine: "mean" or "median", of the outputs of an ensemble's models.
     """
 
     __module__ = "inloop"
@@ -65,11 +73,9 @@ class Recipe:
         return self._models
 
     def _make(self, model: Models, columns: ColumnsLike, options: Options, name: object) -> None:
-        given = list(model) if isinstance(model, (list, tuple)) else [model]
-        settings = {"columns": columns if isinstance(columns, Mapping) or columns is None else {"": columns}, **options}
-        self._spec: _Spec = _Spec([each._spec if isinstance(each, Recipe) else each for each in given], settings, name)
+        own: list[object] = []
+        self._spec: _Spec = _Spec(_sources(model, own), {"columns": _by_input(columns), **options}, name)
         # The caller's own objects, so that a query which uses a model many times sends it once.
-        own = given[0].models if isinstance(given[0], Recipe) else given
         loaded = zip_longest(own, self._spec.models)
         self._models: tuple[Model, ...] = tuple(mine if isinstance(mine, Model) else other for mine, other in loaded)
 
@@ -87,7 +93,32 @@ class Recipe:
 
 
 _Source = Union[Model, str, os.PathLike[str]]
-Models = Union[_Source, Sequence[_Source], Recipe]
+_Member = Union[_Source, tuple[_Source, ColumnsLike]]
+Models = Union[_Member, Sequence[Union[_Member, Sequence[_Member]]], Recipe]
+
+
+def _by_input(columns: object) -> object:
+    return columns if isinstance(columns, Mapping) or columns is None else {"": columns}
+
+
+def _has_own_columns(given: object) -> bool:
+    if not isinstance(given, tuple) or len(given) != 2 or isinstance(given[0], (list, tuple)):
+        return False
+    second = given[1]
+    is_list = isinstance(second, (list, tuple)) and not any(isinstance(each, (Model, os.PathLike)) for each in second)
+    return is_list or isinstance(second, (Columns, Mapping))
+
+
+def _sources(given: Any, models: list[object], depth: int = 0) -> object:
+    """As the library takes them, which has a tuple only for a model with its columns. Each model joins `models`."""
+    if _has_own_columns(given):
+        return _sources(given[0], models), _by_input(given[1])
+    if isinstance(given, (list, tuple)):
+        if depth == 2:
+            raise Error("the models may be a list of lists, but no deeper")
+        return [_sources(each, models, depth + 1) for each in given]
+    models.extend(given.models if isinstance(given, Recipe) else [given])
+    return given._spec if isinstance(given, Recipe) else given
 
 
 def named(name: str | OutputsLike | None, model: Models, columns: ColumnsLike, options: Options) -> Recipe:

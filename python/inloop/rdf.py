@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from ._recipe import Models, Options, Recipe, named
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Columns", "Group", "Mask", "Output", "define", "load"]
+__all__ = ["Columns", "Group", "Mask", "Output", "define", "histogram", "load"]
 
 _FIRST_ROOT_THAT_CASTS = 63200
 
@@ -34,6 +35,22 @@ def define(
 
         return _distributed.define(df, recipe)
     return _booking.book(df, recipe)
+
+
+def histogram(df: Any, model: Any, columns: str | Sequence[str], weight: str | None = None) -> Any:
+    """As `df.Histo1D(model, column, weight)`, or for a list of two or three columns as Histo2D or Histo3D.
+
+    The bins are the same. But the scores of `define` that it reads are computed many events at a time, which is several
+    times as fast for a forest or a large network.
+    """
+    axes = [str(column) for column in columns] if isinstance(columns, (list, tuple)) else [str(columns)]
+    if len(axes) not in (1, 2, 3):
+        raise Error(f"a histogram has one, two or three columns, and got {len(axes)}")
+    result = None if _is_distributed(df) else _booking.histogram_in_blocks(df, model, axes, weight)
+    if result is not None:
+        return result
+    given = tuple(model) if isinstance(model, list) else model
+    return getattr(df, f"Histo{len(axes)}D")(given, *axes, *([weight] if weight else []))
 
 
 @functools.cache

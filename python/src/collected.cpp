@@ -3,7 +3,8 @@
 
 namespace inloop::python {
 
-std::size_t Collected::add_rows(const ColumnView& rows, std::size_t events) {
+Collected::Counts Collected::add_rows(const ColumnView& rows, std::size_t events) {
+  Counts added = {};
   std::size_t count = events;
   for (int level = 0;; ++level) {
     if (rows.missing[level]) {
@@ -12,13 +13,15 @@ std::size_t Collected::add_rows(const ColumnView& rows, std::size_t events) {
       flagged_[level] = counts_[level] + count;
     }
     counts_[level] += count;
-    if (level == scorer_.row_depth()) return count;
+    added[level] = count;
+    if (level == scorer_.row_depth()) return added;
     offsets_[level].append_offsets(rows.offsets[level], count);
     count = rows.offsets[level][count];
   }
 }
 
-void Collected::add_values(std::size_t output, const void* values, const std::int64_t* starts, std::size_t rows) {
+void Collected::add_values(std::size_t output, const void* values, const std::int64_t* starts, const Counts& counts) {
+  const std::size_t rows = counts[scorer_.new_columns()[output].row_depth];
   Output& own = outputs_[output];
   if (starts) own.starts.append_offsets(starts, rows);
   const std::size_t count = starts ? starts[rows] : rows;
@@ -29,8 +32,8 @@ void Collected::add_values(std::size_t output, const void* values, const std::in
 }
 
 void Collected::add(const detail::columns::Workspace& workspace, const ColumnView* results, std::size_t count) {
-  const std::size_t rows = add_rows(workspace.rows(), count);
-  for (std::size_t i = 0; i < outputs_.size(); ++i) add_values(i, results[i].values, workspace.row_starts(i), rows);
+  const Counts counts = add_rows(workspace.rows(), count);
+  for (std::size_t i = 0; i < outputs_.size(); ++i) add_values(i, results[i].values, workspace.row_starts(i), counts);
 }
 
 void Collected::add(Collected later) {
@@ -40,11 +43,11 @@ void Collected::add(Collected later) {
     if (level < max_depth) view.offsets[level] = later.offsets_[level].data<std::int64_t>();
     view.missing[level] = later.missing_[level].data<bool>();
   }
-  const std::size_t rows = add_rows(view, later.counts_[0]);
+  const Counts counts = add_rows(view, later.counts_[0]);
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const Output& own = later.outputs_[i];
     add_values(i, own.strings.empty() ? own.values.data<void>() : own.strings.data(), own.starts.data<std::int64_t>(),
-               rows);
+               counts);
   }
 }
 

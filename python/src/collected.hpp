@@ -5,6 +5,7 @@
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -85,9 +86,11 @@ class Collected {
     Growing starts;
   };
 
-  /// Returns the number of rows.
-  std::size_t add_rows(const ColumnView& rows, std::size_t events);
-  void add_values(std::size_t output, const void* values, const std::int64_t* starts, std::size_t rows);
+  /// By level.
+  using Counts = std::array<std::size_t, max_depth + 1>;
+
+  Counts add_rows(const ColumnView& rows, std::size_t events);
+  void add_values(std::size_t output, const void* values, const std::int64_t* starts, const Counts& counts);
   /// Gives a flag to all, at the levels where any has one.
   void complete_flags();
 

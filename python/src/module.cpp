@@ -4,6 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "c/c.hpp"
 #include "call.hpp"
 #include "columns/scorer.hpp"
 #include "context.hpp"
@@ -202,6 +203,9 @@ NB_MODULE(_core, module) {
   }
 
   module.def("_set_ort_folder", [](nanobind::handle folder) { detail::set_ort_folder(python::utf8(folder)); });
+  module.def("_c_model", [](const python::PyModel& model) {
+    return reinterpret_cast<std::uintptr_t>(detail::make_c_model(model.model()));
+  });
   module.def("_library_path", [] { return python::to_str(os::loaded_library("inloop")); });
   module.def("native_operators", &native_operators, "The operators of the native engine, sorted.");
   module.def(

@@ -40,6 +40,11 @@ class PyFrame final : public rdf::detail::Frame {
 void bind_rdf(nb::module_& module) {
   using detail::recipe::Spec;
   module.def("_define", [](nb::handle frame, const Spec& spec) { rdf::detail::define(PyFrame(frame), spec); });
+  module.def("_histogram",
+             [](nb::handle frame, std::uintptr_t model, nb::handle axes, nb::handle weight, std::uintptr_t result) {
+               return rdf::detail::histogram(PyFrame(frame), reinterpret_cast<const void*>(model), texts_of(axes),
+                                             utf8(weight), reinterpret_cast<void*>(result));
+             });
   module.def("_explain",
              [](nb::handle frame, const Spec& spec) { return to_str(rdf::detail::explain(PyFrame(frame), spec)); });
 }

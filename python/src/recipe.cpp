@@ -6,6 +6,7 @@
 #include "call.hpp"
 #include "core/text.hpp"
 #include "recipe/file.hpp"
+#include "recipe/models.hpp"
 #include "recipe/settings.hpp"
 #include "recipe/weaver.hpp"
 #include "settings.hpp"
@@ -30,11 +31,17 @@ Spec open(nb::handle source) {
   return recipe::open(path);
 }
 
+/// A tuple is a model and its own columns, and a list has several of any of these.
+Spec open_all(nb::handle source) {
+  if (nb::isinstance<nb::tuple>(source)) return recipe::with_own_columns(open(source[0]), to_settings(source[1]));
+  if (!nb::isinstance<nb::list>(source)) return open(source);
+  std::vector<Spec> parts;
+  for (const nb::handle part : source) parts.push_back(open_all(part));
+  return recipe::join_models(std::move(parts));
+}
+
 void make(Spec* self, nb::handle sources, nb::handle settings, nb::handle name) {
-  std::vector<Spec> folds;
-  for (const nb::handle source : sources) folds.push_back(open(source));
-  new (self)
-      Spec(recipe::with_settings(recipe::join_folds(std::move(folds)), to_settings(settings), to_settings(name)));
+  new (self) Spec(recipe::with_settings(open_all(sources), to_settings(settings), to_settings(name)));
 }
 
 Spec restore(nb::handle models, nb::handle document) {
@@ -56,16 +63,10 @@ nb::bytes request(const Spec& spec, nb::handle kept) {
 void bind_recipe(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<Spec>(module, "_Spec")
-      .def("__init__", &make, "sources"_a, "settings"_a, "name"_a.none())
+      .def("__init__", &make, "sources"_a.none(), "settings"_a, "name"_a.none())
       .def_static("restore", &restore)
       .def_prop_ro("models",
                    [](const Spec& self) { return std::vector<PyModel>(self.models.begin(), self.models.end()); })
-      .def_prop_ro("new_columns",
-                   [](const Spec& self) {
-                     nb::list names;
-                     for (const recipe::OutputSpec& output : self.outputs) names.append(to_str(output.column));
-                     return names;
-                   })
       .def_ro("names_outputs", &Spec::names_outputs)
       .def("document", [](const Spec& self) { return from_settings(recipe::document_of(self)); })
       .def("describe", [](const Spec& self) { return to_str(recipe::describe(self)); })

@@ -148,11 +148,12 @@ void bind_scorer(nb::module_& module) {
                      for (const Column& column : self.columns()) names.append(to_str(column.name));
                      return names;
                    })
-      .def_prop_ro("shapes",
+      .def_prop_ro("new_columns",
                    [](const Scorer& self) {
                      nb::list shapes;
                      for (const NewColumn& column : self.new_columns()) {
-                       shapes.append(nb::make_tuple(column.ragged, to_tuple(column.outer), to_tuple(column.shape)));
+                       shapes.append(nb::make_tuple(to_str(column.name), column.row_depth, column.ragged,
+                                                    to_tuple(column.outer), to_tuple(column.shape)));
                      }
                      return shapes;
                    })

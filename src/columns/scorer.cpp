@@ -1,22 +1,25 @@
 // The layer's interface: a plan, and a thread's memory for it. Errors get their context here.
 #include "columns/scorer.hpp"
 
+#include "columns/plan/waiting.hpp"
 #include "columns/run/one_call.hpp"
 
 namespace inloop::detail::columns {
 namespace {
 
 std::string with_name(const Plan& plan, const std::string& message) {
-  const auto prefix = [](const Fold& fold) { return text(printable(fold.model.name()), ": "); };
-  const bool is_named = std::ranges::any_of(plan.folds, [&](const Fold& f) { return message.starts_with(prefix(f)); });
-  return is_named ? message : prefix(plan.folds[0]) + message;
+  const auto prefix = [](const FedModel& fed) { return text(printable(fed.model.name()), ": "); };
+  const bool is_named =
+      std::ranges::any_of(plan.models, [&](const FedModel& f) { return message.starts_with(prefix(f)); });
+  return is_named ? message : prefix(plan.models[0]) + message;
 }
 
 std::string context_of(const Plan& plan, const ColumnView* views, std::size_t event) {
   constexpr int most_shown = 12;
-  std::string result = text("; while defining ", join(plan.picks, [](const Pick& p) { return quote(p.column.name); }));
+  std::string result =
+      text("; while defining ", join(plan.spec.outputs, [](const OutputSpec& each) { return quote(each.column); }));
   int shown = 0;
-  for (const Column& column : plan.formulas.columns()) {
+  for (const Column& column : plan.columns) {
     const std::int64_t* const offsets = (views++)->offsets[0];
     if (column.type.depth == 0) continue;
     if (shown == most_shown) return result + ", ...";
@@ -49,20 +52,47 @@ std::size_t batch_length(const std::vector<ColumnView>& views, std::size_t count
   return count;
 }
 
+int deepest_rows(const Plan& plan) { return std::ranges::max(plan.new_columns, {}, &NewColumn::row_depth).row_depth; }
+
+/// The columns that a plan was made with.
+class EarlierSchema final : public Schema {
+ public:
+  explicit EarlierSchema(const Plan& plan) : plan_(plan) {}
+
+  std::optional<ColumnType> find(const std::string& name) const override {
+    const auto found = plan_.found.find(name);
+    return found == plan_.found.end() ? std::nullopt : std::optional(found->second);
+  }
+  std::vector<std::string> names() const override { return plan_.listed; }
+
+ private:
+  const Plan& plan_;
+};
+
 }  // namespace
 
 Scorer::Scorer(const Spec& spec, const Schema& schema, Calls calls)
     : plan_(naming(spec.models[0].name(), [&] { return std::make_shared<const Plan>(spec, schema, calls); })) {}
 
-const std::vector<Column>& Scorer::columns() const { return plan_->formulas.columns(); }
+const std::vector<Column>& Scorer::columns() const { return plan_->columns; }
 const std::vector<NewColumn>& Scorer::new_columns() const { return plan_->new_columns; }
-int Scorer::row_depth() const { return plan_->row_depth; }
+int Scorer::row_depth() const { return deepest_rows(*plan_); }
 std::string Scorer::describe() const { return columns::describe(*plan_); }
+
+bool Scorer::can_wait() const { return columns::can_wait(*plan_); }
+
+std::optional<Scorer> Scorer::for_waiting_events() const {
+  Scorer scorer(plan_->spec, EarlierSchema(*plan_), plan_->reuses_scores ? Calls::varied_batches : Calls::batches);
+  return is_ready_for_waiting(*scorer.plan_) ? std::optional(std::move(scorer)) : std::nullopt;
+}
 
 class Workspace::State {
  public:
   explicit State(std::shared_ptr<const Plan> shared)
-      : plan(std::move(shared)), batch(*plan), results(plan->picks.size()) {
+      : plan(std::move(shared)),
+        batch(*plan),
+        results(plan->new_columns.size()),
+        has_sure_filling(fills_without_faults(*plan)) {
     if (OneCall::suits(*plan)) one_call.emplace(*plan);
   }
 
@@ -70,7 +100,10 @@ class Workspace::State {
   [[noreturn]] void blame_an_event(const ColumnView* columns, std::size_t events, const Error& error) {
     for (std::size_t event = 0; event < events; ++event) {
       try {
-        batch.score(columns, static_cast<std::int64_t>(event), 1, results.data());
+        std::vector<ColumnView> views;
+        for (std::size_t i = 0; i < plan->columns.size(); ++i)
+          views.push_back(from_event(columns[i], plan->columns[i].type, event));
+        batch.score(views.data(), 1, results.data());
       } catch (const Error& own) {
         throw EventError(with_name(*plan, own.what()) + context_of(*plan, columns, event), event);
       }
@@ -82,6 +115,7 @@ class Workspace::State {
   std::optional<OneCall> one_call;
   Batch batch;
   std::vector<ColumnView> results;
+  bool has_sure_filling;
 };
 
 Workspace::Workspace(const Scorer& scorer) : state_(std::make_unique<State>(scorer.plan_)) {}
@@ -98,7 +132,7 @@ const ColumnView* Workspace::score(const ColumnView* columns, std::size_t events
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the batch gives the error, or finds room for the rows.
   }
   try {
-    state.batch.score(columns, 0, static_cast<std::int64_t>(events), state.results.data());
+    state.batch.score(columns, static_cast<std::int64_t>(events), state.results.data());
     return state.results.data();
   } catch (const Error& error) {
     state.blame_an_event(columns, events, error);
@@ -107,11 +141,14 @@ const ColumnView* Workspace::score(const ColumnView* columns, std::size_t events
 
 void Workspace::score_range(const ColumnView* columns, std::size_t first, std::size_t end,
                             const std::function<void(const ColumnView*, std::size_t)>& use) {
-  const std::vector<Column>& described = state_->plan->formulas.columns();
+  const std::vector<Column>& described = state_->plan->columns;
   std::vector<ColumnView> views(described.size());
   do {
     for (std::size_t i = 0; i < views.size(); ++i) views[i] = from_event(columns[i], described[i].type, first);
-    const std::size_t count = batch_length(views, end - first);
+    std::size_t count = batch_length(views, end - first);
+    if (state_->plan->combinations || state_->plan->points != 0) {
+      count = state_->batch.count_fitting(views.data(), static_cast<std::int64_t>(count));
+    }
     try {
       use(score(views.data(), count), count);
     } catch (EventError& error) {
@@ -122,11 +159,24 @@ void Workspace::score_range(const ColumnView* columns, std::size_t first, std::s
   } while (first < end);
 }
 
+std::optional<std::int64_t> Workspace::check(const ColumnView* columns) try {
+  const Plan& plan = *state_->plan;
+  if (state_->has_sure_filling) {
+    fold_of(plan, {{columns}});
+    const std::int64_t rows = count_rows(plan, columns);
+    return rows < 0 ? std::nullopt : std::optional(rows);
+  }
+  state_->batch.fill(columns, 1);
+  return state_->batch.rows().level(plan.row_depth).coordinates.size();
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 void Workspace::forget_scores() { state_->batch.forget_scores(); }
 
 ColumnView Workspace::rows() const {
   ColumnView view;
-  const int depth = state_->plan->row_depth;
+  const int depth = deepest_rows(*state_->plan);
   for (int i = 0; i <= depth; ++i) {
     const Level& level = state_->batch.rows().level(i);
     if (i < depth) view.offsets[i] = level.offsets.data();
@@ -135,8 +185,6 @@ ColumnView Workspace::rows() const {
   return view;
 }
 
-const std::int64_t* Workspace::row_starts(std::size_t new_column) const {
-  return state_->batch.scores(new_column).row_starts();
-}
+const std::int64_t* Workspace::row_starts(std::size_t new_column) const { return state_->batch.row_starts(new_column); }
 
 }  // namespace inloop::detail::columns

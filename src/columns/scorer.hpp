@@ -58,6 +58,7 @@ struct Column {
   std::string name;
   ColumnType type;
   bool is_in_fold = false;  ///< The choice among several models reads it.
+  bool is_made = false;     ///< The plan fills it itself, so no front end sees it.
 };
 
 /// A column's values in a batch of events, in memory that someone else owns.
@@ -82,6 +83,8 @@ struct NewColumn {
   ElementType element = ElementType::undefined;
   /// As a branch or a frame's column, in which the several values of an event or an object lie flat.
   int depth = 0;
+  /// The level of its rows. That of the model's, unless it is the best of those, a reduction, or a scan's values.
+  int row_depth = 0;
   /// A row's values have this shape. If `ragged`, they are [outer..., any length, shape...].
   bool ragged = false;
   Shape outer;
@@ -98,8 +101,9 @@ class INLOOP_API EventError : public Error {
 /// How a front end will call.
 enum class Calls : std::uint8_t {
   batches,
-  single_events,  ///< One at a time, with offsets that start at 0 and nothing missing.
-  varied_events,  ///< The same, but each several times, with values that are often the same.
+  single_events,   ///< One at a time, with offsets that start at 0 and nothing missing.
+  varied_events,   ///< The same, but each several times, with values that are often the same.
+  varied_batches,  ///< Many, with nothing missing, and with rows that are often the same.
 };
 
 /// For a table with these names that is given as an input: the place in it of each feature. One that has all the
@@ -117,12 +121,18 @@ class INLOOP_API Scorer {
 
   /// The columns to read, each once. There may be none.
   const std::vector<Column>& columns() const;
-  /// One for each of Spec::outputs.
+  /// One for each of Spec::outputs, or for each point of a scan.
   const std::vector<NewColumn>& new_columns() const;
-  /// The level of a row, which is what one evaluation of the model scores.
+  /// The deepest of their levels of rows.
   int row_depth() const;
   /// The plan in the user's words, as whole lines.
   std::string describe() const;
+
+  /// Whether events could wait to be scored together: that is quicker, and Workspace::check() finds all their faults.
+  /// Each row of a new column then has a fixed number of values.
+  bool can_wait() const;
+  /// The same plan for batches, unless it turns out that events cannot wait after all.
+  std::optional<Scorer> for_waiting_events() const;
 
  private:
   friend class Workspace;
@@ -145,6 +155,9 @@ class INLOOP_API Workspace {
   /// after each; once for no events. An EventError counts from the start of the views.
   void score_range(const ColumnView* columns, std::size_t first, std::size_t end,
                    const std::function<void(const ColumnView*, std::size_t)>& use);
+
+  /// Of a plan for waiting events: the number of one event's rows, or nothing if scoring it may fail.
+  std::optional<std::int64_t> check(const ColumnView* columns);
 
   /// With Calls::varied_events: another event begins, so the scores that were kept for reuse can go.
   void forget_scores();

@@ -66,6 +66,13 @@ inline bool ends_with(std::string_view whole, std::string_view end) {
 INLOOP_API std::string_view text_of_file(std::string_view bytes);
 INLOOP_API std::vector<std::string> split(std::string_view list, char separator);
 
+inline constexpr std::string_view word_letters = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+inline bool is_identifier(std::string_view name) {
+  return !name.empty() && (name[0] < '0' || name[0] > '9') &&
+         name.find_first_not_of(word_letters) == std::string_view::npos;
+}
+
 /// Changes only ASCII letters, whatever the locale.
 inline char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 

@@ -3,18 +3,11 @@
 #include <map>
 
 #include "core/text.hpp"
+#include "rdf/defined.hpp"
 #include "rdf/root_faults.hpp"
-#include "rdf/slots.hpp"
 
 namespace inloop::rdf {
 namespace {
-
-constexpr std::string_view word_letters = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-
-bool is_identifier(std::string_view name) {
-  return !name.empty() && word_letters.find(name[0]) >= word_letters.find('_') &&
-         name.find_first_not_of(word_letters) == std::string_view::npos;
-}
 
 class FrameSchema final : public columns::Schema {
  public:
@@ -90,6 +83,19 @@ void detail::define(const Frame& frame, const inloop::detail::recipe::Spec& spec
     const auto slots = std::make_shared<Slots>(scorer, files, frame.slots(), calls == columns::Calls::varied_events,
                                                frame.plain_errors);
     book(frame.node, slots, Slots::score, read, names);
+    // A Define keeps the columns and the variations of its own place, so the tickets are defined here, for any
+    // histogram that may follow.
+    const std::optional<std::size_t> carrier = frame.is_distributed ? std::nullopt : slots->ticket_column();
+    const std::string tickets = carrier ? text("rdfinloopticket_", names[0], "_") : "";
+    if (carrier) {
+      std::vector<std::string> hidden(names.size());
+      hidden.back() = text("rdfinlooptickets_", names[0], "_");
+      hidden[*carrier] = tickets;
+      book(frame.node, slots, Slots::enqueue, read, hidden);
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      remember(frame, names[i], {slots, i, Queue::holds(scorer.new_columns()[i]) ? tickets : ""});
+    }
   } catch (const std::runtime_error& error) {
     fail(printable(spec.models[0].name()), ": ", error.what());
   }

@@ -53,43 +53,51 @@ std::string values_of(const RootType& column, std::string name, std::string& bef
   return text("{&lists_", name, ", ", name, ".size()}");
 }
 
-std::string score_lambda(const std::vector<RootType>& columns, const std::vector<RootType>& results) {
-  std::string parameters;
-  std::string before;
-  std::string values;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    parameters += text(", const ", columns[i].spelling, "& c", i);
-    values += values_of(columns[i], text("c", i), before) + ", ";
-  }
-  std::string taken;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    taken += text(i == 0 ? "" : ", ", "take", results[i].type.depth, "<", results[i].spelling, ">(views[", i, "])");
-  }
-  return text("[state, raw = state.get(), score](unsigned slot, ULong64_t entry", parameters, ") -> Result {\n", before,
-              "const Values values[] = {", columns.empty() ? "{}" : values,
-              "};\nconst View* views = score(raw, slot, entry, values);\nreturn ",
-              results.size() == 1 ? taken : text("{", taken, "}"), ";\n}");
-}
-
+/// With several results, those of one type are an array, and one Define picks any of them: ROOT's interpreter takes a
+/// twentieth of a second for each type of Define.
 std::string book_function(const std::vector<RootType>& columns, const std::vector<RootType>& results) {
-  std::string result = text("using Result = ", results[0].spelling, ";\n");
+  std::map<std::string, std::vector<std::size_t>> by_type;
+  for (std::size_t i = 0; i < results.size(); ++i) by_type[results[i].spelling].push_back(i);
+  std::string members;
+  std::string taking;
   std::string picking;
-  if (results.size() > 1) {
-    result = "struct Result {\n";
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      result += text(results[i].spelling, " r", i, ";\n");
-      picking += text(".Define(names[", i, "], [](const Result& all) { return all.r", i, "; }, {names.back()})\n");
-    }
-    result += "};\n";
+  for (const auto& [spelling, places] : by_type) {
+    const std::string loop =
+        text("k = 0;\nfor (std::size_t i : {", join(places, [](std::size_t i) { return text(i, "u"); }), "}) ");
+    members += text(spelling, " r", places[0], "[", places.size(), "];\n");
+    taking +=
+        text(loop, "all.r", places[0], "[k++] = take", results[places[0]].type.depth, "<", spelling, ">(views[i]);\n");
+    picking +=
+        text(loop, "{\nif (!names[i].empty()) frame = frame.Define(names[i], [k](const Result& all) { return all.r",
+             places[0], "[k]; }, {names.back()});\n++k;\n}\n");
   }
-  return text(declarations, result,
-              "void book(void* node, const std::shared_ptr<void>& state, Score score, const Names& columns, "
-              "const Names& names) {\nauto& frame = *static_cast<ROOT::RDF::RNode*>(node);\n"
-              "frame = frame.DefineSlotEntry(names.back(), ",
-              score_lambda(columns, results), ", columns)\n", picking, ";\n}\n");
+  const bool is_one = results.size() == 1;
+  const GlueArguments arguments = arguments_of(columns);
+  return text(
+      declarations,
+      is_one ? text("using Result = ", results[0].spelling, ";\n") : text("struct Result {\n", members, "};\n"),
+      "void book(void* node, const std::shared_ptr<void>& state, Score score, const Names& columns, "
+      "const Names& names) {\nauto& frame = *static_cast<ROOT::RDF::RNode*>(node);\n"
+      "frame = frame.DefineSlotEntry(names.back(), [state, raw = state.get(), score](unsigned slot, ULong64_t entry",
+      arguments.parameters, ") -> Result {\n", arguments.statements,
+      "const View* views = score(raw, slot, entry, values);\n",
+      is_one ? text("return take", results[0].type.depth, "<Result>(views[0]);\n")
+             : text("Result all;\nstd::size_t k;\n", taking, "return all;\n"),
+      "}, columns);\n", is_one ? "" : "std::size_t k;\n" + picking, "}\n");
 }
 
 }  // namespace
+
+GlueArguments arguments_of(const std::vector<RootType>& columns) {
+  GlueArguments arguments;
+  std::string values = columns.empty() ? "{}" : "";
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    arguments.parameters += text(", const ", columns[i].spelling, "& c", i);
+    values += values_of(columns[i], text("c", i), arguments.statements) + ", ";
+  }
+  arguments.statements += text("const Values values[] = {", values, "};\n");
+  return arguments;
+}
 
 std::uintptr_t compile_once(const detail::Frame& frame, const std::string& includes, const std::string& code,
                             const std::string& symbol) {

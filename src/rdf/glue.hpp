@@ -29,9 +29,16 @@ using Score = const columns::ColumnView* (*)(void* state, unsigned slot, unsigne
                                              const Values* columns);
 
 /// Replaces the RNode at `node` by one that has the new columns, and keeps `state` alive with it. With several new
-/// columns, `names` ends with that of one more, which holds them all.
+/// columns, `names` ends with that of one more, which holds them all, and an empty name is left out.
 using Book = void (*)(void* node, const std::shared_ptr<void>& state, Score score,
                       const std::vector<std::string>& columns, const std::vector<std::string>& names);
+
+/// The text of a function's last parameters, each after a comma, and of the statements that make `values` of them.
+struct GlueArguments {
+  std::string parameters;
+  std::string statements;
+};
+GlueArguments arguments_of(const std::vector<RootType>& columns);
 
 /// The address of a symbol of `code`, which is declared in a namespace of its own the first time.
 std::uintptr_t compile_once(const detail::Frame& frame, const std::string& includes, const std::string& code,

@@ -3,6 +3,7 @@
 
 #include "inloop/recipe.hpp"
 #include "recipe/file.hpp"
+#include "recipe/models.hpp"
 #include "recipe/settings.hpp"
 #include "recipe/weaver.hpp"
 
@@ -44,6 +45,12 @@ std::vector<std::string> texts_of(std::initializer_list<Item> items) {
 /// A very large one can only be a negative number, converted.
 Json count(std::size_t value) { return static_cast<std::int64_t>(value); }
 
+Scoring& add_over(Scoring& scoring, const Part& part) {
+  Json all = Arguments::of(scoring).value("over", Json::array());
+  all.push_back(Arguments::of(part));
+  return Arguments::set(scoring, "over", std::move(all));
+}
+
 std::shared_ptr<const Spec> shared(Spec spec) { return std::make_shared<const Spec>(std::move(spec)); }
 
 }  // namespace
@@ -72,6 +79,10 @@ Input& Input::pad_to(std::size_t length, const std::vector<double>& values) {
 }
 Input& Input::truncate_to(std::size_t length) { return Arguments::set(*this, "truncate_to", count(length)); }
 Input& Input::group(const Group& by) { return Arguments::set(*this, "group", Arguments::of(by)); }
+Input& Input::where(const std::string& formula) { return Arguments::set(*this, "where", formula); }
+Input& Input::sort_by(const std::string& key) { return Arguments::set(*this, "sort_by", key); }
+Input& Input::mean(const std::vector<double>& values) { return Arguments::set(*this, "mean", values); }
+Input& Input::std(const std::vector<double>& values) { return Arguments::set(*this, "std", values); }
 Input& Input::features(Features where) {
   return Arguments::set(*this, "features", settings_of(InputSpec{.features = where}).value("features", Json()));
 }
@@ -120,21 +131,50 @@ Models::Models(const Recipe& recipe) : spec_(recipe.spec_) {}
 Models::Models(const char* path) : Models(std::string(path)) {}
 Models::Models(const std::string& path) : spec_(shared(open(path))) {}
 Models::Models(const std::vector<Model>& models) : spec_(shared({.models = models})) {}
+Models::Models(std::shared_ptr<const Spec> spec) : spec_(std::move(spec)) {}
+Models Models::with(const Inputs& columns) const {
+  return Models(shared(with_own_columns(*spec_, Arguments::of(columns).value("columns", Json()))));
+}
 Models::Models(const std::vector<std::string>& paths) {
   std::vector<Spec> folds;
   for (const std::string& path : paths) folds.push_back(open(path));
-  spec_ = shared(join_folds(std::move(folds)));
+  spec_ = shared(join_models(std::move(folds)));
 }
-Models::Models(std::initializer_list<Models> models) {
-  std::vector<Spec> folds;
-  for (const Models& some : models) folds.push_back(*some.spec_);
-  spec_ = shared(join_folds(std::move(folds)));
+Models::Models(std::initializer_list<Models> models) : Models(list(models)) {}
+Models Models::list(const std::vector<Models>& models) {
+  std::vector<Spec> parts;
+  for (const Models& some : models) parts.push_back(*some.spec_);
+  return Models(shared(join_models(std::move(parts))));
+}
+
+Objects::Objects(const char* collection) : Objects(std::string(collection)) {}
+Objects::Objects(const std::string& collection) { Arguments::set(*this, "collection", collection); }
+Objects& Objects::where(const std::string& formula) { return Arguments::set(*this, "where", formula); }
+Objects& Objects::first(std::size_t number) { return Arguments::set(*this, "first", count(number)); }
+
+Combinations::Combinations(const std::vector<std::pair<std::string, Objects>>& names) {
+  Json all = Json::object();
+  for (const auto& [key, objects] : names) append(all, key, Arguments::of(objects));
+  Arguments::set(*this, "combinations", std::move(all));
+}
+Combinations::Combinations(std::initializer_list<std::pair<std::string, Objects>> names)
+    : Combinations(std::vector(names)) {}
+
+Scan::Scan(const std::string& name, const std::vector<double>& values) { with(name, values); }
+Scan& Scan::with(const std::string& name, const std::vector<double>& values) {
+  Json all = Arguments::of(*this).value("scan", Json::object());
+  append(all, name, values);
+  return Arguments::set(*this, "scan", std::move(all));
 }
 
 Scoring::Scoring(Per per) { Arguments::set(*this, "per", settings_of(Spec{.per = per}).value("per", Json())); }
 Scoring& Scoring::fold(const std::string& formula) { return Arguments::set(*this, "fold", formula); }
 Scoring& Scoring::where(const std::string& formula) { return Arguments::set(*this, "where", formula); }
 Scoring& Scoring::otherwise(double value) { return Arguments::set(*this, "otherwise", value); }
+Scoring& Scoring::over(const Combinations& combinations) { return add_over(*this, combinations); }
+Scoring& Scoring::over(const Scan& scan) { return add_over(*this, scan); }
+Scoring& Scoring::best(const std::string& formula) { return Arguments::set(*this, "best", formula); }
+Scoring& Scoring::combine(const std::string& how) { return Arguments::set(*this, "combine", how); }
 
 }  // namespace rdf
 

@@ -2,47 +2,20 @@
 #include "recipe/checks.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "recipe/inputs.hpp"
+#include "recipe/models.hpp"
+#include "recipe/over.hpp"
 
 namespace inloop::detail::recipe {
 namespace {
 
 /// Each lets a formula nest as deep again.
 constexpr std::size_t max_renames = 8;
-
-bool is_dense(const ValueInfo& info) { return info.kind == ValueKind::tensor && info.type != ElementType::undefined; }
-
-bool agree(const ValueInfo& a, const ValueInfo& b) {
-  return a.name == b.name && a.kind == b.kind && a.optional == b.optional && a.type == b.type &&
-         a.has_shape == b.has_shape && std::ranges::equal(a.shape, b.shape, {}, &Dimension::length, &Dimension::length);
-}
-
-void check_agree(const char* what, const Model& fold, const std::vector<ValueInfo>& first,
-                 const std::vector<ValueInfo>& other) {
-  if (!std::ranges::equal(first, other, agree)) {
-    fail("the folds' ", what, " differ: this model has ", describe(first), ", and ", printable(fold.name()), " has ",
-         describe(other));
-  }
-  for (std::size_t i = 0; i < first.size(); ++i) {
-    if (first[i].labels == other[i].labels) continue;
-    fail("the folds' ", what, " differ: ", quote(first[i].name), " holds [", join(first[i].labels, quote),
-         "] in this model, and [", join(other[i].labels, quote), "] in ", printable(fold.name()));
-  }
-}
-
-void check_folds(const Spec& spec, const std::vector<Model>& models) {
-  if (models.size() > 1 && spec.fold.empty()) {
-    fail("there are ", models.size(), " models, so give fold: a formula for the position of the one to run");
-  }
-  for (const Model& fold : models) {
-    check_agree("inputs", fold, models[0].inputs(), fold.inputs());
-    check_agree("outputs", fold, models[0].outputs(), fold.outputs());
-  }
-}
 
 void check_input(const Model& model, const InputSpec& spec) {
   const ValueInfo& info = model.inputs()[find_input(model, spec.name)];
@@ -62,6 +35,22 @@ void check_input(const Model& model, const InputSpec& spec) {
   if (spec.pad_values.size() > 1 && spec.pad_values.size() != columns) {
     refuse(", and got ", spec.pad_values.size(), " pad values for ", columns, " columns");
   }
+  for (const auto& [what, values] : {std::pair("mean", &spec.means), std::pair("std", &spec.deviations)}) {
+    if (values->empty()) continue;
+    if (!is_floating(info.type) || !spec.mask_of.empty() || !spec.scalings.empty())
+      refuse(", and cannot have a ", what);
+    if (values->size() > 1 && values->size() != columns) {
+      refuse(", and got ", values->size(), " values of ", what, " for ", columns, " columns");
+    }
+    for (const double value : *values) {
+      if (std::isfinite(value) && (values == &spec.means || value > 0)) continue;
+      refuse(", and its ", what, " cannot be ", to_text(value));
+    }
+  }
+  if (!spec.mask_of.empty() && !(spec.where.empty() && spec.sort_by.empty())) {
+    refuse(", and as a mask it has the members of ", quote(spec.mask_of));
+  }
+  if (!spec.sort_by.empty() && !spec.group.sort_by.empty()) refuse(", and both it and its group have a sort_by");
   if (!spec.scalings.empty() && spec.scalings.size() != spec.columns.size()) {
     refuse(", and got ", spec.scalings.size(), " scalings for ", spec.columns.size(), " columns");
   }
@@ -81,8 +70,13 @@ void check_outputs(const Spec& spec) {
   if (spec.outputs.empty()) fail("no new column was named");
   std::set<std::string> columns;
   for (const OutputSpec& output : spec.outputs) {
+    std::vector<std::string> names = names_at_points(spec.over, output.column);
+    if (names.empty()) names = {output.column};
+    for (const std::string& name : names) {
+      if (!columns.insert(name).second) fail("the new column ", quote(name), " is named twice");
+    }
+    if (is_formula(spec.models[0], output)) continue;
     const ValueInfo& info = spec.models[0].outputs()[find_output(spec.models[0], output.output)];
-    if (!columns.insert(output.column).second) fail("the new column ", quote(output.column), " is named twice");
     if (!is_dense(info)) fail("output ", quote(info.name), " is ", info, ", and only a dense tensor can be a column");
     if (output.label && output.index != unset) fail("give either an index or a label, not both");
     if (output.label) find_label(info, info.labels.empty() ? output_names(spec) : info.labels, *output.label);
@@ -92,11 +86,18 @@ void check_outputs(const Spec& spec) {
 }  // namespace
 
 void check(const Spec& spec) {
-  const std::vector<Model> models = models_to_run(spec);
-  check_folds(spec, models);
-  for (const InputSpec& input : spec.inputs) check_input(models[0], input);
+  check_models(spec);
+  for (std::size_t i = 0; i < std::max<std::size_t>(spec.own_columns.size(), 1); ++i) {
+    const Spec alone = model_alone(spec, i);
+    for (const InputSpec& input : alone.inputs) check_input(model_to_run(alone), input);
+  }
   check_outputs(spec);
   if (spec.renames.size() > max_renames) fail("a recipe's columns can be renamed ", max_renames, " times at most");
+}
+
+bool is_formula(const Model& model, const OutputSpec& output) {
+  return !output.output.empty() && output.index == unset && !output.label &&
+         std::ranges::count(model.outputs(), output.output, &ValueInfo::name) == 0;
 }
 
 std::size_t find_output(const Model& model, const std::string& name) {
@@ -106,8 +107,10 @@ std::size_t find_output(const Model& model, const std::string& name) {
   };
   const auto count = std::ranges::count_if(outputs, is_wanted);
   if (count == 0 || (name.empty() && count > 1)) {
-    fail(name.empty() ? "say which output to use" : text("there is no output ", quote(name)), "; the outputs are ",
-         describe(outputs));
+    std::vector<std::string> names;
+    for (const ValueInfo& info : outputs) names.push_back(info.name);
+    fail(name.empty() ? "say which output to use" : text("there is no output ", quote(name), near_name(name, names)),
+         "; the outputs are ", describe(outputs));
   }
   return std::ranges::find_if(outputs, is_wanted) - outputs.begin();
 }

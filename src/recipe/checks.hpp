@@ -11,6 +11,13 @@ namespace inloop::detail::recipe {
 /// Errors are thrown without the model's name.
 void check(const Spec& spec);
 
+inline bool is_dense(const ValueInfo& info) {
+  return info.kind == ValueKind::tensor && info.type != ElementType::undefined;
+}
+
+/// Whether a new column is a formula, and not one of the model's outputs.
+bool is_formula(const Model& model, const OutputSpec& output);
+
 /// The output of that name, or the default one for none. Throws if there is no such output.
 INLOOP_API std::size_t find_output(const Model& model, const std::string& name);
 

@@ -2,6 +2,7 @@
 #include "recipe/file.hpp"
 
 #include <filesystem>
+#include <utility>
 
 #include "core/files.hpp"
 #include "recipe/fields.hpp"
@@ -62,11 +63,22 @@ void check_document(const Json& document) {
   check_keys(document, document_keys(), "a recipe");
 }
 
+/// A file may have its models as a list of lists, in place of the sizes of those.
+void flatten_ensembles(Json& entries, Json& document) {
+  if (document.contains("ensembles")) fail("a recipe whose models are a list of lists has no \"ensembles\"");
+  for (const Json& fold : std::exchange(entries, Json::array())) {
+    const Json members = fold.is_array() ? fold : Json::array({fold});
+    entries.insert(entries.end(), members.begin(), members.end());
+    document["ensembles"].push_back(members.size());
+  }
+}
+
 Spec load(const std::string& path, const Json& options) {
-  const Json document = parse_json(read_file(path, max_json_bytes + 1));
+  Json document = parse_json(read_file(path, max_json_bytes + 1));
   check_document(document);
   Json entries = document.value("models", Json::array());
   if (!entries.is_array()) entries = Json::array({entries});
+  if (std::ranges::any_of(entries, &Json::is_array)) flatten_ensembles(entries, document);
   if (entries.empty()) fail("a recipe needs \"models\": a list of their paths");
   if (entries.size() > max_models) fail("the recipe is past the limit of ", max_models, " models");
   std::vector<Model> models;

@@ -12,9 +12,15 @@ namespace {
 std::vector<InputSpec> spread(const Model& model, InputSpec list) {
   const std::vector<ValueInfo> needed = needed_inputs(model);
   std::vector<std::vector<std::string>> shares(needed.size());
+  const std::size_t all = list.columns.size();
   if (!list.are_defaults) shares = share_out(needed, std::exchange(list.columns, {}));
   std::vector<InputSpec> specs(needed.size(), list);
-  for (std::size_t i = 0; i < specs.size(); ++i) {
+  for (std::size_t i = 0, first = 0; i < specs.size(); first += specs[i++].columns.size()) {
+    for (std::vector<double>* values : {&specs[i].means, &specs[i].deviations}) {
+      if (values->size() <= 1 || specs.size() == 1) continue;
+      if (values->size() != all) fail("got ", values->size(), " values of mean or std for ", all, " columns");
+      *values = std::vector(values->data() + first, values->data() + first + shares[i].size());
+    }
     specs[i].name = needed[i].name;
     specs[i].columns = std::move(shares[i]);
   }
@@ -129,11 +135,7 @@ bool has_default(const Model& model, const std::string& input) {
   return std::ranges::count(model.inputs_with_defaults(), input, &ValueInfo::name) != 0;
 }
 
-std::vector<Model> models_to_run(const Spec& spec) {
-  std::vector<Model> models;
-  for (const Model& model : spec.models) models.push_back(with_inputs(model, spec.inputs));
-  return models;
-}
+Model model_to_run(const Spec& spec) { return with_inputs(spec.models[0], spec.inputs); }
 
 std::string describe(const std::vector<ValueInfo>& values) {
   return join(values, [](const ValueInfo& info) { return text(quote(info.name), " ", info); });

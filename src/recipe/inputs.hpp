@@ -24,8 +24,8 @@ INLOOP_API std::vector<std::string> default_columns(const ValueInfo& info);
 /// Whether it has one column or formula, and no other setting.
 bool is_one_column(const InputSpec& input);
 INLOOP_API bool has_default(const Model& model, const std::string& input);
-/// The spec's models, or their variants in which the defaults that it replaces are inputs.
-std::vector<Model> models_to_run(const Spec& spec);
+/// The spec's first model, or its variant in which the defaults that the spec replaces are inputs.
+Model model_to_run(const Spec& spec);
 
 /// Throws if there is no such input.
 std::size_t find_input(const Model& model, const std::string& name);

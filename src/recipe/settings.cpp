@@ -1,20 +1,30 @@
 // From the settings that any front end or a file gives, to a recipe; and back.
 #include "recipe/settings.hpp"
 
+#include <array>
 #include <charconv>
 
 #include "recipe/checks.hpp"
 #include "recipe/fields.hpp"
 #include "recipe/inputs.hpp"
+#include "recipe/models.hpp"
+#include "recipe/over.hpp"
 
 namespace inloop::detail::recipe {
 namespace {
+
+/// The settings that are not among the fields.
+constexpr std::array own_keys = {"columns", "model_columns", "rename", "output", "index", "label"};
 
 constexpr auto spec_fields = [](auto& spec, const auto& field) {
   field("per", spec.per, Choice<Per>{{"auto", "event", "object", "constituent"}});
   field("fold", spec.fold, Expression());
   field("where", spec.where, Expression());
   field("otherwise", spec.otherwise, Real());
+  field("over", spec.over, Over());
+  field("best", spec.best, Expression());
+  field("combine", spec.combine, Choice<Combine>{{"", "mean", "median"}});
+  field("ensembles", spec.ensembles, List<Count>());
 };
 
 constexpr auto group_fields = [](auto& group, const auto& field) {
@@ -50,6 +60,10 @@ constexpr auto input_fields = [](auto& input, const auto& field) {
   field("truncate_to", input.truncate_to, Count());
   field("features", input.features, Choice<Features>{{"auto", "first", "last"}});
   field("group", input.group, Struct<GroupSpec, group_fields>());
+  field("where", input.where, Expression());
+  field("sort_by", input.sort_by, Expression());
+  field("mean", input.means, List<Real>());
+  field("std", input.deviations, List<Real>());
   field("row_shape", input.row_shape, List<Count>());
   field("scalings", input.scalings, List<Struct<Scaling, scaling_fields>>());
   field("output_names", input.output_names, List<Text>());
@@ -106,6 +120,37 @@ void add_renames(Spec& spec, const Json& columns) {
     if (!renames.emplace(input.name, input.columns[0]).second) fail(quote(input.name), " is given twice");
   }
   if (!renames.empty()) spec.renames.push_back(std::move(renames));
+}
+
+OwnColumns placed(const Model& model, const Json& columns, std::vector<std::string>& files) {
+  Spec alone{.models = {model}};
+  place_inputs(alone, read_inputs(columns, files));
+  return {std::move(alone.inputs), std::move(alone.variables)};
+}
+
+/// The shared columns serve the models that have none of their own. If there are no such models, they rename.
+void read_columns(Spec& spec, const Json& shared, const Json& of_each) {
+  if (!of_each.is_null()) {
+    if (spec.is_whole || !of_each.is_array() || of_each.size() != spec.models.size()) {
+      fail("model_columns must be a list, with the columns of each of the ", spec.models.size(), " models");
+    }
+    spec.own_columns.resize(spec.models.size());
+    for (std::size_t i = 0; i < of_each.size(); ++i) {
+      if (!of_each[i].is_null()) spec.own_columns[i] = placed(spec.models[i], of_each[i], spec.files);
+    }
+  }
+  if (spec.is_whole) return add_renames(spec, shared);
+  if (spec.own_columns.empty()) return place_inputs(spec, read_inputs(shared, spec.files));
+  bool is_used = false;
+  for (std::size_t i = 0; i < spec.models.size(); ++i) {
+    if (!spec.own_columns[i].inputs.empty()) continue;
+    spec.own_columns[i] = placed(spec.models[i], shared, spec.files);
+    is_used = true;
+  }
+  if (!is_used) add_renames(spec, shared);
+  spec.inputs = spec.own_columns[0].inputs;
+  spec.variables = spec.own_columns[0].variables;
+  if (spec.models.size() == 1) spec.own_columns.clear();
 }
 
 /// `given` may name one of the recipe's own outputs, and starts from that, or from its only one.
@@ -171,25 +216,25 @@ const std::vector<PlainSetting>& plain_settings() {
       {"fold", "FORMULA", "The position of the one model that runs"},
       {"where", "FORMULA", "Score only these events or objects"},
       {"otherwise", "X", "What the others get (default: nan)", true},
+      {"best", "FORMULA", "Keep only the combination or object for which this is largest"},
+      {"combine", "mean|median", "Run all the models, and combine their outputs"},
   };
   return all;
 }
 
 std::vector<std::string> setting_keys() {
-  std::vector<std::string> keys = {"columns", "rename", "output", "index", "label"};
+  std::vector<std::string> keys = {own_keys.begin(), own_keys.end()};
   const Spec plain;
   spec_fields(plain, [&](const char* key, const auto&, const auto&) { keys.emplace_back(key); });
   return keys;
 }
 
-Spec join_folds(std::vector<Spec> folds) {
-  if (folds.size() == 1) return std::move(folds[0]);
-  Spec joined;
-  for (const Spec& fold : folds) {
-    if (fold.is_whole) fail("a recipe has its own models, and cannot be one of several");
-    joined.models.insert(joined.models.end(), fold.models.begin(), fold.models.end());
+Spec with_own_columns(Spec model, const Json& columns) {
+  if (model.is_whole || model.models.size() != 1 || !model.own_columns.empty()) {
+    fail("columns of its own go with one model, and not with a recipe or a list");
   }
-  return joined;
+  model.own_columns = {naming(model.models[0].name(), [&] { return placed(model.models[0], columns, model.files); })};
+  return model;
 }
 
 Spec with_settings(Spec base, const Json& settings, const Json& name) {
@@ -197,13 +242,10 @@ Spec with_settings(Spec base, const Json& settings, const Json& name) {
   naming(base.models[0].name(), [&] {
     check_keys(settings, setting_keys(), "a recipe");
     Json own = settings;
-    for (const char* key : {"columns", "rename", "output", "index", "label"}) own.erase(key);
+    for (const char* key : own_keys) own.erase(key);
     read_fields(own, base, spec_fields, "a recipe");
-    if (base.is_whole) {
-      add_renames(base, member(settings, "columns"));
-    } else {
-      place_inputs(base, read_inputs(member(settings, "columns"), base.files));
-    }
+    if (base.combine == Combine::none && base.ensembles.size() == 1) base.ensembles.clear();
+    read_columns(base, member(settings, "columns"), member(settings, "model_columns"));
     const Json& renames = member(settings, "rename");
     for (const Json& layer : renames.is_array() ? renames : Json::array({renames})) add_renames(base, layer);
     read_outputs(base, settings, name);
@@ -217,7 +259,12 @@ Json settings_of(const InputSpec& input) { return write_fields(input, input_fiel
 
 Json settings_of(const Spec& spec) {
   Json settings = Json::object();
-  if (Json columns = write_columns(spec); !columns.empty()) settings["columns"] = std::move(columns);
+  for (std::size_t i = 0; i < spec.own_columns.size(); ++i) {
+    settings["model_columns"].push_back(write_columns(model_alone(spec, i)));
+  }
+  if (Json columns = write_columns(spec); !columns.empty() && spec.own_columns.empty()) {
+    settings["columns"] = std::move(columns);
+  }
   if (!spec.renames.empty()) {
     const Json layers = List<Map<Expression, std::string>>().write(spec.renames);
     settings["rename"] = layers.size() == 1 ? layers[0] : layers;

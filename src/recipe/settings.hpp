@@ -9,8 +9,8 @@
 
 namespace inloop::detail::recipe {
 
-/// One of the models' folds after another. Throws if one of several is a whole recipe.
-INLOOP_API Spec join_folds(std::vector<Spec> folds);
+/// One model, as one of several that do not share their columns.
+INLOOP_API Spec with_own_columns(Spec model, const Json& columns);
 
 /// `base` has models, or is a whole recipe. For that, "columns" renames, and the other settings replace its own.
 /// `name` is that of the one new column, a mapping from several to their outputs, or null for the recipe's own.

@@ -53,6 +53,11 @@ struct InputSpec {
   std::size_t truncate_to = unset;
   Features features = Features::automatic;
   GroupSpec group;
+  std::string where;  ///< Chooses the set's members. May be empty, as may the next.
+  std::string sort_by;
+  /// None, one for all the columns, or one for each.
+  std::vector<double> means;
+  std::vector<double> deviations;
   std::vector<std::size_t> row_shape;  ///< None, or the lengths of the input's last axes.
   std::vector<Scaling> scalings;       ///< None, or one for each column.
   std::string mask_of;                 ///< Empty unless this is a mask.
@@ -62,13 +67,49 @@ struct InputSpec {
 
 struct OutputSpec {
   std::string column = "score";
-  std::string output;  ///< Empty for the default.
+  std::string output;  ///< An output's name or a formula. Empty for the default.
   std::size_t index = unset;
   std::optional<std::string> label;
 };
 
+/// The objects of a collection that may take part in combinations.
+struct ObjectsSpec {
+  std::string collection;
+  std::string where;  ///< May be empty.
+  std::size_t first = unset;
+};
+
+/// Names for interchangeable objects.
+struct RolesSpec {
+  std::vector<std::string> names;
+  ObjectsSpec objects;
+};
+
+struct ParameterSpec {
+  std::string name;
+  std::vector<double> values;  ///< One for each point.
+};
+
+/// What is scored in place of an event, or several times for each row. Either list may be empty.
+struct OverSpec {
+  std::vector<RolesSpec> combinations;
+  std::vector<ParameterSpec> scan;
+};
+
+enum class Combine : std::uint8_t { none, mean, median };
+
+/// The columns of one model.
+struct OwnColumns {
+  std::vector<InputSpec> inputs;
+  Renames variables;
+};
+
 struct Spec {
-  std::vector<Model> models;  ///< One, or one for each fold.
+  std::vector<Model> models;  ///< Fold after fold.
+  /// How many models each fold has. If empty, each has one; or with `combine`, all are one ensemble.
+  std::vector<std::size_t> ensembles;
+  /// Empty if the models share `inputs` and `variables`. Otherwise one for each, and those two are the first model's.
+  std::vector<OwnColumns> own_columns;
   /// Otherwise there are only the models so far, and columns are still to be given, and not renamed.
   bool is_whole = false;
   /// One for each input that is filled, in the model's order. Those that have a default come last.
@@ -82,6 +123,9 @@ struct Spec {
   std::string fold;   ///< Empty if not given.
   std::string where;  ///< Empty if not given.
   double otherwise = std::numeric_limits<double>::quiet_NaN();
+  OverSpec over;
+  std::string best;  ///< Empty if not given.
+  Combine combine = Combine::none;
   std::vector<std::string> files;  ///< Those that it was read from, but for the models' own.
 };
 

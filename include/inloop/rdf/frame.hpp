@@ -33,5 +33,9 @@ class Frame {
 
 INLOOP_API void define(const Frame& frame, const inloop::detail::recipe::Spec& spec);
 INLOOP_API std::string explain(const Frame& frame, const inloop::detail::recipe::Spec& spec);
+/// `model` is a TH1DModel, TH2DModel or TH3DModel, by the number of axes, and `result` an RResultPtr of its histogram.
+/// Returns false, and books nothing, where scores cannot be computed in blocks.
+INLOOP_API bool histogram(const Frame& frame, const void* model, const std::vector<std::string>& axes,
+                          const std::string& weight, void* result);
 
 }  // namespace inloop::rdf::detail

@@ -39,6 +39,10 @@ std::int64_t checked_index(const Formula& node, Integer position, std::int64_t l
 
 [[gnu::noinline]] std::int64_t computed_length(const Formula& source, int level, const Coordinate& coordinate) {
   const auto& [first, second, third] = source.operands;
+  if (source.kind == Kind::points) return static_cast<std::int64_t>(source.integer);
+  if (source.kind == Kind::combinations) {
+    return coordinate.columns.scratch->combinations.count(*source.combinations, coordinate);
+  }
   if (source.kind == Kind::choice) {
     return agreed_length((value_at<double>(*first, coordinate) != 0 ? second : third)->lengths[level - 1], level,
                          coordinate);
@@ -174,14 +178,19 @@ template <class T>
 }
 
 [[gnu::noinline]] void find_indices(const Formula& node, const Coordinates& coordinates, std::int64_t* objects) {
+  const bool is_role = node.operands[1]->kind == Kind::role;
   Block<Integer> positions;
-  evaluate(*node.operands[1], coordinates, positions.data());
+  if (is_role) {
+    coordinates.columns.scratch->combinations.find_positions(*node.operands[1], coordinates, objects);
+  } else {
+    evaluate(*node.operands[1], coordinates, positions.data());
+  }
   std::int64_t length = 0;
   for (std::size_t i = 0; i < coordinates.count; ++i) {
     if (i == 0 || coordinates.at[0][i] != coordinates.at[0][i - 1]) {
       length = length_at(node.operands[0]->lengths[0], 1, coordinates[i]);
     }
-    objects[i] = checked_index(node, positions[i], length);
+    if (!is_role || objects[i] >= length) objects[i] = checked_index(node, is_role ? objects[i] : positions[i], length);
   }
 }
 
@@ -234,6 +243,21 @@ template <class T>
   }
 }
 
+[[gnu::noinline]] void find_bins(const Formula& node, const Coordinates& coordinates, Integer* values) {
+  Block<double> reals;
+  evaluate(*node.operands[0], coordinates, reals.data());
+  const std::vector<double>& edges = node.numbers;
+  for (std::size_t i = 0; i < coordinates.count; ++i) {
+    values[i] = reals[i] < edges.back() ? std::ranges::upper_bound(edges, reals[i]) - edges.begin() - 1 : -1;
+  }
+}
+
+[[gnu::noinline]] void find_roles(const Formula& node, const Coordinates& coordinates, Integer* values) {
+  Block<std::int64_t> positions;
+  coordinates.columns.scratch->combinations.find_positions(node, coordinates, positions.data());
+  std::copy_n(positions.begin(), coordinates.count, values);
+}
+
 [[gnu::noinline]] void convert(const Formula& node, const Coordinates& coordinates, double* values) {
   Block<Integer> integers;
   evaluate(node, coordinates, integers.data());
@@ -259,6 +283,12 @@ void evaluate(const Formula& node, const Coordinates& coordinates, double* value
     look_up(node, coordinates, values);
   } else if (node.kind == Kind::reduction) {
     for (std::size_t i = 0; i < coordinates.count; ++i) values[i] = reduced(node, coordinates[i]);
+  } else if (node.kind == Kind::aggregate && node.is_real) {
+    for (std::size_t i = 0; i < coordinates.count; ++i) values[i] = aggregated(node, coordinates[i]).value;
+  } else if (node.kind == Kind::kinematic) {
+    coordinates.columns.scratch->combinations.evaluate_kinematic(node, coordinates, values);
+  } else if (node.kind == Kind::parameter) {
+    for (std::size_t i = 0; i < coordinates.count; ++i) values[i] = node.numbers[coordinates.at[node.depth][i]];
   } else {
     convert(node, coordinates, values);
   }
@@ -280,6 +310,16 @@ void evaluate(const Formula& node, const Coordinates& coordinates, Integer* valu
     select(node, coordinates, values);
   } else if (node.kind == Kind::position) {
     std::copy_n(coordinates.at[1], coordinates.count, values);
+  } else if (node.kind == Kind::aggregate) {
+    for (std::size_t i = 0; i < coordinates.count; ++i) values[i] = aggregated(node, coordinates[i]).whole;
+  } else if (node.kind == Kind::bin) {
+    find_bins(node, coordinates, values);
+  } else if (node.kind == Kind::role) {
+    find_roles(node, coordinates, values);
+  } else if (node.kind == Kind::parameter) {
+    for (std::size_t i = 0; i < coordinates.count; ++i) {
+      values[i] = static_cast<std::int64_t>(node.numbers[coordinates.at[node.depth][i]]);
+    }
   } else if (node.kind == Kind::lacks) {
     for (std::size_t i = 0; i < coordinates.count; ++i) {
       values[i] = lacks_value(*first, node.depth, coordinates[i]) ? 1 : 0;

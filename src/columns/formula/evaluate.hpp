@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "columns/formula/combinations.hpp"
 #include "columns/formula/formula.hpp"
 
 namespace inloop::detail::columns {
@@ -24,12 +25,15 @@ struct Scratch {
     std::int64_t object = 0;
     std::vector<std::int64_t> positions;
     double value = 0;
+    Integer whole = 0;
   };
   void forget() {
     for (Slot& slot : slots) slot.event = -1;
+    combinations.clear();
   }
 
   std::vector<Slot> slots;
+  FoundCombinations combinations;
 };
 
 /// The columns of a batch.
@@ -37,7 +41,7 @@ struct Views {
   const ColumnView& operator[](std::size_t column) const { return views[column]; }
 
   const ColumnView* views = nullptr;
-  Scratch* scratch = nullptr;  ///< May be null if the formulas need no slots.
+  Scratch* scratch = nullptr;  ///< May be null if the formulas need no slots, and have no combinations.
 };
 
 /// An event of the batch, an object of that event, and a constituent of that object. A node reads as many of the three

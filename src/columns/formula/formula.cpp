@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <unordered_set>
 
@@ -23,6 +24,7 @@ Formula elementwise(Kind kind, std::array<const Formula*, 3> operands) {
   for (const Formula* operand : operands) {
     if (!operand) continue;
     node.depth = std::max(node.depth, operand->depth);
+    if (operand->scored) node.scored = operand->scored;
     for (int level = 0; level < max_depth; ++level) merge(node.lengths[level], operand->lengths[level]);
   }
   return node;
@@ -39,6 +41,7 @@ bool may_be_mask(const Formula& node) {
   const auto& [first, second, third] = node.operands;
   if (node.depth == 0 || node.kind == Kind::size) return false;
   if (node.is_truth) return true;
+  if (node.kind >= Kind::aggregate) return false;
   if (node.kind == Kind::column) return node.element == ElementType::int32 || node.element == ElementType::uint32;
   if (node.kind == Kind::index || node.kind == Kind::selection) return may_be_mask(*first);
   if (node.kind == Kind::choice) {
@@ -61,6 +64,15 @@ void merge(Lengths& into, const Lengths& more) {
   }
 }
 
+void check_not_mixed(const Lengths& lengths) {
+  const auto axis = std::ranges::find_if(lengths, is_own_axis);
+  if (axis == lengths.end() || lengths.size() == 1) return;
+  const std::string other = quote(lengths[axis == lengths.begin() ? 1 : 0]->text);
+  fail((*axis)->text, " are not the members of ", other, "; ",
+       (*axis)->kind == Kind::points ? "take one value of that, as with max() or an index"
+                                     : "take an object's own value, as in b.pt, or one for the event");
+}
+
 const Formula* of_numbers(const Formula* node) {
   if (!node->is_text) return node;
   fail("column ", quote(node->text),
@@ -72,6 +84,10 @@ Formula* Formulas::add(Formula node, std::string_view text) {
                                  node.column, " ", std::bit_cast<std::uint64_t>(node.real), " ", to_text(node.integer),
                                  " ", node.function ? node.function->name : "", " ", static_cast<int>(node.reduction),
                                  " ", reinterpret_cast<std::uintptr_t>(node.lookup));
+  for (const std::uint8_t role : node.roles) key += inloop::text(" r", int{role});
+  for (std::size_t i = 0; node.kind == Kind::bin && i < node.numbers.size(); ++i)
+    key += " e" + to_text(node.numbers[i]);
+  std::ranges::for_each(node.lengths, check_not_mixed);
   for (const Formula* operand : node.operands) {
     if (!operand) continue;
     if (node.kind != Kind::lookup) of_numbers(operand);
@@ -85,27 +101,32 @@ Formula* Formulas::add(Formula node, std::string_view text) {
   Formula*& known = known_[key];
   node.text = text;
   if (known) return known;
-  if (node.kind == Kind::selection || node.kind == Kind::reduction) node.slot = slots_++;
+  if (node.kind == Kind::selection || node.kind == Kind::reduction || node.kind == Kind::aggregate)
+    node.slot = slots_++;
   known = &nodes_.emplace_back(std::move(node));
   return known;
+}
+
+Formula* Formulas::add_column(const Column& column) {
+  const ColumnType& type = column.type;
+  Formula* const node = add({.kind = Kind::column,
+                             .is_real = is_floating(type.element),
+                             .is_truth = type.element == ElementType::boolean,
+                             .is_text = type.strings || type.element == ElementType::string,
+                             .depth = type.depth,
+                             .column = columns_.size(),
+                             .element = type.element,
+                             .strings = type.strings.get()},
+                            column.name);
+  for (int level = 0; level < type.depth; ++level) node->lengths[level] = {node};
+  columns_.push_back(column);
+  return node;
 }
 
 const Formula* Formulas::stored_column(const Schema& schema, const std::string& name) {
   if (const auto found = names_.find(name); found != names_.end()) return found->second;
   const std::optional<ColumnType> type = schema.find(name);
-  if (!type) return names_[name] = nullptr;
-  Formula* const node = add({.kind = Kind::column,
-                             .is_real = is_floating(type->element),
-                             .is_truth = type->element == ElementType::boolean,
-                             .is_text = type->strings || type->element == ElementType::string,
-                             .depth = type->depth,
-                             .column = columns_.size(),
-                             .element = type->element,
-                             .strings = type->strings.get()},
-                            name);
-  for (int level = 0; level < type->depth; ++level) node->lengths[level] = {node};
-  columns_.push_back({name, *type});
-  return names_[name] = node;
+  return names_[name] = type ? add_column({name, *type}) : nullptr;
 }
 
 const Formula* Formulas::constant(double value) { return add({.is_real = true, .real = value}, to_text(value)); }
@@ -166,7 +187,12 @@ const Formula* Formulas::subscript(std::string_view text, const Formula* collect
 
 const Formula* Formulas::selection(std::string_view text, const Formula* collection, const Formula* mask) {
   if (mask->depth > collection->depth) fail(quote(mask->text), " is nested deeper than ", quote(collection->text));
+  // Rows that have not been scored are never chosen.
+  const Formula* const scored = collection->scored ? collection->scored : mask->scored;
+  const bool drops_unscored = scored && scored->depth == mask->depth;
+  if (drops_unscored) mask = choice(text, scored, mask, constant(Integer{0}, true));
   Formula made = elementwise(Kind::selection, {collection, mask});
+  if (scored && scored->depth >= mask->depth) made.scored = nullptr;
   made.is_real = collection->is_real;
   made.is_truth = collection->is_truth;
   made.scanned = made.lengths[mask->depth - 1];
@@ -222,6 +248,46 @@ const Formula* Formulas::lookup(const Formula* column, Lookup table) {
   const auto known = std::ranges::find(lookups_, table);
   node.lookup = known != lookups_.end() ? &*known : &lookups_.emplace_back(std::move(table));
   return add(std::move(node), column->text);
+}
+
+const Formula* Formulas::aggregate(std::string_view text, Reduction kind, const Formula* values) {
+  using enum Reduction;
+  if (values->depth == 0) fail(quote(values->text), " is not a collection, so there is nothing to reduce");
+  const Formula* const scored = values->scored;
+  const bool is_of_rows = scored && scored->depth == values->depth;
+  Formula node{.kind = Kind::aggregate,
+               .is_real = kind == min || kind == max || kind == mean || (kind == sum && values->is_real),
+               .is_truth = kind == any || kind == all,
+               .depth = values->depth - 1,
+               .operands = {values, is_of_rows ? scored : nullptr},
+               .real = is_of_rows ? no_score_ : std::numeric_limits<double>::quiet_NaN(),
+               .scanned = values->lengths[values->depth - 1],
+               .reduction = kind,
+               .scored = is_of_rows ? nullptr : scored};
+  if (node.depth == 1) node.lengths[0] = values->lengths[0];
+  return add(std::move(node), text);
+}
+
+const Formula* Formulas::bin(std::string_view text, const Formula* value, const std::vector<const Formula*>& edges) {
+  Formula node = elementwise(Kind::bin, {value});
+  for (const Formula* edge : edges) {
+    if (!is_constant(edge)) fail("the edges of bins must be numbers, and ", quote(edge->text), " is not");
+    if (std::isnan(edge->real) || (!node.numbers.empty() && edge->real <= node.numbers.back())) {
+      fail("the edges of bins must rise");
+    }
+    node.numbers.push_back(edge->real);
+  }
+  return add(std::move(node), text);
+}
+
+const Formula* Formulas::made_column(const std::string& name, const ColumnType& type,
+                                     const std::array<Lengths, max_depth>& lengths, const Formula* scored) {
+  Formula* const node = add_column({name, type, false, true});
+  for (int level = 0; level < type.depth; ++level) {
+    if (!lengths[level].empty()) node->lengths[level] = lengths[level];
+  }
+  node->scored = scored;
+  return node;
 }
 
 const Formula* Formulas::or_nan(const Formula* node) {

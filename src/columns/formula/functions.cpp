@@ -243,6 +243,14 @@ std::string to_text(Integer value) {
   return value < 0 ? text(static_cast<std::int64_t>(value)) : text(static_cast<std::uint64_t>(value));
 }
 
+std::vector<std::string> elementwise_names() {
+  std::vector<std::string> names;
+  for (const Function& function : functions) {
+    if (is_identifier(function.name)) names.emplace_back(function.name);
+  }
+  return names;
+}
+
 const Function* find_tree_function(std::string_view name) {
   const auto* const found = std::ranges::find(tree_functions, text("TTreeFormula ", name), &Function::name);
   return found == tree_functions.end() ? nullptr : found;

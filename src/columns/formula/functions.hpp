@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/text.hpp"
 
@@ -34,6 +35,8 @@ struct Function {
 
 /// By any of its spellings: `abs`, `fabs`, `std::abs`, `TMath::Abs`. Null if there is none.
 const Function* find_function(std::string_view name);
+/// Those that are words.
+std::vector<std::string> elementwise_names();
 /// TTreeFormula's own operator or function of this name; null if it has none that differs from the above.
 const Function* find_tree_function(std::string_view name);
 

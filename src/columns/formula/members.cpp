@@ -4,28 +4,6 @@
 #include <optional>
 
 namespace inloop::detail::columns {
-namespace {
-
-/// Calls `use(k, value)` with a node's value at each of the first `length` objects of an event, or constituents of an
-/// object.
-template <class Use>
-void for_each_member(const Formula& node, int level, const Coordinate& parent, std::int64_t length, const Use& use) {
-  std::array<Block<std::int64_t>, max_depth + 1> at;
-  Block<double> values;
-  for (std::int64_t first = 0; first < length; first += block_size) {
-    const auto count = std::min<std::size_t>(block_size, length - first);
-    for (std::size_t i = 0; i < count; ++i) {
-      at[0][i] = parent.event;
-      at[1][i] = parent.object;
-      at[2][i] = 0;
-      at[level][i] = first + static_cast<std::int64_t>(i);
-    }
-    evaluate(node, {parent.columns, {at[0].data(), at[1].data(), at[2].data()}, count}, values.data());
-    for (std::size_t i = 0; i < count; ++i) use(at[level][i], values[i]);
-  }
-}
-
-}  // namespace
 
 const std::vector<std::int64_t>& selected(const Formula& selection, const Coordinate& coordinate) {
   const Formula& mask = *selection.operands[1];

@@ -48,6 +48,10 @@ bool lacks_value(const Formula& node, int level, const Coordinate& coordinate, b
       return std::ranges::any_of(node.operands, [&](const Formula* part) {
         return lacks(part, node.kind == Kind::size ? std::min(level, node.depth) : 0);
       });
+    case Kind::aggregate:
+      return lacks(first, std::min(level, node.depth));
+    case Kind::combinations:
+      return std::ranges::any_of(node.parts, [&](const Formula* part) { return lacks(part, 0); });
     case Kind::lacks:
       return false;
     default:

@@ -44,6 +44,17 @@ constexpr auto operators = std::to_array<Operator>({{"||", 1},
                                                     {"/", 9},
                                                     {"%", 9}});
 
+/// In the order of Reduction.
+constexpr std::array<std::string_view, 8> reductions = {"sum", "min", "max", "mean", "any", "all", "argmin", "argmax"};
+
+std::vector<std::string> function_names() {
+  std::vector<std::string> names = elementwise_names();
+  names.insert(names.end(), reductions.begin(), reductions.end());
+  names.insert(names.end(), kinematic_names.begin(), kinematic_names.end());
+  names.insert(names.end(), {"bin", "size", "take"});
+  return names;
+}
+
 bool compares(int precedence) { return precedence == equalities || precedence == comparisons; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80) != 0; }
@@ -204,13 +215,26 @@ class Parser {
       const std::size_t end = text_.find('`', at_);
       if (end == std::string::npos) refuse(start, "this ` is not closed");
       at_ = end + 1;
-      return variable(start, text_.substr(start + 1, end - start - 1));
+      const std::string name = text_.substr(start + 1, end - start - 1);
+      const Formula* const one_class = class_of(name);
+      return one_class ? one_class : variable(start, name);
     }
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return number();
     if (!is_letter(peek())) refuse(at_, "expected a number, a name or \"(\"");
     skip_name();
     const std::string name(since(start));
-    return takes("(") ? call(start, name) : variable(start, name);
+    if (takes("(")) return call(start, name);
+    const Formula* const one_class = class_of(name);
+    return one_class ? one_class : variable(start, name);
+  }
+
+  /// After the name of an output, `[2]` is one of its classes, whatever its rows are.
+  const Formula* class_of(const std::string& name) {
+    const std::size_t end = text_.find(']', at_);
+    if (!sees("[") || end == std::string::npos) return nullptr;
+    const Formula* const node = formulas_.scoped(text(name, "[", trimmed(text_.substr(at_ + 1, end - at_ - 1)), "]"));
+    if (node) at_ = end + 1;
+    return node;
   }
 
   void skip_name() {
@@ -246,16 +270,20 @@ class Parser {
     }
     if (name == "pi" || name == "M_PI") return formulas_.constant(std::numbers::pi);
     if (name == "true" || name == "false") return formulas_.constant(Integer{name == "true" ? 1 : 0}, true);
-    if (name == text_) throw Mistake(no_column(schema_, name));
-    show(start, text(no_column(schema_, name), "; this formula needs it:"));
+    if (name == text_) throw Mistake(no_column(formulas_, schema_, name));
+    show(start, text(no_column(formulas_, schema_, name), "; this formula needs it:"));
   }
 
   const Formula* call(std::size_t start, const std::string& name) {
     const Function* const function = find_function(name);
     const bool is_size = name == "size" || name == "Length$";
     const bool is_pi = name == "TMath::Pi" || name == "TMath::TwoPi";
-    if (!function && !is_size && !is_pi && name != "Alt$" && name != "take") {
-      refuse(start, text("there is no function ", quote(name)));
+    const std::optional<Kinematic> kinematic = find_kinematic(name);
+    const auto* const reduction = std::ranges::find(reductions, name);
+    const bool reduces = reduction != reductions.end();
+    if (!function && !is_size && !is_pi && !kinematic && !reduces && name != "Alt$" && name != "take" &&
+        name != "bin") {
+      refuse(start, text("there is no function ", quote(name), near_name(name, function_names())));
     }
     std::vector<const Formula*> arguments;
     if (!sees(")")) {
@@ -265,7 +293,15 @@ class Parser {
     }
     expect(")");
     blamed_ = start;
-    const int arity = function ? function->arity : is_pi ? 0 : is_size ? 1 : 2;
+    if (kinematic) return formulas_.kinematic(schema_, since(start), *kinematic, arguments);
+    if (reduces && arguments.size() == 1) {
+      return formulas_.aggregate(since(start), static_cast<Reduction>(reduction - reductions.begin()), arguments[0]);
+    }
+    if (name == "bin") {
+      if (arguments.size() < 3) fail("\"bin\" takes a value and at least two edges");
+      return formulas_.bin(since(start), arguments[0], {arguments.begin() + 1, arguments.end()});
+    }
+    const int arity = function ? function->arity : is_pi ? 0 : is_size || reduces ? 1 : 2;
     if (std::ssize(arguments) != arity) {
       fail(quote(name), " takes ", arity, arity == 1 ? " argument" : " arguments", ", not ", arguments.size());
     }

@@ -16,5 +16,7 @@ const Formula* parse(Formulas& formulas, const Schema& schema, const std::string
 
 /// The schema's message for a column that is not there, with the nearest name that it has.
 std::string no_column(const Schema& schema, const std::string& name);
+/// The same, also among the names of objects and parameters.
+std::string no_column(const Formulas& formulas, const Schema& schema, const std::string& name);
 
 }  // namespace inloop::detail::columns

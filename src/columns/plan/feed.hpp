@@ -33,6 +33,9 @@ struct Members {
   int level = 0;    ///< 1 for an event's objects, 2 for an object's constituents.
   Lengths lengths;  ///< At that level; empty for a group.
   std::optional<std::size_t> group;
+  /// Without a group: which members are kept, and their falling order. Either may be null.
+  const Formula* where = nullptr;
+  const Formula* sort_by = nullptr;
 };
 
 /// A feed that is not a set has one feature for each value of a row. A set is laid out as [outer, length, inner], with

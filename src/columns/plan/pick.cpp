@@ -122,18 +122,20 @@ Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputS
   return pick;
 }
 
-void set_otherwise(Pick& pick, double value) {
-  const ElementType type = pick.column.element;
-  if (type == ElementType::string) return;
+Element otherwise_as(ElementType type, double value, const std::string& what) {
+  Element element = {};
   if (is_floating(type)) {
-    return row_copier(ElementType::float64, type)(reinterpret_cast<std::byte*>(&value), 0, pick.otherwise.data(), 0, 1);
+    row_copier(ElementType::float64, type)(reinterpret_cast<std::byte*>(&value), 0, element.data(), 0, 1);
+  } else if (type != ElementType::string) {
+    if (value != std::trunc(value) || std::abs(value) > 0x1p53) {
+      fail(what, ", so otherwise must be an integer, not ", to_text(value));
+    }
+    auto integer = static_cast<std::int64_t>(value);
+    naming(what + ", so it cannot hold otherwise", [&] {
+      row_copier(ElementType::int64, type)(reinterpret_cast<std::byte*>(&integer), 0, element.data(), 0, 1);
+    });
   }
-  if (value != std::trunc(value) || std::abs(value) > 0x1p53) {
-    fail("output ", quote(pick.info->name), " is ", *pick.info, ", so otherwise must be an integer, not ",
-         to_text(value));
-  }
-  auto integer = static_cast<std::int64_t>(value);
-  row_copier(ElementType::int64, type)(reinterpret_cast<std::byte*>(&integer), 0, pick.otherwise.data(), 0, 1);
+  return element;
 }
 
 Pick::Values Pick::find_values(const AnyTensor& result, std::int64_t rows) const {

@@ -26,8 +26,9 @@ struct Pick {
   std::optional<std::size_t> index;
   /// The axes of length 1 that follow the classes. Nothing if the output has no axis of classes.
   std::optional<std::size_t> axes_after_classes;
-  bool is_single = false;              ///< One value for each row.
-  std::optional<std::size_t> follows;  ///< The feed for each of whose members a ragged output has an item.
+  bool is_single = false;                  ///< One value for each row.
+  std::optional<std::size_t> follows;      ///< The feed for each of whose members a ragged output has an item.
+  std::optional<std::size_t> made_column;  ///< As which formulas read it.
   Element otherwise = {};
   CopyRow copy = nullptr;
   CopyRow repeat = nullptr;
@@ -39,6 +40,7 @@ struct Pick {
 /// output that has none, and as many classes.
 Pick plan_pick(const Model& model, const std::vector<Feed>& feeds, const OutputSpec& spec,
                const std::vector<std::string>& names);
-void set_otherwise(Pick& pick, double value);
+/// `value` as an element of a new column. `what` stands for that in an error.
+Element otherwise_as(ElementType type, double value, const std::string& what);
 
 }  // namespace inloop::detail::columns

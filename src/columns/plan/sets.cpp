@@ -60,6 +60,7 @@ class SetChooser {
     for (std::size_t i = 0; i < feeds_.size(); ++i) {
       if (!is_one_row(i)) limit_length(feeds_[i], specs_[i]);
       if (feeds_[i].is_set && feeds_[i].members.level == 0) find_members(feeds_[i]);
+      check_choice(i);
     }
     for (Feed& feed : feeds_) repeat_along_a_set(feed);
     for (std::size_t i = 0; i < feeds_.size(); ++i) {
@@ -87,6 +88,31 @@ class SetChooser {
   static void find_members(Feed& feed) {
     feed.members.level = feed.depth;
     merge(feed.members.lengths, feed.lengths_at(feed.depth));
+    for (const Formula* node : {feed.members.where, feed.members.sort_by}) {
+      if (node) merge(feed.members.lengths, node->lengths[feed.depth - 1]);
+    }
+  }
+
+  static bool chooses(const Feed& feed) { return feed.members.where || feed.members.sort_by; }
+  static bool choose_alike(const Members& a, const Members& b) { return a.where == b.where && a.sort_by == b.sort_by; }
+
+  void check_choice(std::size_t i) const {
+    const Feed& feed = feeds_[i];
+    const auto refuse = [&](const auto&... why) {
+      fail("input ", quote(feed.info->name), " expects ", *feed.info, why...);
+    };
+    if (chooses(feed) && !feed.is_set) refuse(", and has no collection to choose from or to sort");
+    if (chooses(feed) && feed.ragged_axis && feed.unit != 1)
+      refuse(", and needs one column per feature to choose or sort");
+    if (const Formula* const key = feed.members.sort_by; key && key->depth < feed.members.level) {
+      refuse(", and its sort_by ", quote(key->text), " is the same for all members");
+    }
+    for (std::size_t j = 0; j < i && feed.ragged_axis && !axis_name(feed).empty(); ++j) {
+      const Feed& other = feeds_[j];
+      if (!other.ragged_axis || axis_name(other) != axis_name(feed) || choose_alike(other.members, feed.members))
+        continue;
+      refuse(", and so has the members of ", quote(other.info->name), "; give both the same where and sort_by");
+    }
   }
 
   /// A padded set of scalars, such as weaver's mask of ones, has the members of a set that is padded alike: the one
@@ -109,13 +135,16 @@ class SetChooser {
     for (const Feed* const other : found) {
       Feed set = *other;
       if (set.members.level == 0) find_members(set);
-      if (other != found[0] && (set.members.level != feed.members.level || set.members.group != feed.members.group)) {
+      if (other != found[0] && (set.members.level != feed.members.level || set.members.group != feed.members.group ||
+                                !choose_alike(set.members, feed.members))) {
         fail("input ", quote(feed.info->name), " has no collection, and could have the members of ",
              quote(found[0]->info->name), " or of ", quote(other->info->name), "; give it a group, or make it a Mask");
       }
       feed.depth = set.depth;
       feed.members.level = set.members.level;
       feed.members.group = set.members.group;
+      feed.members.where = set.members.where;
+      feed.members.sort_by = set.members.sort_by;
       merge(feed.members.lengths, set.members.lengths);
     }
   }
@@ -124,7 +153,7 @@ class SetChooser {
     const Feed& feed = feeds_[i];
     if (is_one_row(i)) return false;
     const bool is_masked = std::ranges::count(feeds_, feed.info->name, &Feed::mask_of) != 0;
-    return is_masked || limits_length(specs_[i]) || feed.members.group || per == Per::event ||
+    return is_masked || limits_length(specs_[i]) || chooses(feed) || feed.members.group || per == Per::event ||
            (per == Per::object && feed.depth == 2 && may_hold_rows(feed));
   }
 

@@ -145,10 +145,11 @@ void fill_rows(const Feed& feed, const Coordinates& rows, int depth, std::byte* 
 void fill_set(const Feed& feed, const Coordinates& members, std::int64_t length, std::byte* to) {
   const std::int64_t step = feed.inner * feed.element_bytes;
   const auto count = static_cast<std::int64_t>(members.count);
+  const bool ascend = !feed.members.group && !feed.members.sort_by;
   std::int64_t inner = 0;
   for (const Feature& feature : feed.features) {
     std::byte* const first = to + (inner * feed.element_bytes);
-    write(feed, feature, members, feed.members.group ? -1 : feed.members.level, first, step);
+    write(feed, feature, members, ascend ? feed.members.level : -1, first, step);
     if (length > count) feed.repeat(feature.padding.data(), 0, first + (count * step), step, length - count);
     if (++inner < feed.inner) continue;
     inner = 0;

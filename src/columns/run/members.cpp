@@ -3,7 +3,9 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
+#include "columns/formula/members.hpp"
 #include "core/text.hpp"
 
 namespace inloop::detail::columns {
@@ -33,7 +35,11 @@ void SetMembers::find() {
       }
     }
     if (!group.sort_by) continue;
-    for (const std::int64_t object : objects.active) sort(group, rows_.coordinates(1)[object], shares);
+    for (const std::int64_t object : objects.active) {
+      const std::int64_t* const start = &shares.starts[object];
+      sort(*group.sort_by, 1, rows_.coordinates(1)[object],
+           std::span(shares.members).subspan(start[0], start[1] - start[0]));
+    }
   }
 }
 
@@ -62,15 +68,32 @@ void SetMembers::share_out(const Group& group, const Coordinate& event, std::int
   }
 }
 
-void SetMembers::sort(const Group& group, const Coordinate& object, Shares& shares) {
-  const std::int64_t* const start = &shares.starts[rows_.object_position(object)];
-  const std::span members(shares.members.data() + start[0], start[1] - start[0]);
+void SetMembers::set_places(int level, const Coordinate& row, std::span<const std::int64_t> members) {
   places_.resize(members.size());
-  for (std::size_t k = 0; k < members.size(); ++k) places_.set(k, object.event, members[k], 0);
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    places_.set(k, row.event, level == 1 ? members[k] : row.object, level == 1 ? 0 : members[k]);
+  }
+}
+
+void SetMembers::choose(const Members& members, const Coordinate& row) {
+  const std::int64_t length = length_at(members.lengths, members.level, row);
+  chosen_.resize(length);
+  std::iota(chosen_.begin(), chosen_.end(), 0);
+  if (!members.where) return;
+  std::size_t kept = 0;
+  for_each_member(*members.where, members.level, row, length, [&](std::int64_t k, double passes) {
+    chosen_[kept] = k;
+    kept += passes != 0 ? 1 : 0;
+  });
+  chosen_.resize(kept);
+}
+
+void SetMembers::sort(const Formula& by, int level, const Coordinate& row, std::span<std::int64_t> members) {
+  set_places(level, row, members);
   keys_.resize(members.size());
   // Ties keep their order through the second half of the key. NaN ties with minus infinity, and is put after it there.
   constexpr std::int64_t nan_mark = std::int64_t{1} << 62U;
-  for_each_value<double>(*group.sort_by, places_.view(object.columns), [&](std::size_t k, double key) {
+  for_each_value<double>(by, places_.view(row.columns), [&](std::size_t k, double key) {
     keys_[k] = {-key, members[k]};
     if (std::isnan(key)) keys_[k] = {std::numeric_limits<double>::infinity(), members[k] | nan_mark};
   });
@@ -78,15 +101,26 @@ void SetMembers::sort(const Group& group, const Coordinate& object, Shares& shar
   for (std::size_t k = 0; k < members.size(); ++k) members[k] = keys_[k].second & ~nan_mark;
 }
 
-std::int64_t SetMembers::count(const Feed& feed, const Coordinate& row) const {
+std::int64_t SetMembers::count(const Feed& feed, const Coordinate& row) {
   const Members& members = feed.members;
+  if (members.where) {
+    choose(members, row);
+    return std::min<std::int64_t>(std::ssize(chosen_), feed.max_length);
+  }
   if (!members.group) return std::min(length_at(members.lengths, members.level, row), feed.max_length);
   const std::int64_t* const start = &groups_[*members.group].starts[rows_.object_position(row)];
   return std::min(start[1] - start[0], feed.max_length);
 }
 
-std::int64_t SetMembers::lenient_count(const Feed& feed, const Coordinate& row) const {
+std::int64_t SetMembers::lenient_count(const Feed& feed, const Coordinate& row) {
   if (feed.members.group) return count(feed, row);
+  if (feed.members.where && lenient_length_at(feed.members.lengths, feed.members.level, row) != 0) {
+    try {
+      return count(feed, row);
+    } catch (const Error&) {
+      return 0;
+    }
+  }
   return std::min(lenient_length_at(feed.members.lengths, feed.members.level, row), feed.max_length);
 }
 
@@ -95,7 +129,11 @@ Coordinates SetMembers::coordinates(const Feed& feed, const Coordinate& row, std
   if (feed.members.group) {
     const Shares& shares = groups_[*feed.members.group];
     const std::int64_t* const members = shares.members.data() + shares.starts[rows_.object_position(row)];
-    for (std::int64_t k = 0; k < count; ++k) places_.set(k, row.event, members[k], 0);
+    set_places(1, row, {members, members + count});
+  } else if (feed.members.where || feed.members.sort_by) {
+    choose(feed.members, row);
+    if (feed.members.sort_by) sort(*feed.members.sort_by, feed.members.level, row, chosen_);
+    set_places(feed.members.level, row, std::span(chosen_).first(count));
   } else if (feed.members.level == 1) {
     for (std::int64_t k = 0; k < count; ++k) places_.set(k, row.event, k, 0);
   } else {

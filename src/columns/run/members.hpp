@@ -16,9 +16,9 @@ class SetMembers {
   void find();
 
   /// After truncation, and before padding.
-  std::int64_t count(const Feed& feed, const Coordinate& row) const;
+  std::int64_t count(const Feed& feed, const Coordinate& row);
   /// The same for a row that is skipped, and so has no faults.
-  std::int64_t lenient_count(const Feed& feed, const Coordinate& row) const;
+  std::int64_t lenient_count(const Feed& feed, const Coordinate& row);
   /// The first `count` members. They last until the next call.
   Coordinates coordinates(const Feed& feed, const Coordinate& row, std::int64_t count);
 
@@ -29,12 +29,16 @@ class SetMembers {
   };
 
   void share_out(const Group& group, const Coordinate& event, std::int64_t first, std::int64_t objects, Shares& shares);
-  void sort(const Group& group, const Coordinate& object, Shares& shares);
+  /// Sorts positions at the level 1 or 2, below the coordinate.
+  void sort(const Formula& by, int level, const Coordinate& row, std::span<std::int64_t> members);
+  void choose(const Members& members, const Coordinate& row);
+  void set_places(int level, const Coordinate& row, std::span<const std::int64_t> members);
 
   const Plan& plan_;
   const Rows& rows_;
   std::vector<Shares> groups_;
   PlaceList places_;
+  std::vector<std::int64_t> chosen_;
   std::vector<std::int64_t> owners_;
   std::vector<std::int64_t> next_;
   std::vector<std::pair<double, std::int64_t>> keys_;

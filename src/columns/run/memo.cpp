@@ -21,22 +21,22 @@ std::size_t Memo::slot_of(std::string_view key) const {
 std::optional<std::string_view> Memo::find(std::string_view key) const {
   const std::uint32_t found = entries_.empty() ? 0 : slots_[slot_of(key)];
   if (found == 0) return std::nullopt;
-  const Entry& entry = entries_[found - 1];
-  return std::string_view(bytes_.data() + entry.start + entry.key_size, entry.value_size);
+  return value_of(entries_[found - 1]);
 }
 
-void Memo::add(std::string_view key, std::string_view value) {
-  if (bytes_.size() > max_bytes) return;
+std::optional<std::string_view> Memo::add(std::string_view key, std::string_view value) {
+  if (bytes_.size() > max_bytes) return find(key);
   if (2 * entries_.size() >= slots_.size()) {
     slots_.assign(2 * slots_.size(), 0);
     for (std::uint32_t i = 0; i < entries_.size(); ++i) slots_[entries_[i].slot = slot_of(key_of(entries_[i]))] = i + 1;
   }
   const std::size_t slot = slot_of(key);
-  if (slots_[slot] != 0) return;
+  if (slots_[slot] != 0) return value_of(entries_[slots_[slot] - 1]);
   const std::size_t start = bytes_.size();
   bytes_.append(key).append(value);
   entries_.push_back({slot, start, key.size(), value.size()});
   slots_[slot] = static_cast<std::uint32_t>(entries_.size());
+  return std::nullopt;
 }
 
 void Memo::clear() {

@@ -15,8 +15,8 @@ class Memo {
  public:
   /// The value lasts until the next add().
   std::optional<std::string_view> find(std::string_view key) const;
-  /// Does nothing once the memo is full.
-  void add(std::string_view key, std::string_view value);
+  /// If the key is there already, returns its value instead. Adds nothing once the memo is full.
+  std::optional<std::string_view> add(std::string_view key, std::string_view value);
   void clear();
 
  private:
@@ -28,6 +28,9 @@ class Memo {
   };
 
   std::string_view key_of(const Entry& entry) const { return {bytes_.data() + entry.start, entry.key_size}; }
+  std::string_view value_of(const Entry& entry) const {
+    return {bytes_.data() + entry.start + entry.key_size, entry.value_size};
+  }
   /// That of the key, or the empty one where it would go.
   std::size_t slot_of(std::string_view key) const;
 

@@ -41,29 +41,31 @@ void fill(const Feed& feed, const ColumnView* columns, std::int64_t rows, int de
 
 bool OneCall::suits(const Plan& plan) {
   const auto is_per_event = [](const Formula* node) { return !node || node->depth == 0; };
-  const auto is_small = [](const Fold& fold) {
-    const onnx::Source& source = ModelState::of(fold.model).whole().source;
-    return fold.model.engine() == Engine::native && source.external.empty() && source.bytes.size() <= max_model_bytes;
+  const auto is_small = [](const FedModel& fed) {
+    const onnx::Source& source = ModelState::of(fed.model).whole().source;
+    return fed.model.engine() == Engine::native && source.external.empty() && source.bytes.size() <= max_model_bytes &&
+           std::ranges::none_of(fed.feeds, &Feed::is_set);
   };
-  return plan.calls != Calls::batches && !plan.reuses_scores && plan.formulas.slots() == 0 && plan.row_depth <= 1 &&
-         is_per_event(plan.fold) && is_per_event(plan.where) && std::ranges::all_of(plan.folds, is_small) &&
-         std::ranges::none_of(plan.feeds, &Feed::is_set) && std::ranges::all_of(plan.picks, &Pick::is_single) &&
+  return plan.calls == Calls::single_events && plan.formulas.slots() == 0 && plan.row_depth <= 1 &&
+         plan.results.empty() && plan.models.size() == plan.folds() && is_per_event(plan.fold) &&
+         is_per_event(plan.where) && std::ranges::all_of(plan.models, is_small) &&
+         std::ranges::all_of(plan.picks, &Pick::is_single) &&
          std::ranges::all_of(plan.formulas.columns(), [](const Column& column) { return column.type.depth < 2; }) &&
          std::ranges::all_of(plan.row_lengths[0],
                              [](const Formula* node) { return node->kind == Formula::Kind::column; });
 }
 
-OneCall::OneCall(const Plan& plan) : plan_(plan), bound_(plan.folds.size() * max_rows), values_(plan.picks.size()) {
+OneCall::OneCall(const Plan& plan) : plan_(plan), bound_(plan.folds() * max_rows), values_(plan.picks.size()) {
   results_.resize(plan.picks.size(), {.values = zeros.data(), .offsets = {offsets_.data()}});
 }
 
-OneCall::Bound::Bound(const Plan& plan, const Fold& fold, std::int64_t rows) : context(model_for(fold, rows)) {
-  for (const Feed& feed : plan.feeds) inputs.push_back(shape_input(context, plan, feed, feed.shape, rows));
+OneCall::Bound::Bound(const FedModel& fed, std::int64_t rows) : context(model_for(fed, rows)) {
+  for (const Feed& feed : fed.feeds) inputs.push_back(shape_input(context, fed, feed, feed.shape, rows));
 }
 
-/// -1 if the collections disagree.
-std::int64_t OneCall::count_rows(const ColumnView* columns) const {
-  const Lengths& lengths = plan_.row_lengths[0];
+std::int64_t count_rows(const Plan& plan, const ColumnView* columns) {
+  if (plan.row_depth == 0) return 1;
+  const Lengths& lengths = plan.row_lengths[0];
   const std::int64_t rows = columns[lengths[0]->column].offsets[0][1];
   std::int64_t differences = 0;
   for (const Formula* node : lengths) differences |= columns[node->column].offsets[0][1] ^ rows;
@@ -73,20 +75,16 @@ std::int64_t OneCall::count_rows(const ColumnView* columns) const {
 const ColumnView* OneCall::score(const ColumnView* columns) {
   const Coordinate event{{columns}};
   if (plan_.where && value_at<double>(*plan_.where, event) == 0) return nullptr;
-  const std::int64_t rows = offsets_[1] = plan_.row_depth == 0 ? 1 : count_rows(columns);
+  const std::int64_t rows = offsets_[1] = count_rows(plan_, columns);
   if (rows == 0) return results_.data();
-  std::size_t position = 0;
-  if (plan_.fold) {
-    position = plan_.fold->is_real ? fold_position(plan_, value_at<double>(*plan_.fold, event))
-                                   : fold_position(plan_, value_at<Integer>(*plan_.fold, event));
-  }
-  const Fold& fold = plan_.folds[position];
-  if (rows < 0 || rows > (fold.batched ? max_rows : 1)) return nullptr;
+  const std::size_t position = fold_of(plan_, event);
+  const FedModel& fed = plan_.models[position];
+  if (rows < 0 || rows > (fed.batched ? max_rows : 1)) return nullptr;
 
-  std::unique_ptr<Bound>& bound = bound_[((rows - 1) * plan_.folds.size()) + position];
-  if (!bound) bound = std::make_unique<Bound>(plan_, fold, rows);
+  std::unique_ptr<Bound>& bound = bound_[((rows - 1) * plan_.folds()) + position];
+  if (!bound) bound = std::make_unique<Bound>(fed, rows);
   std::byte* const* input = bound->inputs.data();
-  for (const Feed& feed : plan_.feeds) fill(feed, columns, rows, plan_.row_depth, *input++);
+  for (const Feed& feed : fed.feeds) fill(feed, columns, rows, plan_.row_depth, *input++);
   bound->context.run();
   for (std::size_t i = 0; i < results_.size(); ++i) {
     const Pick& pick = plan_.picks[i];

@@ -9,6 +9,9 @@
 
 namespace inloop::detail::columns {
 
+/// Of the event 0, for a plan whose rows are events, or the objects of columns. -1 if those disagree.
+std::int64_t count_rows(const Plan& plan, const ColumnView* columns);
+
 class OneCall {
  public:
   static bool suits(const Plan& plan);
@@ -20,13 +23,11 @@ class OneCall {
  private:
   /// A context that keeps one number of rows. Binding a pooled one anew took a fifth of the time of an event's jets.
   struct Bound {
-    Bound(const Plan& plan, const Fold& fold, std::int64_t rows);
+    Bound(const FedModel& fed, std::int64_t rows);
 
     ContextState context;
     std::vector<std::byte*> inputs;
   };
-
-  std::int64_t count_rows(const ColumnView* columns) const;
 
   const Plan& plan_;
   std::vector<std::unique_ptr<Bound>> bound_;  ///< By fold and number of rows; each is made when first needed.

@@ -5,15 +5,14 @@
 
 namespace inloop::detail::columns {
 
-void Rows::find(const ColumnView* columns, std::int64_t first_event, std::int64_t events) {
+void Rows::find(const ColumnView* columns, std::int64_t events) {
   columns_ = {columns, &scratch_};
   scratch_.forget();
   const bool may_lack =
       plan_.calls == Calls::batches && std::any_of(columns, columns + plan_.formulas.columns().size(), has_missing);
-  first_event_ = first_event;
   Level& top = levels_[0];
   top.coordinates.resize(events);
-  for (std::int64_t i = 0; i < events; ++i) top.coordinates.set(i, first_event + i, 0, 0);
+  for (std::int64_t i = 0; i < events; ++i) top.coordinates.set(i, i, 0, 0);
   top.active.resize(events);
   std::iota(top.active.begin(), top.active.end(), 0);
   for (int depth = 0; depth <= plan_.row_depth; ++depth) {
@@ -23,6 +22,24 @@ void Rows::find(const ColumnView* columns, std::int64_t first_event, std::int64_
     if (plan_.where && plan_.where->depth == depth) apply_where(depth);
     if (may_lack) mark_missing(depth, false);
   }
+}
+
+std::int64_t Rows::count_fitting(const ColumnView* columns, std::int64_t events) {
+  // Many calls of the model, whose lists of rows still stay in the cache.
+  constexpr std::int64_t most_rows = 8192;
+  scratch_.forget();
+  const bool has_objects = plan_.row_depth > (plan_.points != 0 ? 1 : 0);
+  std::int64_t rows = 0;
+  for (std::int64_t event = 0; event < events; ++event) {
+    const Coordinate coordinate = {{columns, &scratch_}, event};
+    const std::int64_t objects = plan_.combinations ? lenient_length_at(plan_.combinations->lengths[0], 1, coordinate)
+                                 : has_objects      ? lenient_length_at(plan_.row_lengths[0], 1, coordinate)
+                                                    : 1;
+    rows += objects * std::max<std::int64_t>(plan_.points, 1);
+    // An event with too many combinations has none here, and ends the batch, so that it is soon found out.
+    if (rows >= most_rows || scratch_.combinations.has_refused()) return event + 1;
+  }
+  return events;
 }
 
 Coordinates Rows::select(int depth, std::span<const std::int64_t> positions) {
@@ -67,7 +84,10 @@ void Rows::find_needs(int depth, bool is_for_where) {
   needs_.clear();
   const auto need = [&](const Formula* node, int level) {
     const auto may_lack = [&](const Formula& column) { return has_missing(columns_[column.column]); };
-    if (node && reads_any(*node, may_lack)) needs_.push_back({node, std::min(level, depth)});
+    if (node && reads_any(*node, may_lack)) {
+      const Need own = {node, std::min(level, depth)};
+      if (plan_.models.size() == 1 || std::ranges::count(needs_, own) == 0) needs_.push_back(own);
+    }
   };
   if (is_for_where) return need(plan_.where, depth);
   for (const Formula* source : depth < plan_.row_depth ? plan_.row_lengths[depth] : Lengths()) need(source, depth);
@@ -76,10 +96,13 @@ void Rows::find_needs(int depth, bool is_for_where) {
   for (const Group& group : plan_.groups) {
     for (const Formula* node : {group.index, group.sort_by}) need(node, 0);
   }
-  for (const Feed& feed : plan_.feeds) {
-    const int level = feed.members.group ? 0 : feed.is_set ? feed.members.level - 1 : depth;
-    for (const Feature& feature : feed.features) need(feature.node, level);
-    for (const Formula* source : feed.members.lengths) need(source, level);
+  for (const FedModel& fed : plan_.models) {
+    for (const Feed& feed : fed.feeds) {
+      const int level = feed.members.group ? 0 : feed.is_set ? feed.members.level - 1 : depth;
+      for (const Feature& feature : feed.features) need(feature.node, level);
+      for (const Formula* source : feed.members.lengths) need(source, level);
+      for (const Formula* node : {feed.members.where, feed.members.sort_by}) need(node, level);
+    }
   }
 }
 

@@ -64,7 +64,9 @@ class Rows {
   explicit Rows(const Plan& plan) : plan_(plan) { scratch_.slots.resize(plan.formulas.slots()); }
 
   /// Finds the rows of some events.
-  void find(const ColumnView* columns, std::int64_t first_event, std::int64_t events);
+  void find(const ColumnView* columns, std::int64_t events);
+  /// How many of the events, from the first on, have few enough rows to be scored together. At least one.
+  std::int64_t count_fitting(const ColumnView* columns, std::int64_t events);
 
   const Level& level(int depth) const { return levels_[depth]; }
   Coordinates coordinates(int depth) const { return levels_[depth].coordinates.view(columns_); }
@@ -72,7 +74,7 @@ class Rows {
   Coordinates select(int depth, std::span<const std::int64_t> positions);
   /// The position of a coordinate's object in the level 1.
   std::int64_t object_position(const Coordinate& coordinate) const {
-    return levels_[0].offsets[coordinate.event - first_event_] + coordinate.object;
+    return levels_[0].offsets[coordinate.event] + coordinate.object;
   }
 
  private:
@@ -84,12 +86,12 @@ class Rows {
   const Plan& plan_;
   Scratch scratch_;
   Views columns_;
-  std::int64_t first_event_ = 0;
   std::array<Level, max_depth + 1> levels_;
   PlaceList selected_;
 
   /// A formula that may lack a value, and the level down to which it follows the rows.
   struct Need {
+    bool operator==(const Need&) const = default;
     const Formula* node;
     int level;
   };

@@ -69,7 +69,13 @@ std::size_t Scores::restore(std::string_view bytes, std::int64_t row) {
   return at;
 }
 
-void Scores::fill_skipped(const Rows& rows, const SetMembers& members) {
+void Scores::copy(std::int64_t from, std::int64_t to) {
+  const std::int64_t count = pick_.is_single ? 1 : pieces_[from].count;
+  std::byte* const place = add(to, count);
+  pick_.repeat(values_of(from).data(), pick_.to_bytes, place, pick_.to_bytes, count);
+}
+
+void Scores::fill_skipped(const Rows& rows, SetMembers& members) {
   const Level& level = rows.level(plan_.row_depth);
   const std::string no_text;
   const std::byte* const value = pick_.column.element == ElementType::string
@@ -83,7 +89,7 @@ void Scores::fill_skipped(const Rows& rows, const SetMembers& members) {
     }
     std::int64_t items = pick_.column.ragged ? 0 : 1;
     if (pick_.follows) {
-      const Feed& feed = plan_.feeds[*pick_.follows];
+      const Feed& feed = plan_.models[0].feeds[*pick_.follows];
       items = feed.padded(members.lenient_count(feed, rows.coordinates(plan_.row_depth)[row])) / feed.unit;
     }
     const std::int64_t count =
@@ -108,17 +114,24 @@ const void* Scores::put_in_order() {
   return to;
 }
 
-ColumnView Scores::finish(const Rows& rows, const SetMembers& members) {
+ColumnView Scores::finish(const Rows& rows, SetMembers& members) {
   const int depth = plan_.row_depth;
   if (std::ssize(rows.level(depth).active) != rows_) fill_skipped(rows, members);
-  ColumnView view{.values = pick_.is_single ? data_ : put_in_order()};
+  const void* const values = pick_.is_single ? data_ : put_in_order();
+  return view_of(pick_.column, values, rows, pick_.is_single ? nullptr : &starts_, offsets_);
+}
+
+ColumnView view_of(const NewColumn& column, const void* values, const Rows& rows,
+                   const std::vector<std::int64_t>* starts, std::vector<std::int64_t>& offsets) {
+  const int depth = column.row_depth;
+  ColumnView view{.values = values};
   for (int level = 0; level < depth; ++level) view.offsets[level] = rows.level(level).offsets.data();
-  if (pick_.column.depth > depth) {
-    view.offsets[depth] = starts_.data();
-  } else if (!pick_.is_single) {
-    offsets_ = rows.level(depth - 1).offsets;
-    for (std::int64_t& offset : offsets_) offset = starts_[offset];
-    view.offsets[depth - 1] = offsets_.data();
+  if (column.depth > depth) {
+    view.offsets[depth] = starts->data();
+  } else if (starts) {
+    offsets = rows.level(depth - 1).offsets;
+    for (std::int64_t& offset : offsets) offset = (*starts)[offset];
+    view.offsets[depth - 1] = offsets.data();
   }
   return view;
 }

@@ -11,6 +11,11 @@
 
 namespace inloop::detail::columns {
 
+/// A new column's values, which are in the order of their rows. `starts` is null if each row has one. The view may
+/// point into `offsets`.
+ColumnView view_of(const NewColumn& column, const void* values, const Rows& rows,
+                   const std::vector<std::int64_t>* starts, std::vector<std::int64_t>& offsets);
+
 class Scores {
  public:
   Scores(const Plan& plan, const Pick& pick) : plan_(plan), pick_(pick) {}
@@ -32,8 +37,16 @@ class Scores {
   /// Gives a row the saved values that `bytes` start with, and returns their size.
   std::size_t restore(std::string_view bytes, std::int64_t row);
 
+  /// Gives a row the values of another.
+  void copy(std::int64_t from, std::int64_t to);
+  /// The values of a row that has been scored.
+  std::span<std::byte> values_of(std::int64_t row) const {
+    const Piece piece = pick_.is_single ? Piece{row, 1} : pieces_[row];
+    return {data_ + piece.start * pick_.to_bytes, static_cast<std::size_t>(piece.count * pick_.to_bytes)};
+  }
+
   /// Fills in the rows that were not scored, and puts all in order.
-  ColumnView finish(const Rows& rows, const SetMembers& members);
+  ColumnView finish(const Rows& rows, SetMembers& members);
   const std::int64_t* row_starts() const { return pick_.is_single ? nullptr : starts_.data(); }
 
  private:
@@ -45,7 +58,7 @@ class Scores {
   void reserve(std::int64_t count);
   /// Room for the values of a row.
   std::byte* add(std::int64_t row, std::int64_t count);
-  void fill_skipped(const Rows& rows, const SetMembers& members);
+  void fill_skipped(const Rows& rows, SetMembers& members);
   const void* put_in_order();
 
   const Plan& plan_;

@@ -41,8 +41,8 @@ def client(root):
         yield client
 
 
-def through(front_end, request, events, file, paths, engine, columns, options, depth, cpp_inputs):
-    models = paths if paths[0].suffix == ".json" else [inloop.Model(path, engine) for path in paths]
+def through(front_end, request, events, file, paths, engine, columns, options, depth, cpp_inputs, arrange=list):
+    models = paths if paths[0].suffix == ".json" else arrange([inloop.Model(path, engine) for path in paths])
     if front_end == "arrow":
         pytest.importorskip("pyarrow")
         events = ak.to_arrow_table(events, extensionarray=False)
@@ -60,7 +60,7 @@ def through(front_end, request, events, file, paths, engine, columns, options, d
     cluster = {"executor": request.getfixturevalue("client"), "npartitions": 1} if front_end == "Dask" else {}
     df = root.RDataFrame("Events", str(file), **cluster)
     if front_end == "C++":
-        return ends.by_cpp(root, df, paths, engine, cpp_inputs, options)
+        return ends.by_cpp(root, df, paths, engine, cpp_inputs, options, arrange)
     return ends.by_define(root, df, models, columns, options, front_end == "Dask" and depth == 2)
 
 
@@ -78,6 +78,8 @@ WAYS = [(end, "arguments") for end in FRONT_ENDS] + [(end, "saved") for end in F
         pytest.param(end, given, case, id=f"{end}, {given}: {case.name}", marks=marks(end, (i + k) % 12 == 2))
         for k, (end, given) in enumerate(WAYS)
         for i, case in enumerate(CASES)
+        # The command takes models that are arranged from a recipe's file alone.
+        if (end, given) != ("flags", "arguments") or case.arrange is list
     ],
 )
 def test_the_table(request, file, tmp_path, front_end, given, case):
@@ -90,11 +92,14 @@ def test_the_table(request, file, tmp_path, front_end, given, case):
     def scores():
         asked = (case.engine, case.columns, case.options)
         if given == "arguments":
-            return through(front_end, request, EVENTS, file, paths, *asked, depth, ends.cpp_inputs(case.columns))
+            return through(
+                front_end, request, EVENTS, file, paths, *asked, depth, ends.cpp_inputs(case.columns), case.arrange
+            )
         if given == "saved":
-            recipe = ends.saved(tmp_path / "recipe.json", [inloop.Model(p, case.engine) for p in paths], *asked[1:])
+            models = case.arrange([inloop.Model(path, case.engine) for path in paths])
+            recipe = ends.saved(tmp_path / "recipe.json", models, *asked[1:])
         else:
-            recipe = ends.written_by_hand(tmp_path / "recipe.json", paths, *asked)
+            recipe = ends.written_by_hand(tmp_path / "recipe.json", paths, *asked, case.arrange)
         return through(front_end, request, EVENTS, file, [recipe], case.engine, None, {}, depth, "{}")
 
     if not is_error:

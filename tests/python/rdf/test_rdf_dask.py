@@ -40,6 +40,12 @@ def histogram(df, column):
     return df.Histo1D(("h", "", 2000, -10, 10), column)
 
 
+def test_a_histogram_is_the_ordinary_one(root, client, model):
+    frames = (define(events(root, **cluster), "s", model, COLUMNS, index=1) for cluster in ({"executor": client}, {}))
+    on_workers, in_blocks = (inloop.rdf.histogram(df, ("h", "", 2000, -10, 10), "s") for df in frames)
+    assert counts(on_workers) == counts(in_blocks)
+
+
 def counts(result):
     bins = [result.GetBinContent(i) for i in range(2002)]
     assert sum(count > 0 for count in bins) > 10

@@ -7,7 +7,7 @@ import awkward as ak
 import numpy as np
 
 import small_models as small
-from inloop import Columns, Group, Mask
+from inloop import Columns, Combinations, Group, Mask, Objects, Scan
 
 NAN = math.nan
 
@@ -33,6 +33,11 @@ EVENTS = ak.Array(
         "id": typed([[1, 2, 3, 4, 5, 6], [7], [8, 9]], "f4"),
         "ownerIdx": typed([[0, 1, 2, 2, 0, 2], [], [0, 0]], "i4"),
         "good": typed([[1, 0, 1], [], [0]], "i4"),
+        "Jet_px": typed([[3, 0, -3], [], [1]], "f4"),
+        "Jet_py": typed([[4, 2, -4], [], [0]], "f4"),
+        "Jet_pz": typed([[0, 0, 0], [], [0]], "f4"),
+        "Jet_energy": typed([[13, 2, 5], [], [1]], "f4"),
+        "Mu_q": typed([[7, 8], [9], []], "i4"),
         "owner": typed([[0, -1, 2, 2, 0, 2], [-1], [0, 0]], "i4"),
     }
 )
@@ -79,6 +84,10 @@ GN2 = small.proto(
 SHARED_AXIS = small.proto(
     "(float[n, 1] x, float[n, 1] k) => (float[n, 1] y) { t = ReduceSum(x, axis)\n y = Mul(t, k) }", axis=[0]
 )
+TWO = echo("float[n, 2]")
+PAIRS = Combinations({"j k": "Jet"})
+ORDERED = Combinations({"j": "Jet", "k": "Jet"})
+MASSES = Scan(m=[1, 2, 4])
 BY_JET = Group("owner", count="n", sort_by="pt")
 
 
@@ -93,14 +102,16 @@ class Case:
     engine: str = "auto"
     in_loop: bool = False
     """Whether the error needs an event."""
+    arrange: object = list
+    """From the models to folds of ensembles, or to models with their own columns."""
 
     @property
     def protos(self):
         return self.model if isinstance(self.model, list) else [self.model]
 
 
-def case(name, model, columns, expected, engine="auto", in_loop=False, **options):
-    return Case(name, model, columns, expected, options, engine, in_loop)
+def case(name, model, columns, expected, engine="auto", in_loop=False, arrange=list, **options):
+    return Case(name, model, columns, expected, options, engine, in_loop, arrange)
 
 
 CASES = [
@@ -202,7 +213,114 @@ CASES = [
     case("an input that has a default", SCALED, {"x": ["a"], "scale": ["s"]}, [[7, 14, 21], [], [36]]),
     case("the same on ort, with a constant", SCALED, {"x": ["s"], "scale": [3]}, [21, 24, 27], "ort"),
     case("a default that is left", SCALED, ["s"], [14, 16, 18]),
+    # Combinations.
+    case("interchangeable objects", number(2), ["j", "k"], [[1, 2, 12], [], []], over=PAIRS),
+    case("no object twice", number(2), ["j", "k"], [[1, 2, 10, 12, 20, 21], [], []], "ort", over=ORDERED),
+    case(
+        "two collections",
+        number(3),
+        ["j.energy", "mu.q", "s"],
+        [[1377, 1387, 577, 587], [], []],
+        over=Combinations({"j": Objects("Jet", where="Jet_energy > 2"), "mu": "Mu"}),
+    ),
+    case(
+        "the first that pass",
+        ONE,
+        ["a[j]"],
+        [[2], [], [4]],
+        over=Combinations({"j": Objects("Jet", where="Jet_px < 2", first=1)}),
+    ),
+    case(
+        "a sum of four-vectors", number(2), ["mass(j, k)", "pt(j)"], [185, -1, -1], over=PAIRS, best="y", otherwise=-1
+    ),
+    case("the best one's object", ONE, ["j"], [1, -1, -1], over=ORDERED, best="-y", output="k", otherwise=-1),
+    case("a cut on combinations", ONE, ["k"], [[-1, 2, 2], [], []], over=PAIRS, where="k > 1", otherwise=-1),
+    case("the best object", ONE, ["a"], [6, NAN, 8], best="-abs(y - 2)", output="b"),
+    case("all the best object's classes", TWO, ["a", "b"], [[3, 7], [0, 0], [4, 8]], best="y[1]", otherwise=0),
+    case("NaN is never best", ONE, ["log(a - 2)"], [7, NAN, 8], best="y", output="b"),
+    # Scans, ensembles and folds with their own columns.
+    case("a scan", number(2), ["s", "m"], [[71, 72, 74], [81, 82, 84], [91, 92, 94]], over=MASSES),
+    case("a scan of objects", number(2), ["a", "m"], [[11, 12, 21, 22, 31, 32], [], [41, 42]], over=Scan(m=[1, 2])),
+    case("a scan beside a set", BESIDE, {"jet": ["m"], "x": ["a"]}, [[5, 4, 2], [-1, -2, -4], [3, 2, 0]], over=MASSES),
+    case("a cut on points", ONE, ["m"], [[1, 2, 0], [0, 0, 0], [0, 0, 0]], over=MASSES, where="m < n", otherwise=0),
+    case("the best point", ONE, ["abs(m - n)"], [2, 1, 1], over=MASSES, best="-y", output="m"),
+    case(
+        "the best combination at each point",
+        ONE,
+        ["abs(j + k - m)"],
+        [[1, 2], [-1, -1], [-1, -1]],
+        over=[PAIRS, Scan(m=[1, 3])],
+        best="-y",
+        output="k",
+        otherwise=-1,
+    ),
+    case("a mean", FOLDS, ["s"], [259, 296, 333], combine="mean"),
+    case("a median", FOLDS, ["a"], [[10, 20, 30], [], [40]], "ort", combine="median"),
+    case(
+        "folds of ensembles",
+        FOLDS,
+        ["s"],
+        [700, 44, 900],
+        fold="flag",
+        combine="median",
+        arrange=lambda m: [m[:2], m[2:]],
+    ),
+    case(
+        "folds with their own columns",
+        [number(1), number(2)],
+        None,
+        [73, 3, 91],
+        fold="flag",
+        arrange=lambda m: [(m[0], Columns(["s"], mean=2, std=2)), (m[1], ["s", "n"])],
+    ),
+    case("mean and std", TWO, Columns(["s", "n"], mean=[7, 1], std=[2, 4]), [[0, 0.5], [0.5, -0.25], [1, 0]]),
+    # Formulas of outputs.
+    case("a formula of classes", TWO, ["a", "b"], [[4, 4, 4], [], [4]], output="y[1] - y[0]"),
+    case("a formula of all classes", TWO, ["a", "b"], [[7, 35, 14, 42, 21, 49], [], [36, 72]], output="y * s"),
+    case("the best class", TWO, ["a", "6 - b"], [[0, 0, 0], [], [0]], output="argmax(y)"),
+    case("over the objects", ONE, ["b"], [18, 0, 8], output="sum(y)"),
+    case("over those that are scored", ONE, ["b"], [6, -1, 8], output="min(y)", where="a > 1", otherwise=-1),
+    case("the objects that pass", ONE, ["b"], [[2], [], []], output="a[y < 7]", where="a > 1", otherwise=-1),
+    case("reductions as features", number(3), ["sum(a > 1)", "any(a > 3)", "argmin(-pair)"], [201, 1, 111]),
+    # Chosen and sorted sets, and bins.
+    case(
+        "a chosen, sorted set",
+        MASKED,
+        {"x": Columns(["id", "pt"], where="pt > 3", sort_by="pt", pad_to=3, truncate_to=3), "m": Mask("x")},
+        [[2, 5, 3, 9, 7, 4, 1, 1, 1], [0] * 9, [9, 8, 0, 6, 5, 0, 1, 1, 0]],
+    ),
+    case(
+        "each object's chosen set",
+        TOTAL,
+        Columns(["c"], where="e < 9", sort_by="c", truncate_to=2),
+        [[2, 0, 9], [], [6]],
+    ),
+    case(
+        "a chosen group",
+        TOTAL,
+        Columns(["pt"], group=Group("owner", count="n"), where="id != 1"),
+        [[7, 0, 9], [], [11]],
+    ),
+    case("a model for each bin", FOLDS, ["s"], [7, 80, 900], fold="bin(s, 7, 7.5, 9, 10)"),
+    case("outside the bins", ONE, ["bin(pt, 2, 4, 7)"], [[0, -1, 1, 1, -1, -1], [0], [1, 1]]),
     # Mistakes.
+    case("a near field", ONE, ["j.energi"], 'no column "Jet_energi".*"Jet_energy"', over=PAIRS),
+    case(
+        "a collection beside combinations", number(2), ["j", "a"], 'combinations are not the members of "a"', over=PAIRS
+    ),
+    case("no four-vector", ONE, ["mass(j)"], 'four-vector of "Mu" needs', over=Combinations({"j": "Mu"})),
+    case("no collection", ONE, ["j"], 'no collection "Jets"', over=Combinations({"j": "Jets"})),
+    case("the mass of a column", ONE, ["mass(a)"], '"mass" takes the names of objects'),
+    case("parameters of unequal length", ONE, ["m"], '"m" has 2 and "k" has 1', over=Scan(m=[1, 2], k=[3])),
+    case("a parameter in a set", TOTAL, ["a * m"], "cannot depend on the parameters|are not the members", over=MASSES),
+    case("the best of one", ONE, ["s"], "best chooses among .* scores each event", best="y"),
+    case("the best of several classes", TWO, ["a", "b"], "one value for each object; take one class", best="y"),
+    case("an ensemble of integers", [EXACT, EXACT], ["n"], "only floating outputs can be combined", combine="mean"),
+    case("no output in a formula", ONE, ["s"], 'reads no output of the model; those are "y"', output="s + 1"),
+    case("a deviation of zero", ONE, Columns(["s"], std=0), "its std cannot be 0"),
+    case("choosing among scalars", ONE, Columns(["s"], where="flag"), "has no collection to choose from"),
+    case("edges that fall", ONE, ["bin(s, 2, 1)"], "edges of bins must rise"),
+    case("a fold outside the bins", FOLDS, ["s"], "is -1.*outside the bins", in_loop=True, fold="bin(s, 0, 8)"),
     case("an empty cut", ONE, ["s"], "where cannot be empty", where=""),
     case("a length out of range", SET, Columns(["a", "b"], pad_to=2**31), "pad_to cannot be 2147483648"),
     case("padded, then cut", SET, Columns(["a", "b"], pad_to=3, truncate_to=2), "pad_to is more than its truncate_to"),

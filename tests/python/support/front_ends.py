@@ -96,17 +96,37 @@ def _input_flags(name, spec):
     spec = spec if isinstance(spec, inloop.Columns) else inloop.Columns(spec)
     group = spec.group and f"{spec.group.index},{spec.group.count or ''},{spec.group.sort_by or ''}"
     given = {"columns": spec.names, "pad-to": spec.pad_to, "pad-value": spec.pad_value or None}
-    given |= {"truncate-to": spec.truncate_to, "group": group}
+    given |= {"truncate-to": spec.truncate_to, "group": group, "members": spec.where, "sort-by": spec.sort_by}
+    given |= {"mean": spec.mean, "std": spec.std}
     lists = {flag: value if isinstance(value, tuple) else [value] for flag, value in given.items() if value is not None}
     flags = {flag: of + ",".join(map(str, values)) for flag, values in lists.items()}
     return flags | ({} if spec.features == "auto" else {"features": spec.features})
+
+
+def _parts(over):
+    return over if isinstance(over, list) else [over]
+
+
+def _objects(given):
+    return given if isinstance(given, inloop.Objects) else inloop.Objects(given)
+
+
+def _over_flags(part):
+    if isinstance(part, inloop.Scan):
+        return [("scan", f"{name}={','.join(map(str, values))}") for name, values in part.parameters.items()]
+    each = {names: _objects(given) for names, given in part.names.items()}
+    return [
+        ("objects", f"{names}={x.collection},{x.where or ''}" + (f",{x.first}" if x.first else ""))
+        for names, x in each.items()
+    ]
 
 
 def by_flags(root, file, paths, engine, columns, options, output):
     flags = [("model", path) for path in paths[1:]] + [("engine", engine), ("tree", "Events")]
     for name, spec in (columns if isinstance(columns, dict) else {"": columns} if columns else {}).items():
         flags += _input_flags(name, spec).items()
-    flags += [(key, value) for key, value in options.items() if key not in ("output", "index")]
+    flags += [(key, value) for key, value in options.items() if key not in ("output", "index", "over")]
+    flags += [flag for part in _parts(options.get("over", [])) for flag in _over_flags(part)]
     flags += [("score", f"score={options.get('output', '')}" + (f"[{options['index']}]" if "index" in options else ""))]
     command = ["inloop", "apply", paths[0], file, "-o", output, "-j1", *(f"--{flag}={value}" for flag, value in flags)]
     done = subprocess.run(command, capture_output=True, text=True)
@@ -116,16 +136,23 @@ def by_flags(root, file, paths, engine, columns, options, output):
     return _written(root, output)
 
 
-def written_by_hand(path, paths, engine, columns, options):
+def written_by_hand(path, paths, engine, columns, options, arrange):
     """As the manual says to write a recipe, and not as inloop saves one."""
 
     def plain(value):
         if isinstance(value, inloop.Mask):
             return {"mask_of": value.of, "invert": value.invert}
+        if isinstance(value, inloop.Combinations | inloop.Scan):
+            return {"scan": value.parameters} if isinstance(value, inloop.Scan) else {"combinations": value.names}
         return {key: item for key, item in vars(value).items() if item is not None and key != "_more"}
 
-    models = [{"path": model.name, "options": {"engine": engine}} for model in paths]
-    document = {"version": 1, "models": models, "columns": {"x": columns} if hasattr(columns, "names") else columns}
+    def by_input(given):
+        return {"x": given} if hasattr(given, "names") else given
+
+    models = arrange([{"path": model.name, "options": {"engine": engine}} for model in paths])
+    document = {"version": 1, "models": models, "columns": by_input(columns)}
+    if isinstance(models[0], tuple):
+        document |= {"models": [model for model, _ in models], "model_columns": [by_input(own) for _, own in models]}
     path.write_text(json.dumps(document | options, default=plain).replace("NaN", '"nan"'))
     return path
 
@@ -143,6 +170,13 @@ def _cpp(value):
     if isinstance(value, inloop.Group):
         sort = f".sort_by({_cpp(value.sort_by)})" if value.sort_by else ""
         return f"Group({_cpp(value.index)}, {_cpp(value.count)}){sort}"
+    if isinstance(value, inloop.Objects):
+        where, first = f".where({_cpp(value.where)})" * bool(value.where), f".first({value.first})" * bool(value.first)
+        return f"Objects({_cpp(value.collection)}){where}{first}"
+    if isinstance(value, inloop.Combinations):
+        return "Combinations" + _cpp(list(value.names.items()))
+    if isinstance(value, inloop.Scan):
+        return "Scan" + ".with".join(f"({_cpp(name)}, {_cpp(values)})" for name, values in value.parameters.items())
     if isinstance(value, list | tuple):
         return "{" + ", ".join(map(_cpp, value)) + "}"
     return "NAN" if isinstance(value, float) and math.isnan(value) else json.dumps(value)
@@ -158,10 +192,24 @@ def _cpp_input(name, spec):
         + (f".pad_to({spec.pad_to}, {_cpp(spec.pad_value)})" if spec.pad_to else "")
         + (f".truncate_to({spec.truncate_to})" if spec.truncate_to else "")
         + (f".group({_cpp(spec.group)})" if spec.group else "")
+        + "".join(f".{key}({_cpp(given)})" for key in ("where", "sort_by") if (given := getattr(spec, key)))
+        + "".join(
+            f".{key}({_cpp(np.atleast_1d(given).tolist())})"
+            for key in ("mean", "std")
+            if (given := getattr(spec, key)) is not None
+        )
     )
 
 
+def _cpp_models(given):
+    if isinstance(given, tuple):
+        return f"Models({given[0]}).with({cpp_inputs(given[1])})"
+    return given if isinstance(given, str) else "{" + ", ".join(map(_cpp_models, given)) + "}"
+
+
 def cpp_inputs(columns):
+    if columns is None:
+        return "{}"
     if isinstance(columns, inloop.Columns):
         columns = {"x": columns}
     if not isinstance(columns, dict):
@@ -175,20 +223,23 @@ def cpp_weaver(path, variables, groups):
     )
 
 
-def by_cpp(root, df, paths, engine, inputs, options, serial=iter(range(10**6))):  # noqa: B008
+def by_cpp(root, df, paths, engine, inputs, options, arrange=list, serial=iter(range(10**6))):  # noqa: B008
     """Writes the call in C++, for ROOT's interpreter. `inputs` is C++ too."""
     name = f"front_end_{next(serial)}"
     output = f'Output("score", {_cpp(options.get("output", ""))})'
     output += f".index({options['index']})" if "index" in options else ""
     scoring = f"Scoring(Per::{options.get('per', 'automatic')})"
-    scoring += "".join(f".{key}({_cpp(options[key])})" for key in ("fold", "where", "otherwise") if key in options)
+    scoring += "".join(
+        f".{key}({_cpp(options[key])})" for key in ("fold", "where", "otherwise", "best", "combine") if key in options
+    )
+    scoring += "".join(f".over({_cpp(part)})" for part in _parts(options.get("over", [])))
     engine = "ort" if engine == "ort" else "automatic"
-    models = ", ".join(f"inloop::Model({_cpp(str(path))}, {{inloop::Engine::{engine}}})" for path in paths)
-    models = _cpp(str(paths[0])) if paths[0].suffix == ".json" else models
+    models = arrange([f"inloop::Model({_cpp(str(path))}, {{inloop::Engine::{engine}}})" for path in paths])
+    models = _cpp(str(paths[0])) if paths[0].suffix == ".json" else _cpp_models(models)
     assert root.gInterpreter.Declare(f"""#include <inloop/rdf.hpp>
         std::string {name}(ROOT::RDF::RNode& df) try {{
           using namespace inloop::rdf;
-          df = define(df, {output}, {{{models}}}, {inputs}, {scoring});
+          df = define(df, {output}, {models}, {inputs}, {scoring});
           return "";
         }} catch (const inloop::Error& error) {{ return error.what(); }}
         std::string {name}_loop(ROOT::RDF::RNode& df) try {{
