@@ -94,8 +94,48 @@ void rank_rows(std::span<const Ranking> rankings, const float* rows, std::ptrdif
   }
 }
 
+#if HWY_TARGET <= HWY_AVX3
+constexpr bool takes_whole_weights = true;
+
+/// One instruction, which the compiler does not find by itself.
+HWY_INLINE hn::Mask<Bytes> and_equal(hn::Mask<Bytes> mask, hn::Vec<Bytes> a, hn::Vec<Bytes> b) {
+  return {_mm512_mask_cmpeq_epi8_mask(mask.raw, a.raw, b.raw)};
+}
+
+/// Adds each row's weight to its sum. A permute picks from 32 weights, and reads only the low bits of an index.
+HWY_INLINE void add_weights(hn::Vec<Bytes> leaf, const LeafWeights* tables, std::size_t count, float* sums) {
+  const hn::ScalableTag<float> d;
+  INLOOP_UNROLL
+  for (std::size_t part = 0; part < sizeof(float); ++part, sums += word_lanes) {
+    const auto index = hn::ShiftRightSame(hn::BitCast(Words(), leaf), static_cast<int>(8 * part));
+    const auto from = [&](std::size_t first) HWY_ATTR {
+      const auto high = hn::Load(d, tables[std::min(first + 1, count - 1)].whole);
+      return hn::TwoTablesLookupLanes(d, hn::Load(d, tables[first].whole), high, hn::Indices512<float>{index.raw});
+    };
+    auto weights = from(0);
+#pragma GCC unroll 1
+    for (std::size_t first = 2; first < count; first += 2) {
+      const auto last_before = hn::Set(Words(), static_cast<std::int32_t>(first * LeafWeights::leaves - 1));
+      const auto is_later = hn::Gt(hn::And(index, hn::Set(Words(), 0xff)), last_before);
+      weights = hn::IfThenElse(hn::RebindMask(d, is_later), from(first), weights);
+    }
+    hn::Store(hn::Add(hn::Load(d, sums), weights), d, sums);
+  }
+}
+
+constexpr std::size_t sum_position(std::size_t row) {
+  const std::size_t lane = row % byte_lanes;
+  return row - lane + lane % 4 * word_lanes + lane / 4;
+}
+#else
+constexpr bool takes_whole_weights = false;
+
+HWY_INLINE hn::Mask<Bytes> and_equal(hn::Mask<Bytes> mask, hn::Vec<Bytes> a, hn::Vec<Bytes> b) {
+  return hn::And(mask, hn::Eq(a, b));
+}
+
 /// Adds each row's weight to its sum. Interleaving works within 16 lanes, so the sums are in the order of sum_position.
-HWY_INLINE void add_weights(hn::Vec<Bytes> leaf, const LeafBytes* tables, std::size_t count, float* sums) {
+HWY_INLINE void add_weights(hn::Vec<Bytes> leaf, const LeafWeights* tables, std::size_t count, float* sums) {
   const Bytes d;
   const auto table = [&](std::size_t number, std::size_t byte) HWY_ATTR {
     return hn::LoadDup128(d, reinterpret_cast<const std::int8_t*>(tables[number].bytes[byte]));
@@ -107,8 +147,8 @@ HWY_INLINE void add_weights(hn::Vec<Bytes> leaf, const LeafBytes* tables, std::s
   } else {
     INLOOP_UNROLL
     for (auto& byte : bytes) byte = hn::Zero(d);
-    for (std::size_t number = 0; number < count; ++number, leaf = hn::Sub(leaf, hn::Set(d, LeafBytes::leaves))) {
-      const auto within = hn::Or(leaf, hn::VecFromMask(d, hn::Gt(leaf, hn::Set(d, LeafBytes::leaves - 1))));
+    for (std::size_t number = 0; number < count; ++number, leaf = hn::Sub(leaf, hn::Set(d, LeafWeights::leaves))) {
+      const auto within = hn::Or(leaf, hn::VecFromMask(d, hn::Gt(leaf, hn::Set(d, LeafWeights::leaves - 1))));
       INLOOP_UNROLL
       for (std::size_t i = 0; i < sizeof(float); ++i) {
         bytes[i] = hn::Or(bytes[i], hn::TableLookupBytesOr0(table(number, i), within));
@@ -134,6 +174,7 @@ constexpr std::size_t sum_position(std::size_t row) {
   const std::size_t lane = row % byte_lanes;
   return row - lane + lane % 16 / 4 * word_lanes + lane / 16 * 4 + lane % 4;
 }
+#endif
 
 /// Each lane holds the leftmost leaf that its row may still reach. In preorder, a test is on the row's path exactly if
 /// that is the test's own first leaf; if the row then goes right, it moves on to the first leaf of that side.
@@ -143,7 +184,7 @@ void sum_vectors(const RowTrees& trees, const std::int8_t* ranks, float* sums) {
   const auto spread = [&](std::uint32_t four)
                           HWY_ATTR { return hn::BitCast(d, hn::Set(hn::ScalableTag<std::uint32_t>(), four)); };
   const RowTest* test = trees.tests;
-  const LeafBytes* weights = trees.weights;
+  const LeafWeights* weights = trees.weights;
   for (const std::size_t size : trees.sizes) {
     hn::Vec<Bytes> leaves[Vectors];
     INLOOP_UNROLL
@@ -155,11 +196,11 @@ void sum_vectors(const RowTrees& trees, const std::int8_t* ranks, float* sums) {
       const auto right_leaf = spread(test->right_leaf);
       INLOOP_UNROLL
       for (std::size_t i = 0; i < Vectors; ++i) {
-        const auto moves = hn::And(hn::Gt(hn::Load(d, scale + i * byte_lanes), rank), hn::Eq(leaves[i], first_leaf));
+        const auto moves = and_equal(hn::Lt(rank, hn::Load(d, scale + i * byte_lanes)), leaves[i], first_leaf);
         leaves[i] = hn::IfThenElse(moves, right_leaf, leaves[i]);
       }
     }
-    const std::size_t tables = size / LeafBytes::leaves + 1;
+    const std::size_t tables = size / LeafWeights::leaves + 1;
     for (std::size_t target = 0; target < trees.width; ++target, weights += tables) {
       INLOOP_UNROLL
       for (std::size_t i = 0; i < Vectors; ++i) {
@@ -191,7 +232,7 @@ void sum_rows(const RowTrees& trees, const std::int8_t* ranks, std::size_t count
   }
 }
 
-RowKernels make_row_kernels() { return {rank_rows, sum_rows, byte_lanes}; }
+RowKernels make_row_kernels() { return {rank_rows, sum_rows, byte_lanes, takes_whole_weights}; }
 
 }  // namespace
 }  // namespace inloop::native::HWY_NAMESPACE

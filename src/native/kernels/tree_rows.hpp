@@ -40,11 +40,12 @@ struct RowTest {
   std::uint32_t right_leaf;
 };
 
-/// The weights of 16 leaves, byte by byte, for a shuffle to pick from.
-struct alignas(64) LeafBytes {
+/// The weights of 16 leaves: as floats, or byte by byte for a shuffle to pick from.
+union alignas(64) LeafWeights {
   static constexpr std::size_t leaves = 16;
 
   std::uint8_t bytes[sizeof(float)][leaves];
+  float whole[leaves];
 };
 
 /// Trees of up to 256 leaves that add to the same `width` targets.
@@ -54,7 +55,7 @@ struct RowTrees {
   /// In preorder.
   const RowTest* tests;
   /// For each tree and each target, as many as hold its leaves.
-  const LeafBytes* weights;
+  const LeafWeights* weights;
   std::size_t width;
 };
 
@@ -67,6 +68,7 @@ struct RowKernels {
               std::ptrdiff_t step);
   /// The rows in a vector.
   std::size_t lanes;
+  bool takes_whole_weights;
 };
 
 RowKernels row_kernels(InstructionSet set);

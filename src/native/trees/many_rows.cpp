@@ -153,11 +153,15 @@ class ManyRows::Builder {
 
   void add_weights(std::size_t target) {
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
-      if (i % LeafBytes::leaves == 0) result_.weights_.emplace_back();
+      if (i % LeafWeights::leaves == 0) result_.weights_.emplace_back();
       const float weight = leaves_[i] == elsewhere ? 0 : sums_.weights[leaves_[i] * sums_.width + target];
+      if (result_.kernels_.takes_whole_weights) {
+        result_.weights_.back().whole[i % LeafWeights::leaves] = weight;
+        continue;
+      }
       const auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(float)>>(weight);
       for (std::size_t byte = 0; byte < bytes.size(); ++byte) {
-        result_.weights_.back().bytes[byte][i % LeafBytes::leaves] = bytes[byte];
+        result_.weights_.back().bytes[byte][i % LeafWeights::leaves] = bytes[byte];
       }
     }
   }

@@ -49,7 +49,7 @@ class ManyRows {
   std::vector<Ranking> rankings_;
   std::vector<std::uint8_t> sizes_;
   std::vector<RowTest> tests_;
-  std::vector<LeafBytes> weights_;
+  std::vector<LeafWeights> weights_;
   /// One for each series of trees; they point into the lists above.
   std::vector<RowTrees> series_;
 };
