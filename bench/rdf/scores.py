@@ -1,8 +1,7 @@
 """What the columns cost beside the model: folds in score, variations in define, and a tagger's sets in both."""
 
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +14,10 @@ from suite.case import Json
 from suite.generated import perceptron
 from suite.jets import FILE, MODEL, events_and_columns, inputs_of_each_jet
 from suite.targets import figure
+from suite.timing import best_seconds
 
 COPIES = 10
 """Of the file's 64 jets."""
-
-
-def best_seconds(rounds: int = 7, **contenders: Callable[[], object]) -> dict[str, float]:
-    """CPU time, with the contenders taking turns."""
-    best = dict.fromkeys(contenders, np.inf)
-    for _ in range(rounds):
-        for name, run in contenders.items():
-            start = time.thread_time()
-            run()
-            best[name] = min(best[name], time.thread_time() - start)
-    return best
 
 
 def time_folds(folder: Path) -> Json:

@@ -32,6 +32,10 @@ class Extras:
             "python": "python_call.py",
             "apply": "apply_bench.py",
             "scaling": "scaling_bench.py",
+            "histogram": "histogram_bench.py",
+            "steps": "steps_bench.py",
+            "networks": "networks_bench.py",
+            "sweep": "sweep_bench.py",
         }
         return {measure.__name__: measure for measure in own} | {k: self._script(v) for k, v in scripts.items()}
 

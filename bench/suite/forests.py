@@ -61,6 +61,13 @@ def _with_free_batch(model: Path) -> bytes:
     return bytes(proto.SerializeToString())
 
 
+def converted(harness: Harness, path: Path) -> Case:
+    model = path.with_suffix(".onnx")
+    command = [harness.build / "bin" / "inloop", "convert", path, "--rounds", "all", "--force", "-o", model]
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    return forest_case(path.stem, model)
+
+
 @dataclass(frozen=True)
 class Forests:
     harness: Harness
@@ -72,7 +79,7 @@ class Forests:
         loads: dict[str, float] = {}
         peers = self.peers()
         subjects: list[tuple[Case, Path | None]] = [(case, None) for case in self.cases if case.family == "trees"]
-        for case, source in subjects + [(self._converted(path), path) for path in self._files()]:
+        for case, source in subjects + [(converted(self.harness, path), path) for path in self._files()]:
             times, load = self._time_table(case, source)
             compiled = peers if case.model.stat().st_size <= MOST_BYTES_TO_COMPILE else None
             row = Comparison(self.harness, 0.5, ESSENTIAL, compiled).run(case)
@@ -112,12 +119,6 @@ class Forests:
         real = [path.with_suffix("") for path in sorted(SHARED.parent.glob("formats/*.npz"))]
         forests = [path for path in real if "trees" in inloop.Model(path, rounds="all").metadata["inloop.summary"]]
         return [unpacked(path, folder) for path in forests] or trained(folder, 100)
-
-    def _converted(self, path: Path) -> Case:
-        model = path.with_suffix(".onnx")
-        command = [self.harness.build / "bin" / "inloop", "convert", path, "--rounds", "all", "--force", "-o", model]
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
-        return forest_case(path.stem, model)
 
     def _time_table(self, case: Case, source: Path | None) -> tuple[dict[str, float], float | None]:
         """Seconds per row, and inloop's load time over the library's."""
