@@ -14,10 +14,13 @@ nav:
       - models.md
       - networks.md
       - columns.md
+      - sets.md
+      - steps.md
       - recipes.md
       - python.md
       - moving-from-narf.md
   - Reference:
+      - formulas.md
       - cpp.md
       - cli.md
       - operators.md

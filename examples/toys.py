@@ -7,7 +7,7 @@ import onnx
 
 
 def events(count: int = 1000) -> Any:
-    """An RDataFrame. Each event has up to six jets, and 40 candidates, each of which belongs to a jet or to none."""
+    """An RDataFrame. Each event has a muon, up to six jets, and 40 candidates, each in a jet or in none."""
     import ROOT
 
     def candidates(kind: str, value: str) -> str:
@@ -20,6 +20,11 @@ def events(count: int = 1000) -> Any:
         .Define("Jet_pt", "ROOT::RVecF v(gRandom->Integer(7)); for (auto& x : v) x = 25 + gRandom->Exp(50); return v;")
         .Define("Jet_eta", "ROOT::RVecF v(Jet_pt.size()); for (auto& x : v) x = gRandom->Gaus(0, 1.5); return v;")
         .Define("Jet_mass", "Jet_pt * 0.1f")
+        .Define("Jet_phi", "ROOT::RVecF v(Jet_pt.size()); for (auto& x : v) x = gRandom->Uniform(-3, 3); return v;")
+        .Define("Jet_btag", "ROOT::RVecF v(Jet_pt.size()); for (auto& x : v) x = gRandom->Uniform(); return v;")
+        .Define("Muon_eta", "ROOT::RVecF(1, gRandom->Gaus(0, 1))")
+        .Define("Muon_phi", "ROOT::RVecF(1, gRandom->Uniform(-3, 3))")
+        .Define("Muon_pt", "ROOT::RVecF(1, 25 + gRandom->Exp(20))")
         .Define("Cand_pt", candidates("float", "1 + gRandom->Exp(5)"))
         .Define("Cand_eta", candidates("float", "gRandom->Gaus(0, 1.5)"))
         .Define("Cand_jetIdx", candidates("int", "int(gRandom->Integer(Jet_pt.size() + 1)) - 1"))

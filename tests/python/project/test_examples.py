@@ -1,5 +1,6 @@
 """The scripts in examples/, run as a user would."""
 
+import itertools
 import re
 import runpy
 import subprocess
@@ -74,10 +75,56 @@ def test_tagger():
     assert 0.3 < number_after("mean score", output) < 0.7
 
 
-def test_mass_scan():
-    means = [line.split(": ")[1].split() for line in run("mass_scan.py").splitlines()]
-    assert len(means) == 4
-    assert len({mean for line in means for mean in line}) == 12
+def events_of(script, monkeypatch, *columns):
+    """The script's names, and those columns of each event of its frame."""
+    monkeypatch.syspath_prepend(EXAMPLES)
+    names = runpy.run_path(EXAMPLES / script)
+    arrays = names["df"].AsNumpy(columns)
+    return names, [[np.array(value) for value in event] for event in zip(*map(arrays.get, columns), strict=True)]
+
+
+def plain_tagger(model):
+    session = onnxruntime.InferenceSession(model)
+    return lambda row: session.run(None, {"jet": np.float32([row])})[0][0]
+
+
+def test_top_reconstruction(monkeypatch):
+    vector = pytest.importorskip("vector")
+    columns = [f"Jet_{field}" for field in ("pt", "eta", "phi", "mass", "btag")] + ["Muon_eta", "Muon_phi"]
+    names, events = events_of("top_reconstruction.py", monkeypatch, *columns, "top_score", "top_mass", "top_b")
+    tagger, found = plain_tagger(names["toys"].jet_tagger()), 0
+    for pt, eta, phi, mass, btag, mu_eta, mu_phi, *got in events[:150]:
+        jets = [vector.obj(pt=a, eta=b, phi=c, mass=d) for a, b, c, d in np.float64([pt, eta, phi, mass]).T]
+        mu, best = vector.obj(pt=1, eta=float(mu_eta[0]), phi=float(mu_phi[0])), [-1, -1, -1]
+        for w1, w2, b in itertools.permutations(np.flatnonzero(pt > 30)[:5], 3):
+            w = jets[w1] + jets[w2]
+            top = w + jets[b]
+            score = tagger([w.mass / 80, top.mass / 173, mu.deltaR(jets[b]), btag[b]])[0]
+            best = [score, top.mass, b] if w1 < w2 and score > best[0] else best
+        np.testing.assert_allclose(got, best, rtol=1e-5)
+        found += best[2] >= 0
+    assert 50 < found < 120
+
+
+def test_mass_scan(monkeypatch, capsys):
+    names, events = events_of("mass_scan.py", monkeypatch, "event", "Jet_pt", "MET_pt", "p_300", "p_500", "p_800")
+    folds = [(plain_tagger(model), mean, std) for model, mean, std in names["TRAINED"]]
+    for event, pt, met, *got in events:
+        tagger, mean, std = folds[int(event) % 2]
+        rows = [[pt.sum(), pt.max() if len(pt) else np.nan, met, mass] for mass in (300, 500, 800)]
+        np.testing.assert_allclose(got, [tagger((np.array(row) - mean) / std)[0] for row in rows], rtol=1e-5)
+    assert len({mean for line in capsys.readouterr().out.splitlines() for mean in line.split()[1:]}) == 9
+
+
+def test_ensemble(monkeypatch, capsys):
+    columns = [f"Jet_{field}" for field in ("pt", "eta", "mass", "btag", "BvsL", "class")]
+    names, events = events_of("ensemble.py", monkeypatch, *columns)
+    pt, eta, mass, btag, discriminant, classes = map(np.concatenate, zip(*events, strict=True))
+    taggers = [plain_tagger(names["toys"].jet_tagger(seed)) for seed in (1, 2, 3)]
+    flavour = np.median([list(map(tagger, np.stack([np.log(pt), eta, mass, btag], 1))) for tagger in taggers], axis=0)
+    np.testing.assert_allclose(discriminant, flavour[:, 2] / (flavour[:, 2] + flavour[:, 0]), rtol=1e-5)
+    np.testing.assert_array_equal(classes, flavour.argmax(1))
+    assert number_after("mean discriminant", capsys.readouterr().out) == pytest.approx(discriminant.mean(), abs=1e-3)
 
 
 @pytest.mark.deep
