@@ -5,6 +5,8 @@
 
 #include <array>
 #include <cerrno>
+#include <filesystem>
+#include <optional>
 #include <random>
 #include <span>
 
@@ -79,6 +81,31 @@ TEST(NativeMemory, AWarmCallAllocatesNothing) {
     y[0] = context.output<float>("y")(0, 1);
   }
   EXPECT_EQ(allocations, before);
+}
+
+TEST(NativeMemory, NoRealNetworkAllocates) {
+  const std::filesystem::path any_model = shared_model("cms_deepjet");
+  if (any_model.empty()) GTEST_SKIP() << "the real models are absent";
+  int networks = 0;
+  for (const auto& file : std::filesystem::directory_iterator(any_model.parent_path().replace_filename("networks"))) {
+    std::optional<Model> model;
+    try {
+      model.emplace(file.path().string(), Options{.engine = Engine::native});
+    } catch (const Error&) {
+      continue;  // It is no model, or needs options.
+    }
+    const Event event = model->generate({.events = 1})[0];
+    Context context = model->context();
+    long before = 0;
+    for (int call = 0; call < 3; ++call) {
+      before = allocations;
+      event.set_on(context);
+      context.run();
+    }
+    EXPECT_EQ(allocations, before) << file.path();
+    ++networks;
+  }
+  EXPECT_GT(networks, 30);
 }
 
 TEST(NativeMemory, AnEventsRowsAllocateNothing) {
