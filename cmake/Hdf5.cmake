@@ -1,10 +1,10 @@
 # HDF5, as the target inloop_hdf5, if it is found or may be fetched. Only the module for Keras's files links it.
-if(NOT FETCHCONTENT_TRY_FIND_PACKAGE_MODE STREQUAL "NEVER")
+if(NOT FETCHCONTENT_TRY_FIND_PACKAGE_MODE STREQUAL "NEVER" AND NOT FETCHCONTENT_SOURCE_DIR_INLOOP_HDF5)
   find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial)
   find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5)
 endif()
 if(NOT HDF5_INCLUDE_DIR OR NOT HDF5_LIBRARY)
-  if(NOT INLOOP_FETCH)
+  if(NOT INLOOP_FETCH AND NOT FETCHCONTENT_SOURCE_DIR_INLOOP_HDF5)
     message(WARNING "HDF5 was not found, so this inloop will refuse Keras's files")
     return()
   endif()

@@ -110,6 +110,9 @@ void check_options_suit(Format format, const Options& options) {
   if (!options.weights.empty() && format != Format::keras) {
     fail("the option weights is for Keras's files, and this is not one");
   }
+  for (const std::string& name : options.outputs) {
+    if (std::ranges::count(options.outputs, name) > 1) fail("the option outputs has ", quote(name), " twice");
+  }
   if (!options.categories.empty() && format != Format::lightgbm) {
     fail("the option categories is for LightGBM's own files, and this is not one");
   }

@@ -25,11 +25,6 @@ Parts parts_of(std::string_view message, std::uint32_t number) {
   return parts;
 }
 
-std::string_view name_in(std::string_view message, std::uint32_t number = value_name) {
-  const Parts names = parts_of(message, number);
-  return names.empty() ? std::string_view() : names.back();
-}
-
 /// With all that its subgraphs name, which may be values of the graph around them.
 void note_inputs(std::string_view node, Parts& names, int depth = 0) {
   if (depth > max_nesting) fail("graphs are nested more than ", max_nesting, " deep");
@@ -37,7 +32,7 @@ void note_inputs(std::string_view node, Parts& names, int depth = 0) {
   for (const std::string_view attribute : parts_of(node, node_attribute)) {
     for (const std::string_view body : parts_of(attribute, attribute_graph)) {
       for (const std::string_view inner : parts_of(body, graph_node)) note_inputs(inner, names, depth + 1);
-      for (const std::string_view output : parts_of(body, graph_output)) names.push_back(name_in(output));
+      for (const std::string_view output : parts_of(body, graph_output)) names.push_back(part_of(output, value_name));
     }
   }
 }
@@ -61,14 +56,13 @@ std::set<std::string_view> needed_for(std::string_view graph, Parts pending) {
 std::string graph_with(std::string_view graph, const std::vector<std::string>& names) {
   std::map<std::string_view, std::string_view> declared;
   std::vector<std::string> offered;
-  for (const std::string_view value : parts_of(graph, graph_value)) declared[name_in(value)] = value;
+  for (const std::string_view value : parts_of(graph, graph_value)) declared[part_of(value, value_name)] = value;
   for (const std::string_view value : parts_of(graph, graph_output)) {
-    declared[name_in(value)] = value;
-    offered.emplace_back(name_in(value));
+    declared[part_of(value, value_name)] = value;
+    offered.emplace_back(part_of(value, value_name));
   }
   std::string result;
   for (const std::string& name : names) {
-    if (std::ranges::count(names, name) > 1) fail("the option outputs has ", quote(name), " twice");
     if (!declared.contains(name)) {
       fail("there is no output ", quote(name), near_name(name, offered), "; the outputs are ", listed(offered),
            ". A value within the graph serves if the file declares its type, as it does after onnx.shape_inference");
@@ -79,8 +73,8 @@ std::string graph_with(std::string_view graph, const std::vector<std::string>& n
   const auto is_needed = [&](std::string_view name) { return needed.contains(name); };
   for (const Field& field : Fields(graph)) {
     const bool stays = field.number == graph_node ? std::ranges::any_of(parts_of(field.bytes(), node_output), is_needed)
-                       : field.number == graph_initializer ? is_needed(name_in(field.bytes(), tensor_name))
-                       : field.number == graph_input       ? is_needed(name_in(field.bytes()))
+                       : field.number == graph_initializer ? is_needed(part_of(field.bytes(), tensor_name))
+                       : field.number == graph_input       ? is_needed(part_of(field.bytes(), value_name))
                                                            : field.number != graph_output;
     if (stays) result += field.whole;
   }

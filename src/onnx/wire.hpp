@@ -125,4 +125,13 @@ class Fields {
   Field field_;
 };
 
+/// The bytes of a message's last field of that number, or none.
+inline std::string_view part_of(std::string_view message, std::uint32_t number) {
+  std::string_view found;
+  for (const Field& field : Fields(message)) {
+    if (field.number == number) found = field.bytes();
+  }
+  return found;
+}
+
 }  // namespace inloop::onnx

@@ -11,6 +11,10 @@ add_executable(inloop_fuzz_formula formula_target.cpp)
 
 add_executable(inloop_fuzz_recipe recipe_target.cpp)
 
+add_executable(inloop_fuzz_checkpoint checkpoint_target.cpp)
+target_compile_definitions(inloop_fuzz_checkpoint PRIVATE
+  SAVED_MODEL="${PROJECT_SOURCE_DIR}/tests/python/formats/networks/function_variables")
+
 file(GLOB numpy_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cli/numpy/*.cpp")
 add_executable(inloop_fuzz_numpy numpy_target.cpp ${numpy_sources} "${PROJECT_SOURCE_DIR}/src/archives/zip.cpp")
 target_include_directories(inloop_fuzz_numpy PRIVATE "${PROJECT_SOURCE_DIR}/cli")
@@ -20,7 +24,7 @@ set(seeds "${CMAKE_CURRENT_BINARY_DIR}/seeds")
 add_test(NAME fuzz_seeds COMMAND Python::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/seeds.py" "${seeds}")
 set_tests_properties(fuzz_seeds PROPERTIES FIXTURES_SETUP fuzz_seeds)
 
-foreach(kind IN ITEMS onnx formats formula recipe numpy)
+foreach(kind IN ITEMS onnx formats checkpoint formula recipe numpy)
   target_include_directories(inloop_fuzz_${kind} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(inloop_fuzz_${kind} PRIVATE inloop::inloop)
   target_compile_options(inloop_fuzz_${kind} PRIVATE -O1)

@@ -1,5 +1,5 @@
-// From any text to a formula, and on to scores: as a row, a set, a group's index, a cut, a fold, and a
-// variable of TMVA's.
+// From any text to a formula, and on to scores: as a row, a set, a group's index, a cut, a fold, a
+// combination's feature, a result, and a variable of TMVA's.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -51,6 +51,10 @@ const std::map<std::string, std::pair<ColumnType, ColumnView>> columns = {
     {"n", {{ElementType::int32}, {counts.data()}}},
     {"flag", {{ElementType::boolean}, {flags.data()}}},
     {"v", {{ElementType::float32, 1}, {values.data(), {objects.data()}}}},
+    {"o_pt", {{ElementType::float32, 1}, {values.data(), {objects.data()}}}},
+    {"o_eta", {{ElementType::float64, 1}, {reals.data(), {objects.data()}}}},
+    {"o_phi", {{ElementType::int32, 1}, {counts.data(), {objects.data()}}}},
+    {"o_mass", {{ElementType::float32, 1}, {values.data(), {objects.data()}}}},
     {"i", {{ElementType::int8, 1}, {indices.data(), {links.data()}}}},
     {"c", {{ElementType::uint8, 2}, {nested.data(), {objects.data(), constituents.data()}}}},
 };
@@ -62,9 +66,10 @@ struct Events final : Schema {
   }
 };
 
-bool scores(const Models& models, const Inputs& inputs = {}, const Scoring& scoring = {}) {
+bool scores(const Models& models, const Inputs& inputs = {}, const Scoring& scoring = {},
+            const std::string& output = {}) {
   try {
-    const Scorer scorer(inloop::Recipe(models, inputs, scoring).spec(), Events());
+    const Scorer scorer(inloop::Recipe(models, inputs, scoring, inloop::rdf::Output("r", output)).spec(), Events());
     std::vector<ColumnView> views;
     for (const Column& column : scorer.columns()) views.push_back(columns.at(column.name).second);
     Workspace(scorer).score(views.data(), counts.size());
@@ -92,6 +97,8 @@ bool scores_as_variable(const std::string& expression) {
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const inloop::Model row = identity(field(1, field(2, "b")) + field(1, "\x08\x01"));
   static const inloop::Model set = identity(field(1, field(2, "b")) + field(1, field(2, "n")));
+  static const Scoring pairs = Scoring().over(inloop::rdf::Combinations{{"p q", "o"}});
+  static const inloop::rdf::Scan scan("s", {1, 2.5});
   const std::string text(reinterpret_cast<const char*>(data), size);
   const std::array ran = {
       scores(row, {text}),
@@ -100,6 +107,10 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
       scores(row, {"c"}, Scoring().where(text)),
       scores({row, row}, {"v"}, Scoring().fold(text)),
       scores(inloop::Recipe(row, {"v[i] + x"}), {Input("i", {text})}),
+      scores(set, {Input("x", {"v"}).where(text).sort_by(text)}),
+      scores(row, {text}, Scoring(pairs).over(scan)),
+      scores(row, {"p.pt"}, Scoring(pairs).best(text).where(text).otherwise(0), text),
+      scores({row, row}, {"v * s"}, Scoring().over(scan).combine("median").otherwise(0), text),
       scores_as_variable(text),
   };
   files_that_ran += std::ranges::count(ran, true) != 0 ? 1 : 0;

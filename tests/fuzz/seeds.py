@@ -1,9 +1,11 @@
 """Writes the small files that fuzzing starts from: seeds.py FOLDER [GRAPHS]"""
 
 import gzip
+import io
 import json
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "python" / "support"))
 from random_graphs.check import generate
 from small_formats import FILES, TMVA, TREE, XGBOOST, ubjson
 
+NETWORKS = Path(__file__).parents[1] / "python" / "formats" / "networks"
 HEADER = '<ir_version: 10, opset_import: ["" : 24, "ai.onnx.ml" : 3, "own" : 1]>'
 NODES = """nodes_treeids = [0, 0, 0, 1], nodes_nodeids = [0, 1, 2, 0], nodes_featureids = [1, 0, 0, 0],
     nodes_modes = ["BRANCH_LEQ", "LEAF", "LEAF", "LEAF"], nodes_values = [0.5, 0.0, 0.0, 0.0],
@@ -188,10 +191,24 @@ def write_formats(folder):
     }
     files = FILES | {name: text.encode() for name, text in texts.items()}
     files |= {"rich.ubj": ubjson(rich), "packed.gz": gzip.compress(FILES["lightgbm.txt"], mtime=0)}
-    for path in (Path(__file__).parents[1] / "python" / "formats" / "networks").glob("*.gz"):
-        files[path.stem] = gzip.decompress(path.read_bytes())
+    # HDF5's parser is not ours, so Keras's files give only their architecture.
+    for path in NETWORKS.glob("*.gz"):
+        content = gzip.decompress(path.read_bytes())
+        if path.stem.endswith(".keras"):
+            files[f"{path.stem}.json"] = zipfile.ZipFile(io.BytesIO(content)).read("config.json")
+        elif not path.stem.endswith(".h5"):
+            files[path.stem] = content
+    files |= {f"{path.parent.name}.saved": path.read_bytes() for path in NETWORKS.glob("*/saved_model.pb")}
     for name, content in files.items():
         (folder / name).write_bytes(content)
+
+
+def write_checkpoint(folder):
+    """The whole index, and its first block, which ends five bytes before the place that the footer starts with."""
+    index = (NETWORKS / "function_variables" / "variables" / "variables.index").read_bytes()
+    low, high = index[-48:-46]
+    (folder / "block").write_bytes(index[: (low if low < 128 else low - 128 + 128 * high) - 5])
+    (folder / "index").write_bytes(index)
 
 
 def write_arrays(folder):
@@ -204,10 +221,11 @@ def write_arrays(folder):
 
 
 if __name__ == "__main__":
-    for kind in ("onnx", "formats", "numpy"):
+    for kind in ("onnx", "formats", "checkpoint", "numpy"):
         Path(sys.argv[1], kind).mkdir(parents=True, exist_ok=True)
     write_models(Path(sys.argv[1], "onnx"), int(sys.argv[2]) if len(sys.argv) > 2 else 60)
     write_formats(Path(sys.argv[1], "formats"))
+    write_checkpoint(Path(sys.argv[1], "checkpoint"))
     write_arrays(Path(sys.argv[1], "numpy"))
     for kind in ("formula", "recipe"):
         shutil.copytree(Path(__file__).with_name(f"{kind}s"), Path(sys.argv[1], kind), dirs_exist_ok=True)

@@ -117,7 +117,7 @@ def table_of_the_manual():
     for root, python, cells in rows:
         answers = zip(["local", "cpp", "dask", "spark", "apply"], cells.split("|"), strict=True)
         checks = [check for check, answer in answers if answer.strip() == "yes"]
-        yield pytest.param(root, python, [*checks, "chains"], id=root)
+        yield pytest.param(root, python, [*checks, "chains", "histograms"], id=root)
 
 
 @uses_wheels
@@ -150,7 +150,7 @@ def local_copies(folder):
         (folder / name / path).symlink_to(prefix / "include" / Path(path).name)
     options = [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{name.upper()}={folder / name}" for name in headers]
     if sources := os.environ.get("INLOOP_TEST_SOURCES"):
-        compiled = {"ZLIB": "zlib", "MINIZIP": "zlib", "EXPAT": "expat", "LIBMD": "libmd"}
+        compiled = {"ZLIB": "zlib", "MINIZIP": "zlib", "EXPAT": "expat", "LIBMD": "libmd", "HDF5": "hdf5"}
         return options + [f"-DFETCHCONTENT_SOURCE_DIR_INLOOP_{key}={sources}/{name}" for key, name in compiled.items()]
     found = environment("c-libraries", "--no-deps", "zlib", "expat", "libzlib", "libmd", "minizip=1.2")
     return [*options, f"-DCMAKE_PREFIX_PATH={found}"]
@@ -161,4 +161,6 @@ def test_from_a_git_url_with_the_systems_compiler(clone, tmp_path):
     options = [*local_copies(tmp_path / "copies"), "-DINLOOP_FETCH=OFF", "-DCMAKE_CXX_FLAGS_RELEASE=-O0"]
     venv("pip", "install", "--quiet", f"git+file://{clone}", CMAKE_ARGS=" ".join(options))
     assert "native" in venv("inloop", "inspect", model_in(tmp_path))
+    if "INLOOP_TEST_SOURCES" in os.environ:
+        assert "native" in venv("inloop", "inspect", CHECKOUT / "tests/python/formats/networks/keras3_dense.keras.gz")
     venv.check_readme_with_roots_wheel()

@@ -43,6 +43,22 @@ def chains(model):
     return summed("b")
 
 
+def histograms(model):
+    """In blocks, with threads and a variation. Each of the 3000 events has the score 123, or 223 when varied."""
+    ROOT.RDataFrame(3000).Define("a", "1.f").Snapshot("Events", "many.root")
+    means = set()
+    for threads in (0, 2):
+        ROOT.EnableImplicitMT(threads) if threads else None
+        df = ROOT.RDataFrame("Events", "many.root").Vary("a", "ROOT::RVecF{2}", ["up"])
+        result = inloop.rdf.histogram(inloop.rdf.define(df, "y", model, ["a", "2", "3"]), ("h", "", 9, 0, 300), "y")
+        assert "inloop::rdf::histogram" in str(ROOT.RDF.SaveGraph(result))
+        varied = ROOT.RDF.Experimental.VariationsFor(result)
+        assert varied["nominal"].GetEntries() == varied["a:up"].GetEntries() == 3000 and varied["a:up"].GetMean() == 223
+        means.add(varied["nominal"].GetMean())
+    ROOT.DisableImplicitMT()
+    return 10 * min(means) if len(means) == 1 else means
+
+
 def cpp(model):
     inloop.rdf.load()
     ROOT.gInterpreter.Declare("""

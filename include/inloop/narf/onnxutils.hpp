@@ -16,28 +16,16 @@
 namespace narf {
 
 /// A model whose inputs and outputs have the same shapes in every call. Safe to copy, and to call from any thread.
-class onnx_helper {
+class onnx_helper : public inloop::detail::PinnedModel {
  public:
   /// Takes the shapes from the model, and throws if an axis is dynamic. `nslots` contexts are prepared; any number of
   /// threads may call.
-  onnx_helper(const std::string& path, unsigned nslots = 1) : pinned_(inloop::Model(path), nslots) {}
+  onnx_helper(const std::string& path, unsigned nslots = 1) : PinnedModel(inloop::Model(path), nslots) {}
 
   /// Pins the shapes. Throws std::invalid_argument unless there is one for each input and each output.
   onnx_helper(const std::string& path, const std::vector<std::vector<std::int64_t>>& input_shapes,
               const std::vector<std::vector<std::int64_t>>& output_shapes, unsigned nslots = 1)
-      : pinned_(inloop::Model(path), input_shapes, output_shapes, nslots) {}
-
-  /// `helper(std::tie(x, mask), std::tie(scores))`, in the model's order. The tuples may also hold the tensors.
-  template <class Inputs, class Outputs>
-  void operator()(const Inputs& inputs, Outputs&& outputs) const {
-    inloop::detail::with_refs(inputs, outputs,
-                              [this](inloop::TensorRefs in, inloop::TensorRefs out) { pinned_.run(in, out); });
-  }
-
-  const inloop::Model& model() const { return pinned_.model(); }
-
- private:
-  inloop::detail::PinnedModel pinned_;
+      : PinnedModel(inloop::Model(path), input_shapes, output_shapes, nslots) {}
 };
 
 /// The older form, whose shapes come from the tensors of each call.

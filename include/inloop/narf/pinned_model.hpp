@@ -40,6 +40,13 @@ class PinnedModel {
 
   const Model& model() const { return model_; }
 
+  /// `helper(std::tie(x, mask), std::tie(scores))`, in the model's order. The tuples may also hold the tensors.
+  template <class Inputs, class Outputs>
+  void operator()(const Inputs& inputs, Outputs&& outputs) const {
+    with_refs(inputs, outputs, [this](TensorRefs in, TensorRefs out) { run(in, out); });
+  }
+
+ private:
   void run(TensorRefs inputs, TensorRefs outputs) const {
     if (inputs.size != inputs_.size() || outputs.size != outputs_.size()) reject_counts(inputs.size, outputs.size);
     const Lease context = model_.lease();
@@ -55,7 +62,6 @@ class PinnedModel {
     for (std::size_t i = 0; i < outputs.size; ++i) context->copy_output(i, outputs[i]);
   }
 
- private:
   /// Gives a tensor the pinned shape. One of another rank may differ from it in axes of length 1.
   static bool take_shape(TensorRef& tensor, const Shape& pinned) {
     if (!tensor.name.empty()) throw Error("narf's helpers take their tensors in the model's order, without names");

@@ -11,21 +11,12 @@
 namespace narf {
 
 /// One signature of a TFLite file. Safe to copy, and to call from any thread.
-class tflite_helper {
+class tflite_helper : public inloop::detail::PinnedModel {
  public:
   /// An axis that the file leaves open has the length 1, as in TFLite. `nslots` contexts are prepared; any number of
   /// threads may call.
   tflite_helper(const std::string& filename, const std::string& signature = "serving_default", unsigned nslots = 1)
-      : pinned_(load(filename, signature), nslots) {}
-
-  /// `helper(std::tie(pt, eta), std::tie(weight))`, in the signature's order. The tuples may also hold the tensors.
-  template <class Inputs, class Outputs>
-  void operator()(const Inputs& inputs, Outputs&& outputs) const {
-    inloop::detail::with_refs(inputs, outputs,
-                              [this](inloop::TensorRefs in, inloop::TensorRefs out) { pinned_.run(in, out); });
-  }
-
-  const inloop::Model& model() const { return pinned_.model(); }
+      : PinnedModel(load(filename, signature), nslots) {}
 
  private:
   static inloop::Model load(const std::string& filename, const std::string& signature) {
@@ -39,8 +30,6 @@ class tflite_helper {
     }
     return options.dimensions.empty() ? declared : inloop::Model(filename, options);
   }
-
-  inloop::detail::PinnedModel pinned_;
 };
 
 }  // namespace narf

@@ -76,6 +76,12 @@ std::int64_t Tensor::integer(std::string_view what) const {
   return values[0];
 }
 
+std::unique_ptr<std::size_t, void (*)(std::size_t*)> Emitter::nest() {
+  if (depth_ == limits::call_nesting)
+    throw LimitError(text("functions and loops are nested more than ", depth_, " deep"));
+  return {&++depth_, [](std::size_t* depth) { --*depth; }};
+}
+
 void Emitter::spend(std::size_t steps) {
   steps_ += steps;
   if (steps_ > limits::steps) {

@@ -100,6 +100,8 @@ class Emitter {
 
   /// Counts work that a file asks for, and throws past the limit.
   void spend(std::size_t steps = 1);
+  /// Counts a level of functions, loops or subgraphs while the result lives, and throws past the limit.
+  [[nodiscard]] std::unique_ptr<std::size_t, void (*)(std::size_t*)> nest();
   /// The names of all the values that these depend on.
   std::set<onnx::Value> needed_by(const std::vector<Port>& outputs) const;
   /// The file. Without `keeps_inputs`, it has only those that the outputs need.
@@ -140,6 +142,7 @@ class Emitter {
   std::int64_t last_length_ = unknown;
   std::size_t names_ = 0;
   std::size_t steps_ = 0;
+  std::size_t depth_ = 0;
   std::size_t bytes_ = 0;
 };
 

@@ -42,9 +42,6 @@ void check_shapes(const std::vector<std::string>& inputs, const Options& options
 
 std::vector<std::size_t> choose_outputs(const std::vector<std::string>& names, const Options& options) {
   std::vector<std::size_t> positions;
-  for (const std::string& name : options.outputs) {
-    if (std::ranges::count(options.outputs, name) > 1) fail("the option outputs has ", quote(name), " twice");
-  }
   for (const std::string& name : options.outputs.empty() ? names : options.outputs) {
     positions.push_back(position_of("output", name, names));
   }

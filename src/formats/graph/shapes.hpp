@@ -26,6 +26,7 @@ Tensor stack(Tensors parts, std::int64_t axis);
 Tensor slice(const Tensor& x, std::int64_t axis, std::int64_t start, std::int64_t end, std::int64_t step = 1);
 /// The same, between two integers that a call may compute.
 Tensor slice(const Tensor& x, std::int64_t axis, const Tensor& start, const Tensor& end, std::int64_t step = 1);
+inline Tensor reverse(const Tensor& x, std::int64_t axis) { return slice(x, axis, INT64_MAX, INT64_MIN, -1); }
 /// A negative index counts from the end.
 Tensor gather(const Tensor& x, const Tensor& indices, std::int64_t axis);
 /// Without that axis.

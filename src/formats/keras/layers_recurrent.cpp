@@ -88,7 +88,7 @@ Tensors recur(Call& call, const Signal& input, const Signals& initial, bool goes
   if (!initial.empty() && (mask || initial.size() != states)) {
     fail("these initial states, or a mask with them, are not supported");
   }
-  const auto reversed = [](const Tensor& all) { return slice(all, 1, INT64_MAX, INT64_MIN, -1); };
+  const auto reversed = [](const Tensor& all) { return reverse(all, 1); };
   if (goes_backwards) x = reversed(x);
   if (mask) mask = cast(goes_backwards ? reversed(mask) : mask, ElementType::boolean);
   const std::optional<Packing> packing = mask ? std::optional(Packing(mask)) : std::nullopt;
@@ -162,7 +162,7 @@ Outputs bidirectional(Call& call) {
         Call(call.graph, call.version, part, {{{{input}}, {own}}, {{"is backward part", {.value = &turns}}}}).run());
   }
   const Tensor& first = sides[0][0].x;
-  const Tensor second = first.rank() == 3 ? slice(sides[1][0].x, 1, INT64_MAX, INT64_MIN, -1) : sides[1][0].x;
+  const Tensor second = first.rank() == 3 ? reverse(sides[1][0].x, 1) : sides[1][0].x;
   const std::string mode = call.string("merge_mode", call.layer.config.find("merge_mode") ? "" : "concat");
   const Tensors merged = mode.empty()       ? Tensors{first, second}
                          : mode == "concat" ? Tensors{concat({first, second}, -1)}

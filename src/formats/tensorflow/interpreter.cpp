@@ -57,10 +57,7 @@ void Interpreter::check_variables(const std::vector<graph::Emitter::Port>& outpu
 
 /// Its own stack lets a graph be of any depth.
 Items Interpreter::evaluate(const GraphDef& body, const std::vector<Edge>& wanted, Outcomes& known) {
-  if (depth_ == limits::call_nesting) {
-    throw graph::LimitError(text("functions and loops are nested more than ", depth_, " deep"));
-  }
-  const std::unique_ptr<std::size_t, void (*)(std::size_t*)> leave(&++depth_, [](std::size_t* depth) { --*depth; });
+  const auto level = graph_.nest();
   std::vector<const NodeDef*> pending;
   std::unordered_set<const NodeDef*> started;
   for (const Edge& edge : wanted) pending.push_back(edge.node);

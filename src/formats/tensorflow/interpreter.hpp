@@ -51,7 +51,6 @@ class Interpreter {
 
   const Program& program_;
   graph::Emitter& graph_;
-  std::size_t depth_ = 0;
   std::map<const GraphDef*, Frames> frames_;
   std::unordered_map<const NodeDef*, Item> constants_;
   std::map<std::string, Tensor> conditions_;

@@ -119,7 +119,7 @@ Results one_hot(Operation& node) {
 
 Results reversed(Operation& node) {
   Tensor x = node[0];
-  for (const std::int64_t axis : node[1].integers("the axes")) x = slice(x, axis, INT64_MAX, INT64_MIN, -1);
+  for (const std::int64_t axis : node[1].integers("the axes")) x = reverse(x, axis);
   return x;
 }
 

@@ -178,7 +178,7 @@ Results solve_tridiagonal(Operation& node) {
     return concat({slice(row, -1, 1, 3), zeros_like(part(row, 0)), part(row, 3)}, -1);
   };
   // The diagonals come from the upper one down.
-  const Tensor rows = concat({slice(move_axis(node[0], -1, -2), -1, INT64_MAX, INT64_MIN, -1), node[1]}, -1);
+  const Tensor rows = concat({reverse(move_axis(node[0], -1, -2), -1), node[1]}, -1);
   Tensors upper = {shifted(at(rows, -2, 0))};
   for (std::int64_t i = 1; i < size; ++i) {
     Tensor other = at(rows, -2, i);

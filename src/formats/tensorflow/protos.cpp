@@ -81,14 +81,6 @@ std::int64_t first_port(std::string_view output) {
 
 }  // namespace
 
-std::string_view part_of(std::string_view message, std::uint32_t number) {
-  std::string_view found;
-  for (const Field& field : Fields(message)) {
-    if (field.number == number) found = field.bytes();
-  }
-  return found;
-}
-
 Edge GraphDef::find(std::string_view source) const {
   if (const auto argument = argument_names.find(source); argument != argument_names.end()) return {argument->second, 0};
   const bool is_order = source.starts_with('^');

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "formats/graph/emitter.hpp"
+#include "onnx/wire.hpp"
 
 namespace inloop::formats::tensorflow {
 
@@ -73,7 +74,6 @@ std::optional<Dims> read_shape(std::string_view tensor_shape);
 graph::Tensor read_tensor(graph::Emitter& graph, std::string_view tensor);
 std::vector<std::string> read_strings(std::string_view tensor);
 
-/// The last of these fields of a message, as bytes; empty if there is none.
-std::string_view part_of(std::string_view message, std::uint32_t number);
+using onnx::part_of;
 
 }  // namespace inloop::formats::tensorflow

@@ -63,10 +63,7 @@ class Reader {
 
   /// Gives the tensors at `wanted`, from those at `given`.
   Items run(std::size_t number, const Dims& given, const Items& values, const Dims& wanted) {
-    if (depth_ == limits::call_nesting) {
-      throw graph::LimitError(text("subgraphs are nested more than ", depth_, " deep"));
-    }
-    const std::unique_ptr<std::size_t, void (*)(std::size_t*)> leave(&++depth_, [](std::size_t* depth) { --*depth; });
+    const auto level = graph.nest();
     const Table subgraph = model.table(model_field::subgraphs, number);
     check(given.size() == values.size());
     std::map<std::int64_t, Item> known;
@@ -172,7 +169,6 @@ class Reader {
   }
 
   std::map<std::pair<std::size_t, std::int64_t>, Item> constants_;
-  std::size_t depth_ = 0;
 };
 
 struct Ports {

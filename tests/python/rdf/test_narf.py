@@ -81,6 +81,38 @@ def test_the_helper_for_tflite_under_cling(root):
     assert mean == pytest.approx(arrays["out/weight"][0], rel=1e-10) and mean != 0
 
 
+MUON_RESPONSE = r"""
+import sys
+import ROOT
+
+ROOT.gInterpreter.AddIncludePath(sys.argv[1])
+assert ROOT.gInterpreter.Declare('''
+#include "tfliteutils.hpp"
+
+double response(const std::string& path, const std::vector<double>& muon) {
+  static narf::tflite_helper helper(path, "serving_default", ROOT::GetThreadPoolSize());
+  Eigen::TensorFixedSize<double, Eigen::Sizes<>> x[4], y;
+  for (int i = 0; i < 4; ++i) x[i](0) = muon[i];
+  const auto inputs = std::tie(x[0], x[1], x[2], x[3]);
+  auto outputs = std::tie(y);
+  helper(inputs, outputs);
+  return y(0);
+}
+''')
+for line in sys.stdin:
+    print(ROOT.response(sys.argv[2], list(map(float, line.split()))))
+"""
+
+
+def test_the_real_muon_response_under_cling(root, shared):
+    path = shared / "networks" / "tflite_wremnants_muon_response.tflite"
+    arrays = np.load(f"{path}.npz")
+    muons = "\n".join(" ".join(map(str, muon)) for muon in zip(*(arrays[f"in/input_0000{i}"] for i in range(4))))
+    command = [sys.executable, "-c", MUON_RESPONSE, CHECKOUT / "include/inloop/narf", path]
+    printed = subprocess.check_output(command, input=muons, text=True)
+    np.testing.assert_allclose(np.float64(printed.split()), arrays["out/output_00000"], rtol=1e-9, atol=1e-9)
+
+
 @pytest.fixture(scope="module")
 def stand_in(tmp_path_factory):
     path = tmp_path_factory.mktemp("reweight") / "reweight.onnx"
