@@ -21,7 +21,7 @@ from suite.timing import best_prepared, best_seconds
 
 def time_scan(path: Path, events: int = 400) -> Iterator[Json]:
     model = inloop.Model(path)
-    width = int(model.inputs[0].shape[-1]) - 2
+    width = next(iter(model.generate(events=1)[0].values())).shape[-1] - 2
     table = np.random.default_rng(0).normal(size=(events, width)).astype("f4")
     columns = {f"x{i}": np.ascontiguousarray(column) for i, column in enumerate(table.T)}
     points = np.array([(x / 4, y / 4) for x in range(12) for y in range(8)], "f4")
@@ -52,15 +52,14 @@ def time_numba(folder: Path) -> Json:
     call, harness = inloop.numba(case.model), Harness(Path(inloop.__file__).parents[2])
     rows, score, passes = np.random.default_rng(0).normal(size=(256, 16)).astype("f4"), np.zeros(1, "f4"), 500
 
-    @numba.njit
     def loop(rows: Any, score: Any) -> None:
         for _ in range(passes):
             for i in range(len(rows)):
                 call(rows[i], score)
 
-    own = cpp = np.inf
+    compiled, own, cpp = numba.njit(loop), np.inf, np.inf
     for _ in range(3):
-        own = min(own, best_seconds(loop=lambda: loop(rows, score))["loop"] / passes / len(rows))
+        own = min(own, best_seconds(loop=lambda: compiled(rows, score))["loop"] / passes / len(rows))
         cpp = min(cpp, harness.measure("call_overhead", case, seconds=0.2)["tuple"])
     return figure("a call from Numba, beyond one from C++", 1e9 * (own - cpp), "ns", at_most=50)
 

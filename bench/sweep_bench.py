@@ -24,7 +24,7 @@ Times = dict[str, dict[int, float]]
 def seconds_per_row(case: Case, harness: Harness) -> Times:
     one = harness.measure("compare", case, 4, contenders={"inloop": ""}, seconds=0.01)["contenders"]
     sizes = [size for size in SIZES if size == 1 or size * one["inloop"]["best"] < MOST_SECONDS]
-    tables = []
+    tables: list[Json] = []
     for name, values in table_of(case, sizes[-1]).items():
         path = harness.folder() / f"table_{len(tables)}.bin"
         values.tofile(path)

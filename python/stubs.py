@@ -63,7 +63,7 @@ RESULTS = {
     "kind": 'Literal["tensor", "sparse_tensor", "sequence", "map"]',
     "engine": 'Literal["native", "ort"]',
     "labels": "list[str]",
-    "new_columns": "list[str]",
+    "new_columns": "list[tuple[str, int, int, tuple[int, ...], tuple[int, ...]]]",
     "nodes": "list[str]",
     "metadata": "dict[str, str]",
     "outputs": "dict[str, Difference]",

@@ -59,7 +59,8 @@ ROOT::RDF::RNode with_best(ROOT::RDF::RNode df) {
 
 
 def made_up_events() -> dict[str, Any]:
-    rng, columns = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
+    columns: dict[str, Any] = {}
     for name, count in (("Jet", 6), ("Muon", 1)):
         shape = (EVENTS, count)
         fields = {"pt": 25 + rng.exponential(50, shape), "eta": rng.normal(0, 1.2, shape)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._column import Column, library_of
@@ -18,7 +19,8 @@ _HINTS = {
 
 
 class Events:
-    def __init__(self, events: Any) -> None:
+    def __init__(self, events: Any, computed: Iterable[str] = ()) -> None:
+        """`computed` names the columns that another container has computed."""
         table = table_of(events)
         if table is None:
             kind = type(events).__name__
@@ -33,6 +35,7 @@ class Events:
         self._found: dict[str, Column | None] = {}
         self._records: dict[tuple[int, str], Table | None] = {}
         self._used = {id(table): table}
+        self._computed = set(computed)
 
     @property
     def is_awkward(self) -> bool:
@@ -51,6 +54,15 @@ class Events:
             except (TypeError, ValueError, NotImplementedError) as error:
                 raise Error(f'column "{name}" cannot be read as an array of numbers: {error}') from error
         return self._found[name]
+
+    def is_computed(self, name: str) -> bool:
+        """Whether it is a field of records that their behaviour computes. It is not computed for this."""
+        return name in self._computed or any(table.computes(own) for table, own in self._places(name))
+
+    def _places(self, name: str) -> Iterator[tuple[Table, str]]:
+        for separator in re.finditer("[._]", name):
+            if (records := self._records_in(self.table, name[: separator.start()])) is not None:
+                yield records, name[separator.end() :]
 
     def count(self, used: dict[str, Column]) -> int:
         """The number of events."""

@@ -48,7 +48,6 @@ class CallError(Error):
         super().__init__(message if isinstance(message, str) else bytes(message).decode(errors="replace"))
 
 
-@numba.njit
 def _raise(error: int) -> None:
     if error == _NOT_CONTIGUOUS:
         raise CallError("the arrays of a model's call must be contiguous, in C's order; give a copy")
@@ -112,12 +111,12 @@ def compile_call(model: Model) -> Callable[..., None]:
         _check_types(model, arrays)
         return numba.int64(arrays), generate
 
-    run_model = intrinsic(type_call)
+    run_model, raise_error = intrinsic(type_call), numba.njit(_raise)
 
     def call(*arrays: Any) -> None:
         error = run_model(arrays)
         if error != 0:
-            _raise(error)
+            raise_error(error)
 
     compiled: Callable[..., None] = numba.njit(nogil=True)(call)
     return compiled

@@ -60,6 +60,10 @@ class Table:
             return _arrow_records(value.to_arrow()) if value.dtype.is_nested() else None
         return _arrow_records(value) if library == "pyarrow" and hasattr(value, "type") else table_of(value)
 
+    def computes(self, name: str) -> bool:
+        """Whether it has such a column, but does not store it."""
+        return False
+
     def counts(self) -> Column | None:
         """The number of records in each event, if these are collections."""
         return None
@@ -110,10 +114,13 @@ class _Awkward(Table):
         return self.source._meta if library_of(self.source) == "dask_awkward" else self.source
 
     def has(self, name: str) -> bool:
+        return super().has(name) or self.computes(name)
+
+    def computes(self, name: str) -> bool:
         import awkward as ak
 
-        is_computed = isinstance(getattr(type(self._eager), name, None), property) and not hasattr(ak.Array, name)
-        return is_computed or super().has(name)
+        is_property = isinstance(getattr(type(self._eager), name, None), property) and not hasattr(ak.Array, name)
+        return is_property and not super().has(name)
 
     def all_names(self) -> list[str]:
         return [*self.names, *self._eager.layout.form.columns()]

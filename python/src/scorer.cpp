@@ -46,6 +46,9 @@ class PySchema final : public Schema {
                 ", and not a number, a collection of numbers or a collection of those");
   }
 
+  bool is_computed(const std::string& name) const override {
+    return nb::cast<bool>(events_.attr("is_computed")(to_str(name)));
+  }
   std::vector<std::string> names() const override { return texts_of(events_.attr("all_names")()); }
 
  private:

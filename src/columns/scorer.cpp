@@ -101,8 +101,9 @@ class Workspace::State {
     for (std::size_t event = 0; event < events; ++event) {
       try {
         std::vector<ColumnView> views;
-        for (std::size_t i = 0; i < plan->columns.size(); ++i)
+        for (std::size_t i = 0; i < plan->columns.size(); ++i) {
           views.push_back(from_event(columns[i], plan->columns[i].type, event));
+        }
         batch.score(views.data(), 1, results.data());
       } catch (const Error& own) {
         throw EventError(with_name(*plan, own.what()) + context_of(*plan, columns, event), event);

@@ -47,6 +47,8 @@ class INLOOP_API Schema {
   virtual std::optional<ColumnType> find(const std::string& name) const = 0;
   /// Of all the columns, as far as they can be listed without reading them.
   virtual std::vector<std::string> names() const { return {}; }
+  /// Whether the container computes this column from others, as coffea does a jet's px.
+  virtual bool is_computed(const std::string& /*name*/) const { return false; }
   /// The message for a name that is needed and was not found.
   virtual std::string no_column(const std::string& name) const;
 

@@ -46,8 +46,9 @@ void Bins::note(unsigned long long entry, const Values* values) {
   const Filled* counted = nullptr;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const Filled& column = columns[i];
-    for (std::size_t k = 0; k < values[i].size; ++k)
+    for (std::size_t k = 0; k < values[i].size; ++k) {
       notes_.push_back(number_at(column.type.element, values[i].data, k));
+    }
     if (!column.is_collection) continue;
     const std::size_t own =
         queues_[i] ? queues_[i]->count(static_cast<Ticket>(notes_.back()), column.new_column) : values[i].size;

@@ -43,8 +43,9 @@ std::optional<DefinedScores> recall(const detail::Frame& frame, std::string colu
   root.each_variation(columns, column, [](void* flag, const Step&) { *static_cast<bool*>(flag) = true; }, &is_varied);
   const Step step = root.define(columns, column);
   // Another Define may have come to lie where one of ours did.
-  if (is_varied || !step.inputs || std::string_view(step.kind).find("inloop_glue") == std::string::npos)
+  if (is_varied || !step.inputs || std::string_view(step.kind).find("inloop_glue") == std::string::npos) {
     return std::nullopt;
+  }
   const std::scoped_lock lock(known().mutex);
   const auto found = known().by_define.find(step.inputs);
   if (found == known().by_define.end()) return std::nullopt;

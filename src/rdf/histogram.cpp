@@ -141,8 +141,9 @@ bool detail::histogram(const Frame& frame, const void* model, const std::vector<
     }
     filled.type = types.emplace_back(type.value()).type;
   }
-  if (std::ranges::none_of(filling->columns, [](const Filled& column) { return column.scores != nullptr; }))
+  if (std::ranges::none_of(filling->columns, [](const Filled& column) { return column.scores != nullptr; })) {
     return false;
+  }
   const auto* const compiled = reinterpret_cast<const Compiled*>(
       compile_once(frame, "#include <TH2D.h>\n#include <TH3D.h>\n#include <TList.h>\n#pragma cling optimize(2)\n",
                    code_of(axes.size(), types), "compiled"));

@@ -18,8 +18,9 @@ Queue::Queue(const columns::Scorer& scorer)
       workspace_(scorer),
       views_(scorer.columns().size()),
       scores_(new_columns_.size()) {
-  for (const columns::Column& column : scorer.columns())
+  for (const columns::Column& column : scorer.columns()) {
     stored_.push_back({column.type.depth, element_size(column.type.element)});
+  }
 }
 
 void Queue::attach(Reader* reader) {

@@ -37,8 +37,9 @@ void check_input(const Model& model, const InputSpec& spec) {
   }
   for (const auto& [what, values] : {std::pair("mean", &spec.means), std::pair("std", &spec.deviations)}) {
     if (values->empty()) continue;
-    if (!is_floating(info.type) || !spec.mask_of.empty() || !spec.scalings.empty())
+    if (!is_floating(info.type) || !spec.mask_of.empty() || !spec.scalings.empty()) {
       refuse(", and cannot have a ", what);
+    }
     if (values->size() > 1 && values->size() != columns) {
       refuse(", and got ", values->size(), " values of ", what, " for ", columns, " columns");
     }

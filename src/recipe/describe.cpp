@@ -94,8 +94,9 @@ std::string describe(const Spec& spec) {
     const Model own = model_to_run(alone);
     if (!spec.own_columns.empty()) words += text("  for ", printable(own.name()), ":\n");
     if (!alone.variables.empty()) words += text("  variables: ", describe(alone.variables), "\n");
-    for (const InputSpec& input : alone.inputs)
+    for (const InputSpec& input : alone.inputs) {
       words += describe_input(own.inputs()[find_input(own, input.name)], input);
+    }
   }
   const Model& model = spec.models[0];
   for (const OutputSpec& output : spec.outputs) {

@@ -63,8 +63,9 @@ std::vector<std::size_t> fold_starts(const Spec& spec) {
 }
 
 Spec model_alone(const Spec& spec, std::size_t position) {
-  if (spec.own_columns.empty())
+  if (spec.own_columns.empty()) {
     return {.models = {spec.models[position]}, .inputs = spec.inputs, .variables = spec.variables};
+  }
   const OwnColumns& own = spec.own_columns[position];
   return {.models = {spec.models[position]}, .inputs = own.inputs, .variables = own.variables};
 }
@@ -82,8 +83,9 @@ void check_models(const Spec& spec) {
     fail("with both fold and combine, the models are a list of lists: an ensemble for each fold");
   }
   if (const std::size_t folds = fold_starts(spec).size() - 1; folds > 1 && spec.fold.empty()) {
-    if (spec.combine != Combine::none)
+    if (spec.combine != Combine::none) {
       fail("there are ", folds, " ensembles, so give fold: the position of the one to run");
+    }
     fail("there are ", folds,
          " models, so give fold: a formula for the position of the one to run; or combine, to run all");
   }

@@ -103,8 +103,9 @@ Json Over::write(const OverSpec& over) {
     const Json objects = write_fields(roles.objects, objects_fields);
     written["combinations"][joined(roles.names, " ")] = objects.size() == 1 ? Json(roles.objects.collection) : objects;
   }
-  for (const ParameterSpec& parameter : over.scan)
+  for (const ParameterSpec& parameter : over.scan) {
     written["scan"][parameter.name] = List<Real>().write(parameter.values);
+  }
   return written;
 }
 

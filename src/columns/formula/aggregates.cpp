@@ -13,8 +13,9 @@ void for_each_counted(const Formula& node, const Coordinate& parent, const Use& 
   const std::int64_t length = length_at(node.scanned, values.depth, parent);
   if (!node.operands[1]) return for_each_member<T>(values, values.depth, parent, length, use);
   for_each_member(*node.operands[1], values.depth, parent, length, [&](std::int64_t k, double counts) {
-    if (counts != 0)
+    if (counts != 0) {
       use(k, value_at<T>(values, {parent.columns, parent.event, values.depth == 1 ? k : parent.object, k}));
+    }
   });
 }
 

@@ -59,8 +59,8 @@ void FoundCombinations::enumerate(const Combinations& asked, std::size_t role, s
   const auto earlier = partial_.begin() + static_cast<std::ptrdiff_t>(role);
   // Dead ends count too, or roles that cannot all be filled could keep an event busy for ever.
   constexpr std::int64_t most_tried = 64 * Combinations::limit;
-  if ((tried_ += std::ssize(candidates) - static_cast<std::int64_t>(from)) > most_tried)
-    refuse_count(asked, candidates_);
+  tried_ += std::ssize(candidates) - static_cast<std::int64_t>(from);
+  if (tried_ > most_tried) refuse_count(asked, candidates_);
   for (std::size_t i = from; i + own.later < candidates.size(); ++i) {
     if (std::find(partial_.begin(), earlier, candidates[i]) != earlier) continue;
     partial_[role] = candidates[i];

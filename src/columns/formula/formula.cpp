@@ -85,8 +85,9 @@ Formula* Formulas::add(Formula node, std::string_view text) {
                                  " ", node.function ? node.function->name : "", " ", static_cast<int>(node.reduction),
                                  " ", reinterpret_cast<std::uintptr_t>(node.lookup));
   for (const std::uint8_t role : node.roles) key += inloop::text(" r", int{role});
-  for (std::size_t i = 0; node.kind == Kind::bin && i < node.numbers.size(); ++i)
+  for (std::size_t i = 0; node.kind == Kind::bin && i < node.numbers.size(); ++i) {
     key += " e" + to_text(node.numbers[i]);
+  }
   std::ranges::for_each(node.lengths, check_not_mixed);
   for (const Formula* operand : node.operands) {
     if (!operand) continue;
@@ -101,8 +102,9 @@ Formula* Formulas::add(Formula node, std::string_view text) {
   Formula*& known = known_[key];
   node.text = text;
   if (known) return known;
-  if (node.kind == Kind::selection || node.kind == Kind::reduction || node.kind == Kind::aggregate)
+  if (node.kind == Kind::selection || node.kind == Kind::reduction || node.kind == Kind::aggregate) {
     node.slot = slots_++;
+  }
   known = &nodes_.emplace_back(std::move(node));
   return known;
 }

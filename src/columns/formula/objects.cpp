@@ -58,8 +58,9 @@ const Formula* Formulas::combinations(const Schema& schema, const std::vector<re
 void Formulas::add_part(Collection& collection, const Formula* node) {
   merge(collection.lengths, node->lengths[0]);
   check_not_mixed(collection.lengths);
-  if (std::ranges::any_of(collection.lengths, is_own_axis))
+  if (std::ranges::any_of(collection.lengths, is_own_axis)) {
     fail(quote(node->text), " is no column of ", quote(collection.name));
+  }
   merge(counter_->parts, {node});
 }
 
@@ -82,8 +83,9 @@ std::string Formulas::column_of_field(const std::string& name) const {
 }
 
 const Formula* Formulas::field(const Schema& schema, const std::string& name) {
-  if (column_of_field(name) == name || name.find_first_not_of(text(word_letters, ".")) != std::string::npos)
+  if (column_of_field(name) == name || name.find_first_not_of(text(word_letters, ".")) != std::string::npos) {
     return nullptr;
+  }
   const std::size_t dot = name.find('.');
   const Formula* const role = bound_.at(name.substr(0, dot));
   const std::size_t choice = combinations_.roles[static_cast<std::size_t>(role->integer)].choice;
@@ -95,14 +97,26 @@ const Formula* Formulas::field(const Schema& schema, const std::string& name) {
 }
 
 /// The names are those of the vector package. Its x, y and z come last, since a vertex has those beside its momentum.
+/// Stored fields come before computed ones, which have been rounded and which other front ends do not have.
 void Formulas::find_vector(const Schema& schema, Collection& collection, int dimensions) {
   using Names = std::initializer_list<const char*>;
   using enum VectorFields::Longitudinal;
   VectorFields& vector = collection.vector;
+  bool takes_computed = false;
+  const auto either = [&](const auto& attempt) {
+    takes_computed = false;
+    if (attempt()) return true;
+    takes_computed = true;
+    return attempt();
+  };
   const auto find = [&](int place, Names names) {
     for (const char* name : names) {
       for (const std::string& spelling : {std::string(name), capitalised(name)}) {
         if (vector.nodes[place]) continue;
+        const auto is_computed = [&](const char* separator) {
+          return schema.is_computed(collection.name + separator + spelling);
+        };
+        if (!takes_computed && (is_computed("_") || is_computed("."))) continue;
         vector.nodes[place] = field_of(schema, collection, spelling);
       }
     }
@@ -117,19 +131,24 @@ void Formulas::find_vector(const Schema& schema, Collection& collection, int dim
     vector.is_polar = is_polar;
     return find(0, {first}) && find(1, {second});
   };
-  if (!vector.nodes[1] && !find_pair("px", "py", false) && !find_pair("pt", "phi", true) &&
-      !find_pair("x", "y", false) && !find_pair("rho", "phi", true)) {
-    refuse(field_of(schema, collection, "pt") ? "phi and pt, or px and py" : "pt and phi, or px and py");
-  }
-  if (dimensions > 2 && !vector.nodes[2]) {
+  const auto transverse = [&] {
+    return find_pair("px", "py", false) || find_pair("pt", "phi", true) || find_pair("x", "y", false) ||
+           find_pair("rho", "phi", true);
+  };
+  const auto longitudinal = [&] {
     vector.longitudinal = find(2, {"pz"}) ? pz : find(2, {"eta"}) ? eta : find(2, {"theta"}) ? theta : pz;
-    if (!find(2, {"z"})) refuse("eta or pz or theta");
-  }
-  if (dimensions > 3 && !vector.nodes[3]) {
+    return find(2, {"z"});
+  };
+  const auto temporal = [&] {
     vector.has_mass = !find(3, {"energy", "e"}) && find(3, {"mass", "m"});
     if (!find(3, {"t"})) vector.has_mass = true;
-    if (!find(3, {"tau"})) refuse("mass or energy");
+    return find(3, {"tau"});
+  };
+  if (!vector.nodes[1] && !either(transverse)) {
+    refuse(field_of(schema, collection, "pt") ? "phi and pt, or px and py" : "pt and phi, or px and py");
   }
+  if (dimensions > 2 && !vector.nodes[2] && !either(longitudinal)) refuse("eta or pz or theta");
+  if (dimensions > 3 && !vector.nodes[3] && !either(temporal)) refuse("mass or energy");
   for (const Formula* node : vector.nodes) {
     if (node && of_numbers(node)->depth != 1) fail(quote(node->text), " must have one value for each object");
     if (node) add_part(collection, node);
@@ -169,8 +188,9 @@ void Formulas::count_collections(const Schema& schema) {
       const bool is_field = name.starts_with(collection.name + "_") || name.starts_with(collection.name + ".");
       if (!node && is_field) node = field_of(schema, collection, name.substr(collection.name.size() + 1));
     }
-    if (!node)
+    if (!node) {
       fail("there is no collection ", quote(collection.name), ": ", no_column(schema, collection.name + "_pt"));
+    }
     add_part(collection, node);
   }
 }

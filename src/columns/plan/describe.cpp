@@ -29,14 +29,15 @@ std::string describe_feed(const Plan& plan, const Feed& feed, const InputSpec& i
     const bool is_replaced = feature.note.starts_with(feature.text + " = ");
     result += text("\n    ", printable(is_replaced ? feature.note : feature.text));
     if (!is_replaced && !feature.note.empty()) result += text(", with ", printable(feature.note));
-    if (feature.scaling || input.scalings.empty())
+    if (feature.scaling || input.scalings.empty()) {
       result += recipe::describe_scaling(input, &feature - feed.features.data());
+    }
   }
   return result + "\n";
 }
 
 std::string describe_source(const Pick& pick) {
-  const std::string output = text("output ", quote(pick.info->name), " ", *pick.info);
+  std::string output = text("output ", quote(pick.info->name), " ", *pick.info);
   if (!pick.index) return output;
   return text(output, ", class ",
               *pick.index < pick.labels.size() ? quote(pick.labels[*pick.index]) : text(*pick.index));

@@ -24,8 +24,9 @@ class FeatureReader {
       Variables variables(model, schema_, plan_.formulas, renames_);
       variables.check_renames(false);
       for (InputSpec& input : fed_.inputs) {
-        if (input.are_defaults)
+        if (input.are_defaults) {
           input.columns = variables.defaults(model.inputs()[recipe::find_input(model, input.name)]);
+        }
       }
       model = variables.with_categories_of(fed_.inputs[0]);
     }

@@ -23,6 +23,7 @@ class OutputNames final : public Scope, public Schema {
 
   // The front end's columns, with the outputs among the names that an error suggests.
   std::optional<ColumnType> find(const std::string& name) const override { return schema_.find(name); }
+  bool is_computed(const std::string& name) const override { return schema_.is_computed(name); }
   std::vector<std::string> names() const override;
   std::string no_column(const std::string& name) const override;
 

@@ -26,6 +26,7 @@ class NotedSchema final : public Schema {
     return type;
   }
   std::vector<std::string> names() const override { return plan_.listed = schema_.names(); }
+  bool is_computed(const std::string& name) const override { return schema_.is_computed(name); }
   std::string no_column(const std::string& name) const override { return schema_.no_column(name); }
 
  private:

@@ -72,8 +72,9 @@ class ResultPlanner {
       merge(all, node.lengths[result.level]);
       if (all != plan_.row_lengths[result.level]) result.lengths[result.level] = all;
     }
-    if (node.depth > result.level + 1)
+    if (node.depth > result.level + 1) {
       fail(quote(node.text), " is a collection of collections, but not of what is scored");
+    }
     result.has_lists = node.depth > result.level;
   }
 
@@ -127,8 +128,9 @@ class ResultPlanner {
     const bool is_nested_list = result.formula ? result.column.ragged : is_nested(plan_, plan_.picks[result.pick]);
 
     const std::vector<std::string> names = recipe::names_at_points(spec_.over, output.column);
-    if (picks_a_point && !names.empty())
+    if (picks_a_point && !names.empty()) {
       fail("best keeps one point, so ", quote(output.column), " cannot be one column for each");
+    }
     if (plan_.best || !names.empty()) result.level = plan_.row_depth;
     const bool may_be_skipped = (plan_.where && plan_.where->depth <= result.level) || (plan_.best && !picks_a_point);
     if (may_be_skipped || is_floating(result.column.element)) {

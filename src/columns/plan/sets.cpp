@@ -102,15 +102,17 @@ class SetChooser {
       fail("input ", quote(feed.info->name), " expects ", *feed.info, why...);
     };
     if (chooses(feed) && !feed.is_set) refuse(", and has no collection to choose from or to sort");
-    if (chooses(feed) && feed.ragged_axis && feed.unit != 1)
+    if (chooses(feed) && feed.ragged_axis && feed.unit != 1) {
       refuse(", and needs one column per feature to choose or sort");
+    }
     if (const Formula* const key = feed.members.sort_by; key && key->depth < feed.members.level) {
       refuse(", and its sort_by ", quote(key->text), " is the same for all members");
     }
     for (std::size_t j = 0; j < i && feed.ragged_axis && !axis_name(feed).empty(); ++j) {
       const Feed& other = feeds_[j];
-      if (!other.ragged_axis || axis_name(other) != axis_name(feed) || choose_alike(other.members, feed.members))
+      if (!other.ragged_axis || axis_name(other) != axis_name(feed) || choose_alike(other.members, feed.members)) {
         continue;
+      }
       refuse(", and so has the members of ", quote(other.info->name), "; give both the same where and sort_by");
     }
   }

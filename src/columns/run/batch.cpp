@@ -41,8 +41,9 @@ const ColumnView* Batch::with_made_columns(const ColumnView* columns) {
 void Batch::call_models(const ColumnView* columns, std::int64_t events, bool only_fills) {
   rows_.find(with_made_columns(columns), events);
   for (std::vector<Scores>& member : scores_) {
-    for (Scores& scores : member)
+    for (Scores& scores : member) {
       scores.begin(static_cast<std::int64_t>(rows_.level(plan_.row_depth).coordinates.size()));
+    }
   }
   members_.find();
   order_by_fold();

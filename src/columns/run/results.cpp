@@ -116,8 +116,9 @@ void Results::write_formula(const Result& result, std::byte* to) {
                                   [&](std::size_t i, double value) { store(type, value, to + targets_[i] * bytes); });
   }
   for_each_value<Integer>(formula, needed_.view(all.columns), [&](std::size_t i, Integer value) {
-    if (value > INT64_MAX && type != ElementType::uint64)
+    if (value > INT64_MAX && type != ElementType::uint64) {
       fail(quote(result.text), " is ", to_text(value), ", which is too large for ", type);
+    }
     store(type, value, to + targets_[i] * bytes);
   });
 }
@@ -148,8 +149,9 @@ ColumnView Results::write(const Result& result, const void* picked, const Scores
   if (!is_single(column)) {
     const std::size_t rows = rows_.level(column.row_depth).coordinates.size();
     values.starts.resize(rows + 1);
-    for (std::size_t row = 0; row <= rows; ++row)
+    for (std::size_t row = 0; row <= rows; ++row) {
       values.starts[row] = starts_[rows == 0 ? 0 : row * (places_.size() / rows)];
+    }
   }
   return view_of(column, to, rows_, is_single(column) ? nullptr : &values.starts, values.offsets);
 }

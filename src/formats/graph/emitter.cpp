@@ -77,8 +77,9 @@ std::int64_t Tensor::integer(std::string_view what) const {
 }
 
 std::unique_ptr<std::size_t, void (*)(std::size_t*)> Emitter::nest() {
-  if (depth_ == limits::call_nesting)
+  if (depth_ == limits::call_nesting) {
     throw LimitError(text("functions and loops are nested more than ", depth_, " deep"));
+  }
   return {&++depth_, [](std::size_t* depth) { --*depth; }};
 }
 

@@ -14,8 +14,9 @@ Provenance of_results(const Step& step) {
   const Map* const map = map_of(step);
   const Op op = map ? map->instructions[0].op : Op::cast;
   const Action action = step.primitive->action();
-  if (always_rounds(step) || action == Action::recurrence || action == Action::normalization)
+  if (always_rounds(step) || action == Action::recurrence || action == Action::normalization) {
     return Provenance::learned;
+  }
   if (action == Action::softmax || op == Op::sigmoid || op == Op::tanh) return Provenance::plain;
   const auto of = [&](const Tensor& x) {
     if (is_floating(x.type())) return x.buffer->provenance;

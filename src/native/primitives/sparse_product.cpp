@@ -100,8 +100,9 @@ std::optional<Tensor> sparse_product(const Tensor& x, const Tensor& matrix) {
     const std::optional<Tensor> apart = view_as(x, {*exact_quotient(x.shape[0], channels), channels, x.shape[1]});
     if (const std::optional<Tensor> result = apart ? sparse_product(*apart, matrix) : std::nullopt) {
       Tensor flat = reshape(*result, {x.shape[0], columns});
-      if (flat.buffer != result->buffer)
+      if (flat.buffer != result->buffer) {
         set_origin({.kind = Origin::Kind::flattened, .result = flat, .args = {*result}});
+      }
       return flat;
     }
   }

@@ -33,12 +33,15 @@ class PagedLayout final : public Layout<float> {
     double later_lines = 0;
     for (std::size_t first = 0; first < order_.size(); first += lanes) {
       const PageGroup& group = groups_.emplace_back(group_for(order_[first].depth));
-      if (group.stages > PageGroup::most_stages || (slots += slots_of(group)) > trees.most_slots) return;
+      if (group.stages > PageGroup::most_stages) return;
+      slots += slots_of(group);
+      if (slots > trees.most_slots) return;
       lines += static_cast<double>(lanes << group.top_levels) / Page::entries;
       later_lines += static_cast<double>(lanes * (group.stages - 1));
     }
-    for (std::span<const std::uint32_t> rest = trees.sorted; !rest.empty();)
+    for (std::span<const std::uint32_t> rest = trees.sorted; !rest.empty();) {
       rank_splits(trees, take_feature(trees, rest));
+    }
     if (!choose_scales()) return;
     constexpr double per_feature = 10;
     constexpr double per_group = 12;
@@ -51,8 +54,9 @@ class PagedLayout final : public Layout<float> {
     add_ladders();
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       std::vector<Link> roots(lanes, ~0);
-      for (std::size_t i = g * lanes; i < std::min((g + 1) * lanes, order_.size()); ++i)
+      for (std::size_t i = g * lanes; i < std::min((g + 1) * lanes, order_.size()); ++i) {
         roots[i % lanes] = order_[i].root;
+      }
       PageGroup& group = groups_[g];
       for (std::size_t stage = 0; stage < group.stages; ++stage) {
         group.first_page[stage] = static_cast<std::uint32_t>(pages_.size());
@@ -147,8 +151,9 @@ class PagedLayout final : public Layout<float> {
       Link heap[2 * Page::entries] = {0, root};
       for (std::size_t i = 1; i < size; ++i) {
         const bool is_test = !is_leaf(heap[i]);
-        for (std::size_t side = 0; side < 2; ++side)
+        for (std::size_t side = 0; side < 2; ++side) {
           heap[2 * i + side] = is_test ? trees.splits[heap[i]].next[side] : heap[i];
+        }
         if (is_test && trees.splits[heap[i]].threshold != never) write_test(trees, heap[i], entry + i);
       }
       ends.insert(ends.end(), heap + size, heap + 2 * size);

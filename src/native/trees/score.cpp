@@ -56,8 +56,9 @@ void Forest<Real>::sum_targets(const std::uint32_t* slots, std::size_t first, Re
     add_shared([&](std::uint32_t position) { return slots[position]; });
   }
   for (std::size_t i = 0; i < Count; ++i) {
-    for (std::size_t tree = starts[i] + shared; tree < starts[i + 1]; ++tree)
+    for (std::size_t tree = starts[i] + shared; tree < starts[i + 1]; ++tree) {
       totals[i] += weights[slots[positions[tree]]];
+    }
     scores[first + i] = totals[i];
   }
 }

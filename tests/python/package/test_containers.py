@@ -139,6 +139,22 @@ def test_fields_that_coffea_computes():
         scores(events, "Jet.ndim")
 
 
+@pytest.mark.parametrize("names", [("pt", "eta", "phi", "mass"), ("x", "y", "z", "t")])
+def test_a_four_vector_comes_from_stored_fields_and_not_from_those_that_coffea_computes(names):
+    vector = pytest.importorskip("coffea.nanoevents.methods.vector")
+    values = np.random.default_rng(0).uniform(1, 3, (4, 20, 3)).astype("f4")
+    fields = {name: ak.from_regular(each) for name, each in zip(names, values, strict=True)}
+    kind = "PtEtaPhiMLorentzVector" if "pt" in names else "LorentzVector"
+    jets = ak.zip(fields, with_name=kind, behavior=vector.behavior)
+    events = ak.zip({"Jet": jets}, depth_limit=1)
+    plain = {f"Jet_{name}": each for name, each in fields.items()} | {"Jet_up": jets.energy}
+    over = inloop.Combinations({"a b": "Jet"})
+    expected = inloop.score(plain, SAME, ["mass(a, b) + 0 * a.up"], over=over).tolist()
+    assert inloop.score(events, SAME, ["mass(a, b) + 0 * a.energy"], over=over).tolist() == expected
+    lazy = pytest.importorskip("dask_awkward").from_awkward(events, 2)
+    assert inloop.score(lazy, SAME, ["mass(a, b) + 0 * a.energy"], over=over).compute().tolist() == expected
+
+
 def test_what_is_skipped_may_be_missing():
     events = {"leading": ak.firsts(ak.Array(COLUMNS["pt"])), "n": [2, 0, 1, 2]}
     assert inloop.score(events, SAME, ["leading"], where="n > 0", otherwise=-1).tolist() == [1, -1, 3, 4]

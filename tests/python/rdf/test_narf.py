@@ -107,7 +107,9 @@ for line in sys.stdin:
 def test_the_real_muon_response_under_cling(root, shared):
     path = shared / "networks" / "tflite_wremnants_muon_response.tflite"
     arrays = np.load(f"{path}.npz")
-    muons = "\n".join(" ".join(map(str, muon)) for muon in zip(*(arrays[f"in/input_0000{i}"] for i in range(4))))
+    muons = "\n".join(
+        " ".join(map(str, muon)) for muon in zip(*(arrays[f"in/input_0000{i}"] for i in range(4)), strict=True)
+    )
     command = [sys.executable, "-c", MUON_RESPONSE, CHECKOUT / "include/inloop/narf", path]
     printed = subprocess.check_output(command, input=muons, text=True)
     np.testing.assert_allclose(np.float64(printed.split()), arrays["out/output_00000"], rtol=1e-9, atol=1e-9)

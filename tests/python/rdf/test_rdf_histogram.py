@@ -104,7 +104,9 @@ def test_the_bins_are_those_of_root(root, file, request_):
 def test_threads_and_variations(threaded_root, file, source):
     def make():
         df = threaded_root.RDataFrame(source, file).Vary("w", "ROOT::RVecD{w * 2, w + 1}", 2)
-        one_jet = "ROOT::RVec<ROOT::RVecF> all(3, Jet_pt); for (auto& v : all) if (!v.empty()) v[0] += &v - &all[0]; return all;"
+        one_jet = """ROOT::RVec<ROOT::RVecF> all(3, Jet_pt);
+            for (auto& v : all) if (!v.empty()) v[0] += &v - &all[0];
+            return all;"""
         df = df.Vary("Jet_pt", one_jet, 3).Vary("z", "ROOT::RVecF{z - 1, z + 1}", 2)
         return define(df, "s", network(), JETS, where="z > -9").Filter("z < 9")
 
@@ -212,8 +214,9 @@ def test_in_cpp(root, df):
           auto two = inloop::rdf::histogram(df.Filter("x > 0"), {"h", "", 50, -1, 3, 9, -9, 9}, {"s", "z"});
           auto three = inloop::rdf::histogram(df, {"h", "", 5, -1, 3, 9, -9, 9, 9, -9, 9}, {"s", "z", "x"}, "w");
           auto plain = inloop::rdf::histogram(df, {"h", "", 50, -1, 3}, "w");
-          return one->GetMean() == df.Histo1D({"h", "", 50, -1, 3}, "s", "w")->GetMean() && plain->GetEntries() == 5000 &&
-                 two->GetEntries() == *df.Filter("x > 0").Count() && three->GetEntries() == 5000;
+          return one->GetMean() == df.Histo1D({"h", "", 50, -1, 3}, "s", "w")->GetMean() &&
+                 two->GetEntries() == *df.Filter("x > 0").Count() && plain->GetEntries() == 5000 &&
+                 three->GetEntries() == 5000;
         }""")
     assert root.histograms_agree(root.RDF.AsRNode(df), network())
 
