@@ -89,7 +89,7 @@ def time_tensorflow(cases: list[Json], folder: Path) -> Iterator[Json]:
     )
 
 
-def time_lwtnn(checkout: Path, folder: Path) -> Json:
+def over_lwtnn(checkout: Path, folder: Path, *flags: str) -> float:
     path, program = NETWORKS / "lwtnn_deepcsv.json.gz", folder / "lwtnn"
     headers = [
         checkout / "include",
@@ -101,8 +101,7 @@ def time_lwtnn(checkout: Path, folder: Path) -> Json:
     ]
     command = [
         os.environ.get("CXX", "c++"),
-        "-O3",
-        "-march=native",
+        *flags,
         "-DNDEBUG",
         "-include",
         "cassert",
@@ -118,7 +117,7 @@ def time_lwtnn(checkout: Path, folder: Path) -> Json:
         theirs.append(float(printed.split()[0]))
         own.append(own_seconds(path, folder / "row.npz"))
         np.testing.assert_allclose(float(printed.split()[1]), model.run(row)["score"][0, 0], rtol=1e-3)
-    return figure("DeepCSV over lwtnn", min(theirs) / min(own), at_least=10)
+    return min(theirs) / min(own)
 
 
 def time_loads(cases: list[Json]) -> Json:
@@ -140,7 +139,9 @@ def measure() -> Iterator[Json]:
     with tempfile.TemporaryDirectory() as folder:
         yield from time_tensorflow(cases, Path(folder))
         if "INLOOP_LWTNN" in os.environ:
-            yield time_lwtnn(Path(os.environ["INLOOP_LWTNN"]), Path(folder))
+            for flags in ("-O2", "-O3 -march=native"):
+                gain = over_lwtnn(Path(os.environ["INLOOP_LWTNN"]), Path(folder), *flags.split())
+                yield figure(f"DeepCSV over lwtnn, built with {flags}", gain, at_least=10)
 
 
 if __name__ == "__main__":

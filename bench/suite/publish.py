@@ -16,6 +16,10 @@ OTHERS = re.compile(
     r"dense-small over SOFIE|(AVX-512|ort engine's) .*worst case.*|a new length .*|two threads over one|.*five folds.*"
     r"|ParticleNet per jet: .*|cling parses .*"
 )
+WORKFLOWS = re.compile(
+    r"histogram over .*|the same with ten .*|the best of 180 .*|a scan of .*|booking .*|a call from Numba.*"
+    r"|graphs \(\d+\) over TensorFlow.*|the muon response .*|DeepCSV .*"
+)
 SUMMARY = """\
 On one thread and one event per call, small dense networks run {:.0f} times as fast as on ONNX Runtime, forests
 {:.0f} times, and taggers, transformers and their kind {:.1f} times. A table of events goes through a forest
@@ -60,6 +64,7 @@ def update_docs(report: Json) -> None:
     parts = {
         "machine": tables.machine(report["machine"]),
         "headline": tables.values([entry for entry in entries if HEADLINE.fullmatch(entry["name"])]),
+        "workflows": tables.values([entry for entry in entries if WORKFLOWS.fullmatch(entry["name"])]),
         "others": tables.values([entry for entry in entries if OTHERS.fullmatch(entry["name"])]),
         "summary": SUMMARY.format(*(next(e["value"] for e in entries if re.match(n, e["name"])) for n in SUMMED_UP)),
     }
