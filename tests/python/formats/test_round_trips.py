@@ -11,7 +11,7 @@ import pytest
 import front_ends as ends
 import inloop
 from command import needs_command
-from installs import bare, environment
+from installs import SUPPORT, bare, environment
 
 pandas, pyarrow, polars, uproot = map(pytest.importorskip, ["pandas", "pyarrow", "polars", "uproot"])
 xgboost, lightgbm, dask_awkward = map(pytest.importorskip, ["xgboost", "lightgbm", "dask_awkward"])
@@ -169,7 +169,7 @@ def test_tmva(root, tmp_path, seed):
 @pytest.mark.parametrize("version", ["1.0.2", "1.2.1", "1.3.3", "1.5.2", "1.6.2", "1.7.6", "2.0.3", "2.1.4", "3.1.3"])
 def test_earlier_xgboost(tmp_path, version):
     prefix = environment("for-xgboost", "python=3.10", "pip", "numpy<1.24", "pandas<2", "scipy", "setuptools<80")
-    python = [*bare(PYTHONPATH=tmp_path / "site"), prefix / "bin" / "python"]
+    python = [*bare(PYTHONPATH=f"{tmp_path}/site:{SUPPORT}"), prefix / "bin" / "python"]
     install = ["-m", "pip", "install", "--quiet", "--no-deps", "--target", tmp_path / "site"]
     subprocess.run([*python, *install, f"xgboost{'-cpu' * (version > '2.1')}=={version}"], check=True)
     subprocess.run([*python, Path(__file__).with_name("earlier_xgboost.py")], cwd=tmp_path, check=True)
