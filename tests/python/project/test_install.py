@@ -87,9 +87,14 @@ def test_the_library_is_versioned_and_links_neither_ort_nor_root(library):
 def test_only_the_api_and_what_the_front_ends_share_is_exported(prefix, library):
     shared = [path for path in CHECKOUT.glob("src/**/*.hpp") if "INLOOP_API" in path.read_text()]
     public = set(re.findall(r"\w+", "".join(path.read_text() for path in [*prefix.glob("include/**/*.hpp"), *shared])))
+    in_c = set()
     for line in run("nm", "--dynamic", "--defined-only", "--demangle", library, cwd=prefix).splitlines():
+        if name := re.fullmatch(r"\w+ T (inloop_\w+)", line):
+            in_c.add(name[1])
+            continue
         name = re.fullmatch(r"\w+ \w (?:[a-z ]+ for )?(inloop::[\w:~]+).*", line)
         assert name and set(re.findall(r"\w+", name[1])) <= public, line
+    assert in_c == set(re.findall(r"\b(inloop_\w+)\(", (prefix / "include" / "inloop" / "inloop.h").read_text()))
 
 
 def test_the_conda_recipe_has_the_version():
