@@ -14,7 +14,7 @@ from .case import Case, Event
 from .harness import Harness
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-ROUNDS = 3
+ROUNDS = 10
 
 
 def build_commit(commit: str, folder: Path) -> Path:

@@ -76,7 +76,7 @@ bool uses_integers(const inloop::Model& model) {
 int main(int argc, char** argv) {
   std::cout << to_string(inloop::instruction_sets().back()) << '\n';
   for (int i = 1; i < argc; ++i) {
-    for (const auto& [batch, length] : {std::pair(1, 19), std::pair(5, 9)}) {
+    for (const auto& [batch, length] : {std::pair(1, 19), std::pair(5, 9), std::pair(19, 3)}) {
       std::cout << argv[i] << ' ';
       try {
         for (const inloop::Precision precision : {inloop::Precision::exact, inloop::Precision::fast}) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/element.hpp"
 #include "native/kernels/kernels.hpp"
@@ -55,6 +56,11 @@ std::optional<Tensor> constant_row(const Tensor& x) {
     if (x.shape[axis] != 1 && x.strides[axis] != 0) return std::nullopt;
   }
   return row;
+}
+
+bool counts_from_zero(const Tensor& x) {
+  return x.is_constant() && x.rank() == 1 && (x.type() == ElementType::int32 || x.type() == ElementType::int64) &&
+         std::ranges::equal(constant_values(x), std::views::iota(std::int64_t{0}, x.size().factor));
 }
 
 bool is_power_of_two(double value) {

@@ -18,6 +18,9 @@ std::optional<double> uniform_value(const Tensor& x);
 /// The one row of x, if it is a constant that repeats along every axis but the last.
 std::optional<Tensor> constant_row(const Tensor& x);
 
+/// Whether x is the constant list of integers 0, 1, 2 and so on, as most classifiers' labels are.
+bool counts_from_zero(const Tensor& x);
+
 /// Multiplying by one rounds nothing.
 bool is_power_of_two(double value);
 /// An extreme factor could overflow or flush a value that it is folded into, where it would not the result.

@@ -182,6 +182,12 @@ struct LaneLayer {
   bool skips_zeros;
 };
 
+/// Adds, subtracts, multiplies by or divides by a constant for each feature.
+struct LaneScaling {
+  Op op;
+  const void* constants;
+};
+
 /// Rows through several layers, a block of them at a time. Steps are in elements.
 struct LaneProduct {
   /// The bytes that a block has for each feature.
@@ -189,6 +195,9 @@ struct LaneProduct {
 
   const LaneLayer* layers;
   std::int64_t layer_count;
+  /// These come before the layers.
+  const LaneScaling* scalings;
+  std::int64_t scaling_count;
   const void* in;
   void* out;
   std::int64_t rows;

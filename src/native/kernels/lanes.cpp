@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>  // IWYU pragma: keep
 
 #include "native/kernels/product-inl.hpp"
+#include "native/kernels/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace inloop::native::HWY_NAMESPACE {
@@ -135,49 +136,55 @@ void multiply_live(const LaneLayer& layer, const T* in, T* out) {
   (end - live < layer.depth ? multiply<T, skipping, true> : multiply<T, 1, true>)(layer, {in, out, pitch, live, end});
 }
 
-/// Four features of a vector of rows. Each 128 bits has four rows, and is transposed by itself.
-template <class D>
-HWY_INLINE hn::Vec<D> load_quads(D tag, const float* const* rows, std::int64_t k) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    return hn::LoadU(tag, rows[0] + k);
+/// A vector of rows, which start at `row(0)`, `row(1)` and so on. Writes up to three features past the last.
+template <class T, class Row>
+HWY_INLINE void take_vector(const Row& row, std::int64_t depth, T* to, std::int64_t pitch) {
+  const hn::ScalableTag<T> tag;
+  if constexpr (std::is_same_v<T, float>) {
+    for (std::int64_t k = 0; k < depth; k += 4) {
+      hn::Vec<decltype(tag)> features[4];
+      load_columns(features, [&](std::int64_t i) { return row(i) + k; });
+      INLOOP_UNROLL
+      for (int i = 0; i < 4; ++i) hn::StoreU(features[i], tag, to + (k + i) * pitch);
+    }
   } else {
-    const hn::Half<D> half;
-    return hn::Combine(tag, load_quads(half, rows + hn::MaxLanes(half), k), load_quads(half, rows, k));
+    for (std::int64_t k = 0; k < depth; ++k) {
+      INLOOP_UNROLL
+      for (std::int64_t i = 0; i < lanes_of<T>; ++i) to[k * pitch + i] = row(i)[k];
+    }
   }
 }
 
-/// Lanes past the last row repeat it. Writes up to three features past the last.
+/// Lanes past the last row repeat it.
 template <class T>
 HWY_INLINE void take_rows(const LaneProduct& p, std::int64_t first, T* to, std::int64_t pitch) {
-  const hn::ScalableTag<T> tag;
-  constexpr std::int64_t lanes = lanes_of<T>;
   const std::int64_t depth = p.layers[0].depth;
-  for (std::int64_t row = 0; row < pitch; row += lanes, to += lanes) {
-    const T* rows[lanes];
-    for (std::int64_t i = 0; i < lanes; ++i) {
-      rows[i] = static_cast<const T*>(p.in) + std::min(first + row + i, p.rows - 1) * p.in_step;
-    }
-    if constexpr (std::is_same_v<T, float>) {
-      for (std::int64_t k = 0; k < depth; k += 4) {
-        hn::Vec<decltype(tag)> quads[4];
-        INLOOP_UNROLL
-        for (int i = 0; i < 4; ++i) quads[i] = load_quads(tag, rows + i, k);
-        const auto low_even = hn::InterleaveLower(tag, quads[0], quads[2]);
-        const auto low_odd = hn::InterleaveLower(tag, quads[1], quads[3]);
-        const auto high_even = hn::InterleaveUpper(tag, quads[0], quads[2]);
-        const auto high_odd = hn::InterleaveUpper(tag, quads[1], quads[3]);
-        hn::StoreU(hn::InterleaveLower(tag, low_even, low_odd), tag, to + k * pitch);
-        hn::StoreU(hn::InterleaveUpper(tag, low_even, low_odd), tag, to + (k + 1) * pitch);
-        hn::StoreU(hn::InterleaveLower(tag, high_even, high_odd), tag, to + (k + 2) * pitch);
-        hn::StoreU(hn::InterleaveUpper(tag, high_even, high_odd), tag, to + (k + 3) * pitch);
-      }
+  const std::int64_t step = p.in_step;
+  for (std::int64_t row = first; row < first + pitch; row += lanes_of<T>, to += lanes_of<T>) {
+    const T* const from = static_cast<const T*>(p.in) + row * step;
+    if (const std::int64_t left = p.rows - row; left >= lanes_of<T>) {
+      take_vector([=](std::int64_t i) { return from + i * step; }, depth, to, pitch);
     } else {
-      for (std::int64_t k = 0; k < depth; ++k) {
-        INLOOP_UNROLL
-        for (std::int64_t i = 0; i < lanes; ++i) to[k * pitch + i] = rows[i][k];
-      }
+      take_vector([=](std::int64_t i) { return from + std::min(i, left - 1) * step; }, depth, to, pitch);
     }
   }
+}
+
+template <class T>
+HWY_INLINE void scale_features(const LaneScaling& scaling, T* values, std::int64_t depth, std::int64_t pitch) {
+  const hn::ScalableTag<T> tag;
+  using V = hn::Vec<decltype(tag)>;
+  const auto* const constants = static_cast<const T*>(scaling.constants);
+  const auto each = [&](const auto& function) HWY_ATTR {
+    for (std::int64_t k = 0; k < depth; ++k, values += pitch) {
+      const V constant = hn::Set(tag, constants[k]);
+      transform(values, values, pitch, [&](V x) HWY_ATTR { return function(x, constant); });
+    }
+  };
+  if (scaling.op == Op::add) return each(Plus());
+  if (scaling.op == Op::sub) return each([](V a, V b) HWY_ATTR { return hn::Sub(a, b); });
+  if (scaling.op == Op::mul) return each([](V a, V b) HWY_ATTR { return hn::Mul(a, b); });
+  each([](V a, V b) HWY_ATTR { return hn::Div(a, b); });
 }
 
 template <class T>
@@ -185,10 +192,24 @@ HWY_INLINE void give_rows(const LaneProduct& p, std::int64_t first, const T* fro
   const std::int64_t count = std::min(pitch, p.rows - first);
   const std::int64_t step = p.out_step;
   T* const out = static_cast<T*>(p.out) + first * step;
-  if (step == 1) return static_cast<void>(std::copy_n(from, count, out));
-  for (std::int64_t j = 0, columns = p.layers[p.layer_count - 1].columns; j < columns; ++j, from += pitch) {
+  const std::int64_t columns = p.layers[p.layer_count - 1].columns;
+  const hn::ScalableTag<T> tag;
+  std::int64_t row = 0;
+  if (step == 1) {
+    for (; row + lanes_of<T> <= count; row += lanes_of<T>) hn::StoreU(hn::LoadU(tag, from + row), tag, out + row);
+  } else if constexpr (std::is_same_v<T, float>) {
+    for (; row + lanes_of<T> <= count && round_up(columns, 4) <= step; row += lanes_of<T>) {
+      for (std::int64_t j = 0; j < columns; j += 4) {
+        hn::Vec<decltype(tag)> results[4];
+        INLOOP_UNROLL
+        for (int i = 0; i < 4; ++i) results[i] = hn::LoadU(tag, from + std::min(j + i, columns - 1) * pitch + row);
+        store_columns(results, [=](std::int64_t i) { return out + (row + i) * step + j; });
+      }
+    }
+  }
+  for (std::int64_t j = 0; j < columns; ++j, from += pitch) {
     INLOOP_UNROLL
-    for (std::int64_t row = 0; row < count; ++row) out[row * step + j] = from[row];
+    for (std::int64_t i = row; i < count; ++i) out[i * step + j] = from[i];
   }
 }
 
@@ -204,6 +225,7 @@ void across_lanes(const LaneProduct& p) {
     T* in = static_cast<T*>(p.blocks[0]);
     T* out = static_cast<T*>(p.blocks[1]);
     take_rows(p, first, in, pitch);
+    for (std::int64_t i = 0; i < p.scaling_count; ++i) scale_features(p.scalings[i], in, p.layers[0].depth, pitch);
     for (const LaneLayer* layer = p.layers; layer != p.layers + p.layer_count; ++layer, std::swap(in, out)) {
       if (pitch == usual && layer->skips_zeros) {
         multiply_live(*layer, in, out);

@@ -1,4 +1,5 @@
 // Softmax and normalisation of rows.
+#include <array>
 #include <cmath>
 
 #include "native/kernels/kernels.hpp"
@@ -10,6 +11,7 @@
 
 #include "native/kernels/math-inl.hpp"
 #include "native/kernels/reduce-inl.hpp"
+#include "native/kernels/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace inloop::native::HWY_NAMESPACE {
@@ -37,6 +39,41 @@ HWY_INLINE void short_softmax(const Rows& r) {
     hn::StoreU(Logarithm ? hn::Sub(shifted, math::log(sum)) : hn::Div(e, sum), tag,
                static_cast<float*>(r.out) + row * r.length);
   }
+}
+
+/// short_softmax() of a table, with a vector of rows across the lanes. Returns how many rows it took.
+template <int Classes>
+std::int64_t softmax_across_lanes(const Rows& given) {
+  const Rows r = given;
+  constexpr int width = Classes <= 4 ? 4 : 8;
+  constexpr std::int64_t lanes = lanes_of<float>;
+  std::int64_t row = 0;
+  for (; row + lanes <= r.rows; row += lanes) {
+    const float* const in = static_cast<const float*>(r.in) + row * r.step;
+    math::V x[width];
+    INLOOP_UNROLL
+    for (int k = 0; k < width; k += 4) load_columns(x + k, [&](std::int64_t i) { return in + i * r.step + k; });
+    math::V top = x[0];
+    INLOOP_UNROLL
+    for (int k = 1; k < Classes; ++k) top = QuickMax()(top, x[k]);
+    math::V terms[width];
+    INLOOP_UNROLL
+    for (int k = 0; k < width; ++k)
+      terms[k] = x[k] = k < Classes ? math::exp_of_negative(hn::Sub(x[k], top)) : math::set(0);
+    const math::V sum = fold_halves(terms, Plus());
+    INLOOP_UNROLL
+    for (int k = 0; k < Classes; ++k) x[k] = hn::Div(x[k], sum);
+    // The results' rows would overlap, so they are copied in order.
+    float results[lanes][width];
+    INLOOP_UNROLL
+    for (int k = 0; k < width; k += 4) store_columns(x + k, [&](std::int64_t i) { return results[i] + k; });
+    float* const out = static_cast<float*>(r.out) + row * Classes;
+    INLOOP_UNROLL
+    for (std::int64_t i = 0; i < lanes; ++i) {
+      for (int k = 0; k < width; k += 4) hn::StoreU(hn::LoadU(Four(), results[i] + k), Four(), out + i * Classes + k);
+    }
+  }
+  return row;
 }
 
 /// Longer rows are multiplied by the reciprocal of their sum. No instruction set has a longer short_softmax().
@@ -93,7 +130,16 @@ HWY_INLINE void softmax_of_rows(const Rows& r, std::int64_t row, bool logarithm)
 }
 
 void softmax(const Rows& given, bool logarithm) {
-  const Rows r = given;
+  Rows r = given;
+  if (r.rows >= lanes_of<float> && r.length >= 2 && r.length <= 8 && !logarithm) {
+    static constexpr std::array by_classes = {softmax_across_lanes<2>, softmax_across_lanes<3>, softmax_across_lanes<4>,
+                                              softmax_across_lanes<5>, softmax_across_lanes<6>, softmax_across_lanes<7>,
+                                              softmax_across_lanes<8>};
+    const std::int64_t taken = by_classes[r.length - 2](r);
+    r.in = static_cast<const float*>(r.in) + taken * r.step;
+    r.out = static_cast<float*>(r.out) + taken * r.length;
+    r.rows -= taken;
+  }
   if (r.length <= lanes_of<float>) return logarithm ? short_softmax<true>(r) : short_softmax<false>(r);
   std::int64_t row = 0;
   for (; row + 4 <= r.rows && r.length > longest_divided; row += 4) softmax_of_rows<4>(r, row, logarithm);

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <numbers>
-#include <ranges>
 
 namespace inloop::native {
 namespace {
@@ -29,10 +28,7 @@ Tensor probit(const Tensor& p) {
 }
 
 Tensor label_at(const Tensor& positions, const Tensor& labels) {
-  const bool are_positions =
-      labels.type() == ElementType::int64 &&
-      std::ranges::equal(constant_values(labels), std::views::iota(std::int64_t{0}, labels.size().factor));
-  return are_positions ? positions : gather(labels, positions, 0);
+  return counts_from_zero(labels) ? cast(positions, labels.type()) : gather(labels, positions, 0);
 }
 
 Tensor columns_of(const Tensor& sums, onnx::Classification::Columns columns) {

@@ -93,9 +93,13 @@ Tensor spanned(Tensor table, const Tensor& indices, std::size_t axis) {
   return table;
 }
 
-void note_indices(const Tensor& indices, const Dim& length) {
+bool are_surely_within(const Tensor& indices, const Dim& length) {
   const std::optional<Dim>& bound = indices.buffer->positions_below;
-  if (!indices.is_constant() && !(bound && at_most(*bound, length) == 1)) indices.graph().may_refuse_values = true;
+  return bound && at_most(*bound, length) == 1;
+}
+
+void note_indices(const Tensor& indices, const Dim& length) {
+  if (!indices.is_constant() && !are_surely_within(indices, length)) indices.graph().may_refuse_values = true;
 }
 
 /// If the table is a large slice of a constant that one index has chosen, as a map for a particle's charge is, makes
@@ -196,6 +200,7 @@ Tensor gather(const Tensor& data, const Tensor& indices, std::size_t axis) {
       return tensor_of(graph, values, indices.shape, data.type());
     }
   }
+  if (are_surely_within(spread, data.shape[axis]) && counts_from_zero(data)) return cast(spread, data.type());
   if (std::optional<Tensor> view = gather_as_windows(data, spread, axis)) return std::move(*view);
   Tensor table = index_axis(data, axis);
   for (std::size_t i = 0; i < indices.rank(); ++i) table = insert_axis(table, axis + i, indices.shape[i]);

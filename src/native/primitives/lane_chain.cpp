@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "native/ir/values.hpp"
+
 namespace inloop::native {
 namespace {
 
@@ -55,12 +57,20 @@ bool LaneChain::may_hold(const Layer& layer) {
 
 bool LaneChain::pays(std::span<const Layer* const> layers) { return share_of_time(layers) < 0.9; }
 
-LaneChain::LaneChain(std::span<const Layer* const> layers) : kernels_(kernels_of(*layers[0])) {
+LaneChain::LaneChain(std::span<const Layer* const> layers, std::span<const Scaling> scalings)
+    : kernels_(kernels_of(*layers[0])) {
   // One vector of rows has fewer sums to overlap than a block.
   constexpr double lone_vector_cost = 1.3;
   fewest_rows_ = std::clamp<std::int64_t>(
       std::llround(std::ceil(lone_vector_cost * share_of_time(layers) * static_cast<double>(kernels_.lanes))), 2,
       kernels_.lanes);
+  for (const auto& [op, row] : scalings) {
+    const Storage& constants = constants_.emplace_back(row.size().factor * row.buffer->element_bytes);
+    with_native_type(row.type(), [&]<class T>(T) {
+      std::ranges::transform(constant_values(row), reinterpret_cast<T*>(constants.data()), cast_element<T, double>);
+    });
+    scalings_.push_back({op, constants.data()});
+  }
   for (const Layer* layer : layers) {
     const Tensor& matrix = layer->matrix;
     const std::int64_t depth = matrix.shape[0].factor;
@@ -86,8 +96,12 @@ LaneChain::LaneChain(std::span<const Layer* const> layers) : kernels_(kernels_of
   }
 }
 
-LaneProduct LaneChain::product(std::byte* scratch) const {
-  return {.layers = layers_.data(), .layer_count = std::ssize(layers_), .blocks = {scratch, scratch + block_bytes_}};
+LaneProduct LaneChain::product(std::byte* scratch, bool scales) const {
+  return {.layers = layers_.data(),
+          .layer_count = std::ssize(layers_),
+          .scalings = scalings_.data(),
+          .scaling_count = scales ? std::ssize(scalings_) : 0,
+          .blocks = {scratch, scratch + block_bytes_}};
 }
 
 }  // namespace inloop::native

@@ -16,7 +16,14 @@ class LaneChain {
   /// Whether a whole block is estimated to be quicker so.
   static bool pays(std::span<const Layer* const> layers);
 
-  explicit LaneChain(std::span<const Layer* const> layers);
+  /// The inputs are added to, multiplied by or so on with a constant row.
+  struct Scaling {
+    Op op;
+    Tensor row;
+  };
+
+  /// `scalings` stand for a step before the layers, which rests when the chain takes all of a call's rows.
+  LaneChain(std::span<const Layer* const> layers, std::span<const Scaling> scalings);
 
   /// How many of a call's rows it takes, from the first on.
   std::int64_t rows_taken(std::int64_t rows) const {
@@ -26,12 +33,13 @@ class LaneChain {
   /// The bytes of working memory for so many rows.
   Dim scratch_bytes(const Dim& rows) const { return at_most(fewest_rows_, rows) * (2 * block_bytes_); }
   /// Without its rows.
-  LaneProduct product(std::byte* scratch) const;
+  LaneProduct product(std::byte* scratch, bool scales) const;
   void run(const LaneProduct& product) const { kernels_.across_lanes(product); }
 
  private:
   const TypedKernels& kernels_;
   std::vector<LaneLayer> layers_;
+  std::vector<LaneScaling> scalings_;
   std::vector<Storage> constants_;
   std::int64_t block_bytes_ = 0;
   /// That are worth a vector.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "native/kernels/copy.hpp"
+#include "native/primitives/lane_chain.hpp"
 #include "native/primitives/loops.hpp"
 #include "native/primitives/primitives.hpp"
 
@@ -29,7 +30,7 @@ class Map::Work final : public Task {
   }
 
   Call bind(Frame& frame) override {
-    if (!loops_.bind(frame)) return {};
+    if (!loops_.bind(frame) || is_left_to_chain(frame)) return {};
     std::byte* const scratch = frame(step_.outputs[1]);
     for (std::size_t i = step_.inputs.size(); i + 1 < values_.size(); ++i) values_[i] = scratch + map_.offsets_[i];
     values_.back() = loops_.start(0);
@@ -95,6 +96,14 @@ class Map::Work final : public Task {
       if (!map.uniform_[i].data()) operands.push_back(&step.inputs[i]);
     }
     return operands;
+  }
+
+  bool is_left_to_chain(const Frame& frame) const {
+    if (!map_.chain) return false;
+    const Dims& shape = step_.outputs[0].shape;
+    std::int64_t rows = 1;
+    for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) rows *= frame(shape[axis]);
+    return map_.chain->rows_taken(rows) == rows;
   }
 
   void choose_kernels(std::int64_t count) {

@@ -9,6 +9,8 @@
 
 namespace inloop::native {
 
+class LaneChain;
+
 /// The inputs all have the shape of the output, which is row-major.
 class Map final : public Primitive {
  public:
@@ -35,6 +37,8 @@ class Map final : public Primitive {
 
   /// The last gives the output.
   std::vector<Instruction> instructions;
+  /// Layers that do this step's work when they take all of its rows. May be null.
+  std::shared_ptr<const LaneChain> chain;
 
  private:
   class Work;

@@ -49,7 +49,10 @@ class Softmax final : public RowFunction {
   Action action() const override { return logarithm_ ? Action::log_softmax : Action::softmax; }
 
  private:
-  void apply(const Rows& rows) const override { kernels_.for_rows(rows.length).softmax(rows, logarithm_); }
+  void apply(const Rows& rows) const override {
+    const bool goes_across_lanes = rows.rows >= kernels_.lanes && !logarithm_;
+    (goes_across_lanes ? kernels_ : kernels_.for_rows(rows.length)).softmax(rows, logarithm_);
+  }
 
   const TypedKernels& kernels_;
   bool logarithm_;

@@ -43,9 +43,25 @@ Line reversed(const Line& x) {
   return {reinterpret_cast<std::byte*>(&x.at<T>(x.length - 1)), x.length, -x.step, x.next_bytes};
 }
 
+template <bool Largest, class T>
+bool stays_extreme(T extreme, T value) {
+  return is_nan(extreme) | (Largest ? value <= extreme : value >= extreme);
+}
+
+/// The labels of a binary classifier's table. The compiler vectorises it.
+template <class T, bool Largest>
+void find_extremes_of_pairs(const T* pairs, Index* positions, Index count) {
+  for (Index line = 0; line < count; ++line) {
+    positions[line] = stays_extreme<Largest>(pairs[2 * line], pairs[2 * line + 1]) ? 0 : 1;
+  }
+}
+
 /// find_extreme() of many lines of a few classes, a class at a time, which the compiler vectorises.
 template <class T, bool Largest>
 void find_extremes(const Line& x, const Line& positions, Index count) {
+  if (x.length == 2 && x.step == 1 && x.next_bytes == 2 * sizeof(T) && positions.next_bytes == sizeof(Index)) {
+    return find_extremes_of_pairs<T, Largest>(&x.at<T>(0), &positions.at<Index>(0), count);
+  }
   constexpr Index together = 64;
   for (Index first = 0; first < count; first += together) {
     const Index some = std::min(together, count - first);
@@ -59,8 +75,7 @@ void find_extremes(const Line& x, const Line& positions, Index count) {
     for (std::int32_t i = 1; i < x.length; ++i) {
       read(i, values);
       for (Index line = 0; line < together; ++line) {
-        const bool stays =
-            is_nan(extremes[line]) | (Largest ? values[line] <= extremes[line] : values[line] >= extremes[line]);
+        const bool stays = stays_extreme<Largest>(extremes[line], values[line]);
         best[line] = stays ? best[line] : i;
         extremes[line] = stays ? extremes[line] : values[line];
       }

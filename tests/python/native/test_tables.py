@@ -73,8 +73,59 @@ def test_a_zero_times_an_infinite_weight_is_nan(instruction_set, widths):
     assert np.isnan(native(model, instruction_set).run_rows(normal(rng, 64, widths[0]))["y"][:, 0]).all()
 
 
+@every_set
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "scaling",
+    [
+        "t = Sub(x, a)\n s = Div(t, c)",
+        "t = Mul(x, a)\n u = Add(t, c)\n s = Mul(u, k)",
+        "t = Sub(a, x)\n s = Div(c, t)",
+        "t = Sub(x, a)\n s = Mul(t, x)",
+        "t = Sub(x, a)\n u = Mul(t, c)\n s = Add(t, u)",
+        "t = Slice(x, last, before, one, back)\n s = Div(t, c)",
+    ],
+)
+@pytest.mark.parametrize("end", ["y = Gemm(r, v)", "g = Gemm(r, v)\n m = ReduceMax(s, one)\n y = Add(g, m)"])
+def test_features_that_are_scaled_before_a_small_network(instruction_set, dtype, scaling, end):
+    rng, kind = np.random.default_rng(0), "float" if dtype == np.float32 else "double"
+    shapes = {"a": (9,), "c": (9,), "k": (1,), "w": (9, 10), "v": (10, 3)}
+    constants = {name: normal(rng, *shape, dtype=dtype) for name, shape in shapes.items()}
+    constants |= {name: np.array([at]) for name, at in {"last": -1, "before": -10, "one": 1, "back": -1}.items()}
+    body = f"{scaling}\n z = Gemm(s, w)\n r = Relu(z)\n {end}"
+    model, x = build(f"({kind}[b, 9] x) => ({kind}[b, 3] y)", body, **constants), normal(rng, 256, 9, dtype=dtype)
+    assert_as_specified(model, {"x": x}, instruction_set)
+    assert_rows_keep_their_bits(model, x, instruction_set)
+
+
+@every_set
+@pytest.mark.parametrize("operator", ["Softmax", "LogSoftmax"])
+@pytest.mark.parametrize("classes", range(1, 11))
+def test_the_probabilities_of_a_few_classes(instruction_set, operator, classes):
+    x = 30 * normal(np.random.default_rng(0), 256, classes) ** 3
+    model = build(f"(float[b, {classes}] x) => (float[b, {classes}] y)", f"y = {operator}(x)")
+    logarithms = x - np.logaddexp.reduce(x.astype("f8"), axis=1, keepdims=True)
+    expected = np.exp(logarithms) if operator == "Softmax" else logarithms
+    np.testing.assert_allclose(native(model, instruction_set).run(x)["y"], expected, rtol=1e-6, atol=3e-7)
+    x[-20, 0], x[-21, -1], x[-22, -1], x[-23, 0], x[-24] = np.nan, np.nan, np.inf, -np.inf, -np.inf
+    assert_rows_keep_their_bits(model, x, instruction_set)
+
+
 @pytest.mark.parametrize("operator", ["ArgMax", "ArgMin"])
-def test_the_best_class_of_many_rows(operator):
-    x = np.random.default_rng(0).choice(np.array([0, 1, 2, np.nan, np.inf, -np.inf], "f4"), (150, 5))
-    model = build("(float[b, 5] x) => (int64[b] y)", f"y = {operator}<axis = 1, keepdims = 0>(x)")
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_best_class_of_many_rows(operator, classes):
+    x = np.random.default_rng(0).choice(np.array([0, 1, 2, np.nan, np.inf, -np.inf], "f4"), (150, classes))
+    model = build(f"(float[b, {classes}] x) => (int64[b] y)", f"y = {operator}<axis = 1, keepdims = 0>(x)")
     np.testing.assert_array_equal(native(model).run(x)["y"], getattr(np, operator.lower())(x, axis=1))
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [0, 1, 2, 3], [0, 2, 1], [1, 2, 3], [0, 1]], ids=str)
+def test_the_label_of_the_best_class(labels):
+    x, labels = normal(np.random.default_rng(0), 50, 3), np.array(labels, "i4")
+    body = "i = ArgMax<axis = 1, keepdims = 0>(x)\n y = Gather(labels, i)"
+    model = native(build("(float[b, 3] x) => (int32[b] y)", body, labels=labels))
+    if len(labels) < 3:
+        with pytest.raises(inloop.Error, match="index 2"):
+            model.run(x)
+    else:
+        np.testing.assert_array_equal(model.run(x)["y"], labels[x.argmax(axis=1)], strict=True)
