@@ -124,7 +124,7 @@ struct Step {
   std::size_t parallel_axes = 0;
   /// Every other Dim that the task evaluates.
   Dims dims;
-  /// Earlier steps' inputs, if this one may do their work too.
+  /// An earlier step's input, if this one may do that step's work too.
   Tensors borrowed;
 
   /// The roots that the step gives a value. It is the last of its stage.

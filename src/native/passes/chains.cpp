@@ -70,11 +70,8 @@ void chain_small_layers(Graph& graph) {
     const auto chain = std::make_shared<const LaneChain>(layers, scaler.value_or(Scaler()).scalings);
     for (std::size_t i = first; i < end; ++i) steps[i].primitive->layer()->chain = chain;
     Step& last = steps[end - 1];
-    last.borrowed = {as_matrix(steps[first], steps[first].inputs[0]).value()};
-    if (scaler) {
-      map_of(steps[first - 1])->chain = chain;
-      last.borrowed.push_back(scaler->features);
-    }
+    last.borrowed = {scaler ? scaler->features : as_matrix(steps[first], steps[first].inputs[0]).value()};
+    if (scaler) map_of(steps[first - 1])->chain = chain;
     last.outputs.push_back(graph.scratch(ElementType::uint8, chain->scratch_bytes(last.borrowed[0].shape[0])));
   }
 }

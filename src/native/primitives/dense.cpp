@@ -151,12 +151,9 @@ class Dense final : public Primitive {
     Call bind_chain(Frame& frame, std::int64_t taken) {
       const bool is_last = !step_.borrowed.empty();
       if (is_last) {
-        // It has borrowed the first layer's input, and then that of the scaling before it, if there is one.
-        const bool scales = taken == product_.rows;
-        const Tensor& in = scales ? step_.borrowed.back() : step_.borrowed.front();
-        lanes_ = dense_.layer_.chain->product(frame(step_.outputs[1]), scales);
-        lanes_.in = frame(in);
-        lanes_.in_step = frame(in.strides[0]);
+        lanes_ = dense_.layer_.chain->product(frame(step_.outputs[1]));
+        lanes_.in = frame(step_.borrowed[0]);
+        lanes_.in_step = frame(step_.borrowed[0].strides[0]);
         lanes_.out = product_.out;
         lanes_.out_step = product_.out_step;
         lanes_.rows = taken;

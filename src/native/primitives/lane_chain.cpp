@@ -96,11 +96,11 @@ LaneChain::LaneChain(std::span<const Layer* const> layers, std::span<const Scali
   }
 }
 
-LaneProduct LaneChain::product(std::byte* scratch, bool scales) const {
+LaneProduct LaneChain::product(std::byte* scratch) const {
   return {.layers = layers_.data(),
           .layer_count = std::ssize(layers_),
           .scalings = scalings_.data(),
-          .scaling_count = scales ? std::ssize(scalings_) : 0,
+          .scaling_count = std::ssize(scalings_),
           .blocks = {scratch, scratch + block_bytes_}};
 }
 

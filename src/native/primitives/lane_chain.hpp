@@ -22,7 +22,7 @@ class LaneChain {
     Tensor row;
   };
 
-  /// `scalings` stand for a step before the layers, which rests when the chain takes all of a call's rows.
+  /// `scalings` stand for a step before the layers, which likewise takes the rows that the chain leaves.
   LaneChain(std::span<const Layer* const> layers, std::span<const Scaling> scalings);
 
   /// How many of a call's rows it takes, from the first on.
@@ -33,7 +33,7 @@ class LaneChain {
   /// The bytes of working memory for so many rows.
   Dim scratch_bytes(const Dim& rows) const { return at_most(fewest_rows_, rows) * (2 * block_bytes_); }
   /// Without its rows.
-  LaneProduct product(std::byte* scratch, bool scales) const;
+  LaneProduct product(std::byte* scratch) const;
   void run(const LaneProduct& product) const { kernels_.across_lanes(product); }
 
  private:

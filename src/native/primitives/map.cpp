@@ -30,14 +30,17 @@ class Map::Work final : public Task {
   }
 
   Call bind(Frame& frame) override {
-    if (!loops_.bind(frame) || is_left_to_chain(frame)) return {};
+    if (!loops_.bind(frame)) return {};
+    if (map_.chain && !leave_rows_to_chain(frame)) return {};
     std::byte* const scratch = frame(step_.outputs[1]);
     for (std::size_t i = step_.inputs.size(); i + 1 < values_.size(); ++i) values_[i] = scratch + map_.offsets_[i];
     values_.back() = loops_.start(0);
     // Long rows are taken one at a time, so that a slice or a row that repeats is read where it lies.
     constexpr std::int64_t long_row = 128;
     columns_ = std::min(loops_.length(0), map_.block_);
-    rows_ = columns_ >= long_row || loops_.depth() < 2 ? 1 : std::min(loops_.length(1), map_.block_ / columns_);
+    rows_ = columns_ >= long_row || loops_.depth() < 2
+                ? 1
+                : std::min(loops_.length(1) - first_row_, map_.block_ / columns_);
     choose_kernels(rows_ * columns_);
     bool direct = loops_.depth() < 2 && columns_ == loops_.length(0);
     for (std::size_t i = 0; i < sources_.size(); ++i) {
@@ -61,7 +64,7 @@ class Map::Work final : public Task {
     const std::int64_t result_bytes = step_.outputs[0].buffer->element_bytes;
     for (Source& source : sources_) source.block.from = nullptr;
     loops_.for_each(2, [&](std::byte* const* at) {
-      for (std::int64_t row = 0; row < loops_.length(1); row += rows_) {
+      for (std::int64_t row = first_row_; row < loops_.length(1); row += rows_) {
         const std::int64_t rows = std::min(rows_, loops_.length(1) - row);
         for (std::int64_t column = 0; column < loops_.length(0); column += columns_) {
           const std::int64_t columns = std::min(columns_, loops_.length(0) - column);
@@ -98,12 +101,14 @@ class Map::Work final : public Task {
     return operands;
   }
 
-  bool is_left_to_chain(const Frame& frame) const {
-    if (!map_.chain) return false;
+  /// Returns whether any rows remain. Unless they are a loop of their own, all are computed here too.
+  bool leave_rows_to_chain(const Frame& frame) {
     const Dims& shape = step_.outputs[0].shape;
     std::int64_t rows = 1;
     for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) rows *= frame(shape[axis]);
-    return map_.chain->rows_taken(rows) == rows;
+    const std::int64_t taken = map_.chain->rows_taken(rows);
+    first_row_ = loops_.depth() == 2 && loops_.length(0) == frame(shape.back()) ? taken : 0;
+    return taken < rows;
   }
 
   void choose_kernels(std::int64_t count) {
@@ -137,6 +142,7 @@ class Map::Work final : public Task {
   std::vector<std::byte*> values_;
   std::vector<Source> sources_;
   std::vector<Action> actions_;
+  std::int64_t first_row_ = 0;
   std::int64_t rows_ = 0;
   std::int64_t columns_ = 0;
   /// Which kernels the actions have.

@@ -37,7 +37,7 @@ class Map final : public Primitive {
 
   /// The last gives the output.
   std::vector<Instruction> instructions;
-  /// Layers that do this step's work when they take all of its rows. May be null.
+  /// Layers that do this step's work for the rows that they take. May be null.
   std::shared_ptr<const LaneChain> chain;
 
  private:

@@ -59,9 +59,6 @@ void find_extremes_of_pairs(const T* pairs, Index* positions, Index count) {
 /// find_extreme() of many lines of a few classes, a class at a time, which the compiler vectorises.
 template <class T, bool Largest>
 void find_extremes(const Line& x, const Line& positions, Index count) {
-  if (x.length == 2 && x.step == 1 && x.next_bytes == 2 * sizeof(T) && positions.next_bytes == sizeof(Index)) {
-    return find_extremes_of_pairs<T, Largest>(&x.at<T>(0), &positions.at<Index>(0), count);
-  }
   constexpr Index together = 64;
   for (Index first = 0; first < count; first += together) {
     const Index some = std::min(together, count - first);
@@ -88,6 +85,10 @@ template <class T, bool Largest>
 LineFunction extreme_finder(bool last) {
   return [=](const Line* lines, Index count) {
     constexpr Index few = 16;
+    const bool are_pairs = lines[0].length == 2 && lines[0].step == 1 && lines[0].next_bytes == 2 * sizeof(T);
+    if (are_pairs && !last && lines[1].next_bytes == sizeof(Index)) {
+      return find_extremes_of_pairs<T, Largest>(&lines[0].at<T>(0), &lines[1].at<Index>(0), count);
+    }
     if (std::is_same_v<T, float> && !last && count >= 2 * few && lines[0].length <= few) {
       return find_extremes<T, Largest>(lines[0], lines[1], count);
     }

@@ -80,6 +80,7 @@ def test_a_zero_times_an_infinite_weight_is_nan(instruction_set, widths):
     [
         "t = Sub(x, a)\n s = Div(t, c)",
         "t = Mul(x, a)\n u = Add(t, c)\n s = Mul(u, k)",
+        "s = Mul(x, k)",
         "t = Sub(a, x)\n s = Div(c, t)",
         "t = Sub(x, a)\n s = Mul(t, x)",
         "t = Sub(x, a)\n u = Mul(t, c)\n s = Add(t, u)",
