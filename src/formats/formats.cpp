@@ -120,14 +120,15 @@ void check_options_suit(Format format, const Options& options) {
 
 bool convert(onnx::Source& source, const Options& options) {
   std::string& bytes = source.bytes;
-  if (format_of(bytes) != Format::other) source.file_hash = std::hash<std::string>()(bytes);
-  if (format_of(bytes) == Format::gzip) {
+  Format format = format_of(bytes);
+  if (format != Format::other) source.file_hash = std::hash<std::string>()(bytes);
+  if (format == Format::gzip) {
     const std::string start = gunzip_start(bytes, page);
     if (format_of(start) == Format::gzip) fail("the file has been gzipped twice; unpack it once");
     check_start(start, 0);
     bytes = gunzip(bytes);
+    format = format_of(bytes);
   }
-  const Format format = format_of(bytes);
   check_options_suit(format, options);
   if (format == Format::other && !options.outputs.empty()) {
     onnx::refuse_foreign_file(bytes);

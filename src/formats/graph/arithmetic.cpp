@@ -2,6 +2,8 @@
 #include "formats/graph/arithmetic.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "core/element.hpp"
 #include "formats/graph/shapes.hpp"
@@ -153,6 +155,13 @@ Tensor any(const Tensor& x, Dims axes, bool keeps_axes) {
   const Tensor count =
       reduce("Sum", cast(cast(x, ElementType::boolean), ElementType::int32), std::move(axes), keeps_axes);
   return binary("Greater", count, like(count, 0));
+}
+
+Tensor gelu(const Tensor& x, bool is_approximate) {
+  const Tensor inner =
+      is_approximate ? unary("Tanh", like(x, std::sqrt(2 / std::numbers::pi)) * (x + (like(x, 0.044715) * x * x * x)))
+                     : unary("Erf", x / like(x, std::numbers::sqrt2));
+  return x * like(x, 0.5) * (inner + like(x, 1));
 }
 
 }  // namespace inloop::formats::graph

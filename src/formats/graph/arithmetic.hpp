@@ -31,4 +31,7 @@ Tensor reduce(std::string_view op, const Tensor& x, Dims axes, bool keeps_axes);
 /// Of bools.
 Tensor any(const Tensor& x, Dims axes, bool keeps_axes);
 
+/// The approximate one has a tanh in place of erf.
+Tensor gelu(const Tensor& x, bool is_approximate);
+
 }  // namespace inloop::formats::graph

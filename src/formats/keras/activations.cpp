@@ -1,6 +1,5 @@
 // Keras's activations, as functions and as layers.
 #include <cmath>
-#include <numbers>
 
 #include "formats/keras/call.hpp"
 
@@ -38,9 +37,7 @@ Tensor function(const std::string& name, const Tensor& x, const Version& version
   if (name == "swish" || name == "silu") return x * unary("Sigmoid", x);
   // Before a release had one of these, its name was that of a user's own function.
   const bool is_third = version.major >= 3;
-  if (name == "gelu" && (is_third || version.minor >= 4)) {
-    return x * like(x, 0.5) * (unary("Erf", x / like(x, std::numbers::sqrt2)) + like(x, 1));
-  }
+  if (name == "gelu" && (is_third || version.minor >= 4)) return gelu(x, false);
   if (name == "mish" && (is_third || version.minor >= 12)) return x * unary("Tanh", unary("Softplus", x));
   if ((name == "hard_silu" || name == "hard_swish") && is_third) return unary("HardSwish", x);
   if (name == "hard_tanh" && is_third) return clip(x, -1, 1);

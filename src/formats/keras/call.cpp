@@ -78,12 +78,13 @@ Signals Call::run() {
     graph.spend(1 + layer.parts.size());
     const auto found = table().find(layer.kind);
     if (layer.kind == "Lambda") fail("its code is never run; export the model as a SavedModel");
-    if (found == table().end() && !is_operation(layer, version)) {
+    const bool is_layer = !is_operation(layer, version);
+    if (is_layer && found == table().end()) {
       fail("this layer is not supported, or its code is not in the file; export the model as a SavedModel");
     }
-    if (!layer.is_model() && !is_operation(layer, version)) type = type_of(layer.config.optional("dtype"));
+    if (is_layer && !layer.is_model()) type = type_of(layer.config.optional("dtype"));
     if (flag_argument("training")) fail("it is called with training=True, so its results are not those of inference");
-    Signals results = (is_operation(layer, version) ? operation : found->second)(*this).signals;
+    Signals results = (is_layer ? found->second : operation)(*this).signals;
     for (const Json& each : layer.config.items) {
       if (layer.is_model() || read_.contains(each.key) || changes_nothing(each)) continue;
       fail("the setting ", quote(each.key), " is not supported");
@@ -125,10 +126,8 @@ Signals Call::inputs() {
   Signals signals = argument(0, "inputs").signals;
   if (signals.empty()) fail("it has no input");
   const Argument masks = argument(SIZE_MAX, "mask");
-  for (std::size_t i = 0; i < masks.signals.size() && masks.signals.size() == signals.size(); ++i) {
-    signals[i] = {signals[i].x, masks.signals[i].x};
-  }
   if (!masks.signals.empty() && masks.signals.size() != signals.size()) fail("its masks do not match its inputs");
+  for (std::size_t i = 0; i < masks.signals.size(); ++i) signals[i] = {signals[i].x, masks.signals[i].x};
   for (Signal& signal : signals) signal = layer.is_model() ? signal : typed(signal);
   return signals;
 }

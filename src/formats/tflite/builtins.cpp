@@ -2,7 +2,6 @@
 #include "formats/tflite/builtins.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "formats/graph/windows.hpp"
 
@@ -184,11 +183,7 @@ class Builtin {
       for (std::size_t i = 0; i < inputs_.size(); ++i) input(i);
       return activated(concat(inputs_, integer(0)), 1);
     }
-    if (name != "GELU") return {};
-    const Tensor inner =
-        byte(0) == 0 ? unary("Erf", x / like(x, std::numbers::sqrt2))
-                     : unary("Tanh", like(x, std::sqrt(2 / std::numbers::pi)) * (x + (like(x, 0.044715) * x * x * x)));
-    return x * like(x, 0.5) * (inner + like(x, 1));
+    return name == "GELU" ? gelu(x, byte(0) != 0) : Tensor();
   }
 
   /// Each call starts from zeros, as in training. It is unrolled, since ONNX's own cannot clip the cell.
