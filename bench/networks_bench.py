@@ -23,7 +23,7 @@ from suite.script import report
 from suite.targets import ANY_MODEL, figure
 
 HERE, NETWORKS = Path(__file__).resolve().parent, SHARED.with_name("networks")
-ROUNDS = 3
+ROUNDS = 10
 
 
 def environment(*name_and_packages: str) -> Path:
@@ -40,7 +40,7 @@ def start_tensorflow() -> subprocess.Popen[str]:
 
 
 def own_seconds(*arguments: Path | str) -> float:
-    command = ["inloop", "bench", "--json", "--engine", "native", "--seconds", "0.2", *arguments]
+    command = ["inloop", "bench", "--json", "--engine", "native", "--seconds", "0.05", *arguments]
     return float(json.loads(subprocess.check_output(command))["engines"]["native"]["best_seconds"])
 
 

@@ -21,9 +21,12 @@ RETRIES = 5
 Times = dict[str, dict[int, float]]
 
 
-def seconds_per_row(case: Case, harness: Harness) -> Times:
+def sizes_for(case: Case, harness: Harness) -> list[int]:
     one = harness.measure("compare", case, 4, contenders={"inloop": ""}, seconds=0.01)["contenders"]
-    sizes = [size for size in SIZES if size == 1 or size * one["inloop"]["best"] < MOST_SECONDS]
+    return [size for size in SIZES if size == 1 or size * one["inloop"]["best"] < MOST_SECONDS]
+
+
+def seconds_per_row(case: Case, sizes: list[int], harness: Harness) -> Times:
     tables: list[Json] = []
     for name, values in table_of(case, sizes[-1]).items():
         path = harness.folder() / f"table_{len(tables)}.bin"
@@ -48,12 +51,13 @@ def ratios_of(name: str, times: Times) -> tuple[dict[str, float], dict[str, floa
 
 def sweep(case: Case, harness: Harness) -> Times:
     """A busy machine can slow one size for a whole run, so a case that is past the margin runs again."""
-    times = seconds_per_row(case, harness)
+    sizes = sizes_for(case, harness)
+    times = seconds_per_row(case, sizes, harness)
     for _ in range(RETRIES):
         if all(ratio <= MARGIN for ratios in ratios_of(case.name, times) for ratio in ratios.values()):
             break
-        again = seconds_per_row(case, harness)
-        times = {key: {n: min(t, again[key].get(n, t)) for n, t in by_size.items()} for key, by_size in times.items()}
+        again = seconds_per_row(case, sizes, harness)
+        times = {key: {n: min(t, again[key][n]) for n, t in by_size.items()} for key, by_size in times.items()}
     return times
 
 
