@@ -58,8 +58,10 @@ std::int64_t softmax_across_lanes(const Rows& given) {
     for (int k = 1; k < Classes; ++k) top = QuickMax()(top, x[k]);
     math::V terms[width];
     INLOOP_UNROLL
-    for (int k = 0; k < width; ++k)
-      terms[k] = x[k] = k < Classes ? math::exp_of_negative(hn::Sub(x[k], top)) : math::set(0);
+    for (int k = 0; k < width; ++k) {
+      x[k] = k < Classes ? math::exp_of_negative(hn::Sub(x[k], top)) : math::set(0);
+      terms[k] = x[k];
+    }
     const math::V sum = fold_halves(terms, Plus());
     INLOOP_UNROLL
     for (int k = 0; k < Classes; ++k) x[k] = hn::Div(x[k], sum);
